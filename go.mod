@@ -2,7 +2,4 @@ module github.com/topomap/topomap
 
 go 1.24.0
 
-require (
-	golang.org/x/sys v0.41.0 // indirect
-	gonum.org/v1/gonum v0.17.0 // indirect
-)
+require gonum.org/v1/gonum v0.17.0

@@ -1,0 +1,63 @@
+package topomap
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap/internal/rows"
+	"github.com/topomap/topomap/internal/search"
+)
+
+// Cells are the rows of a data set, divided by their nearest unit: the masked
+// Voronoi cells of Martinetz (1993).
+type Cells struct {
+	Labels     []int   // each row's nearest unit
+	Counts     []int   // the number of rows in each unit's cell
+	Distortion float64 // the mean over rows of the squared distance to the nearest unit
+
+	group  sync.Once
+	byUnit [][]int
+}
+
+// Assign finds the nearest unit of each row of x.
+func (c *Codebook) Assign(ctx context.Context, x mat.Matrix) (*Cells, error) {
+	if err := c.checkK(1); err != nil {
+		return nil, err
+	}
+	src, err := c.open(x)
+	if err != nil {
+		return nil, err
+	}
+	labels, counts, total := make([]int, src.Rows), make([]int, c.Len()), 0.0
+	err = c.index.Sweep(ctx, "assigning", src, 1, func(b *rows.Block, found []search.Match) {
+		sum := total
+		for r, m := range found {
+			labels[b.Start+r] = m.Unit
+			counts[m.Unit]++
+			sum += m.SqDist
+		}
+		total = sum
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Cells{Labels: labels, Counts: counts, Distortion: total / float64(src.Rows)}, nil
+}
+
+// Rows returns the rows in a unit's cell, in rising order. The first call
+// sorts all the labels into cells, so that the others only copy.
+func (c *Cells) Rows(unit int) []int {
+	c.group.Do(func() {
+		c.byUnit = make([][]int, len(c.Counts))
+		for u, n := range c.Counts {
+			c.byUnit[u] = make([]int, 0, n)
+		}
+		for r, u := range c.Labels {
+			c.byUnit[u] = append(c.byUnit[u], r)
+		}
+	})
+	return slices.Clone(c.byUnit[unit])
+}

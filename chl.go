@@ -1,0 +1,179 @@
+package topomap
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap/internal/rows"
+	"github.com/topomap/topomap/internal/search"
+)
+
+// CompetitiveHebb links fixed units by the competitive Hebb rule of Martinetz,
+// "Competitive Hebbian Learning Rule Forms Perfectly Topology Preserving Maps"
+// (1993). Where the units are dense on the data's manifold, the links are the
+// induced Delaunay triangulation, which has that manifold's topology.
+//
+// It is not safe for concurrent use.
+type CompetitiveHebb struct {
+	codebook *Codebook
+	sigma    float64
+	links    linkTable
+}
+
+// strengthen is equation 4. Each unit answers a pattern v with the activity
+//
+//	y_i = R(‖v − w_i‖),  R(d) = exp(−d²/2σ²),
+//
+// and only the link whose product of activities is greatest is strengthened:
+//
+//	ΔC_ij = y_i·y_j  if y_i·y_j ≥ y_k·y_l for all k ≠ l, and otherwise 0.
+//
+// R falls with distance, so that link joins the two nearest units.
+func (h *CompetitiveHebb) strengthen(first, second Match, weight float64) Link {
+	product := math.Exp(-(first.SqDist + second.SqDist) / h.sigma / (2 * h.sigma))
+	return Link{
+		I:        min(first.Unit, second.Unit),
+		J:        max(first.Unit, second.Unit),
+		Count:    weight,
+		Strength: weight * product,
+	}
+}
+
+// HebbOptions are the settings of a [CompetitiveHebb].
+type HebbOptions struct {
+	// Sigma is the width σ of each unit's Gaussian receptive field. It changes
+	// the links' strengths, never which links there are. Zero means the median
+	// of the positive distances from a unit to its nearest neighbour, or 1 if
+	// there are none. Past 4,096 units the median is of that many, evenly chosen.
+	Sigma float64
+}
+
+// NewCompetitiveHebb returns a learner with no links between the units of c,
+// of which there must be at least two. opts may be nil.
+func NewCompetitiveHebb(c *Codebook, opts *HebbOptions) (*CompetitiveHebb, error) {
+	return newCompetitiveHebb(context.Background(), c, opts)
+}
+
+func newCompetitiveHebb(ctx context.Context, c *Codebook, opts *HebbOptions) (*CompetitiveHebb, error) {
+	if err := c.checkK(2); err != nil {
+		return nil, err
+	}
+	if opts == nil || opts.Sigma == 0 {
+		sigma, err := c.medianSpacing(ctx)
+		if err != nil {
+			return nil, err
+		}
+		opts = &HebbOptions{Sigma: sigma}
+	}
+	if !(opts.Sigma > 0) || math.IsInf(opts.Sigma, 0) {
+		return nil, &SettingError{Field: "HebbOptions.Sigma", Value: opts.Sigma, Want: "a finite number, at least 0"}
+	}
+	return &CompetitiveHebb{codebook: c, sigma: opts.Sigma}, nil
+}
+
+// Sigma returns the width of the receptive fields.
+func (h *CompetitiveHebb) Sigma() float64 { return h.sigma }
+
+// Observe applies the rule to one pattern, and returns the two units that it
+// linked, the nearer first. It allocates only to make room for new links.
+func (h *CompetitiveHebb) Observe(v mat.Vector) (first, second int, err error) {
+	var pair [2]Match
+	if err := h.codebook.NearestK(pair[:], v); err != nil {
+		return 0, 0, err
+	}
+	h.links.add(h.strengthen(pair[0], pair[1], 1))
+	return pair[0].Unit, pair[1].Unit, nil
+}
+
+// Learn applies the rule to every row of x, and adds the result to the links
+// that h has. weights is nil or holds one for each row; a row of weight zero
+// makes no link. If Learn fails, h is as it was.
+func (h *CompetitiveHebb) Learn(ctx context.Context, x mat.Matrix, weights []float64) error {
+	src, err := h.codebook.open(x)
+	if err != nil {
+		return err
+	}
+	if err := rows.CheckWeights(weights, src.Rows); err != nil {
+		return err
+	}
+	type lesson struct {
+		pairs []search.Match
+		links []Link
+	}
+	var learned linkTable
+	index := h.codebook.index
+	pass := rows.Pass[lesson]{
+		Stage:     "linking",
+		BlockRows: index.BlockRows(ctx, src.Rows, 2),
+		Work: func(l *lesson, b *rows.Block) error {
+			l.pairs, l.links = rows.Resize(l.pairs, 2*b.Len), rows.Resize(l.links, b.Len)
+			if err := index.Block(ctx, l.pairs, b, 2); err != nil {
+				return err
+			}
+			for r := range l.links {
+				l.links[r] = h.strengthen(Match(l.pairs[2*r]), Match(l.pairs[2*r+1]), rows.Weight(weights, b.Start+r))
+			}
+			return nil
+		},
+		Commit: func(l *lesson, _ *rows.Block, _ int) { learned.add(l.links...) },
+	}
+	if err := pass.Run(ctx, src); err != nil {
+		return err
+	}
+	if h.links.len == 0 {
+		h.links = learned
+	} else {
+		h.links.merge(&learned)
+	}
+	return nil
+}
+
+// Merge adds the links of other to those of h, as if h had seen its patterns
+// too. The two must have equal units, spaces and sigmas.
+func (h *CompetitiveHebb) Merge(other *CompetitiveHebb) error {
+	a, b := h.codebook, other.codebook
+	if a.Dim() != b.Dim() || !slices.Equal(a.units.Data, b.units.Data) ||
+		a.space.Cosine != b.space.Cosine || !slices.Equal(a.space.Scale, b.space.Scale) {
+		return fmt.Errorf("%w: the learners to merge have different codebooks", ErrSetting)
+	}
+	if h.sigma != other.sigma {
+		return &SettingError{Field: "the other learner's Sigma", Value: other.sigma, Want: fmt.Sprint(h.sigma)}
+	}
+	h.links.merge(&other.links)
+	return nil
+}
+
+// Graph returns a snapshot of the links. A link's Count is the total weight of
+// the patterns that chose it. Its Strength is C_ij, which underflows to zero if
+// they were all far away.
+func (h *CompetitiveHebb) Graph() *Graph {
+	return newGraph(h.codebook, h.links.sorted(h.codebook.Len()))
+}
+
+// medianSpacing returns the default of [HebbOptions.Sigma].
+func (c *Codebook) medianSpacing(ctx context.Context) (float64, error) {
+	sample := make([]int, min(c.Len(), 4096))
+	for i := range sample {
+		sample[i] = int(int64(i) * int64(c.Len()) / int64(len(sample)))
+	}
+	pairs, err := c.index.Search(ctx, "", c.index.Units.Source().Pick(sample), 2)
+	if err != nil {
+		return 0, err
+	}
+	var spacings []float64
+	for i := range sample {
+		if d := pairs[2*i+1].SqDist; d > 0 { // The nearest is the unit itself.
+			spacings = append(spacings, math.Sqrt(d))
+		}
+	}
+	n := len(spacings)
+	if n == 0 {
+		return 1, nil
+	}
+	slices.Sort(spacings)
+	return (spacings[(n-1)/2] + spacings[n/2]) / 2, nil
+}

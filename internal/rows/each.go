@@ -1,0 +1,34 @@
+package rows
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+)
+
+// Each calls f for every i below n, in any order and on all workers, which are
+// numbered from 0 to Workers(ctx)-1. It is for work that is not a sweep over
+// rows. It stops early only for the context, and returns its error.
+func Each(ctx context.Context, n int, f func(worker, i int)) error {
+	var next atomic.Int64
+	together(min(Workers(ctx), n), func(worker int) {
+		for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+			f(worker, i)
+		}
+	})
+	return ctx.Err()
+}
+
+// together runs f on n goroutines, the caller's among them, and waits for all.
+func together(n int, f func(worker int)) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	for worker := 1; worker < n; worker++ {
+		wg.Add(1)
+		go func() {
+			defer wg.Done()
+			f(worker)
+		}()
+	}
+	f(0)
+}

@@ -1,0 +1,165 @@
+// Package rows is the one way in for data. A Source reads any matrix in place,
+// checks its values and applies a Space. A Pass hands its blocks to workers,
+// and owns ordering, cancelling and progress.
+package rows
+
+import (
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap/internal/fault"
+)
+
+// MaxCols is the most columns that a matrix may have.
+const MaxCols = 1 << 22
+
+// A Source is a matrix, or chosen rows of one, seen in a Space.
+// It is safe for concurrent use.
+type Source struct {
+	Rows, Cols int
+	Space      Space
+
+	layout  layout
+	picks   []int // the matrix's row for each of ours; nil for all
+	checked bool  // the values are known to be in range and in the space
+}
+
+// Open returns the rows of x in a space. They must have cols columns, unless
+// cols is 0. Their values are checked as they are read.
+func Open(x mat.Matrix, cols int, space Space) (*Source, error) {
+	n, c := dims(x)
+	switch {
+	case n == 0:
+		return nil, fault.ErrNoRows
+	case cols > 0 && c != cols:
+		return nil, &fault.DimensionError{What: "columns", Got: c, Want: cols}
+	case c == 0:
+		return nil, fmt.Errorf("%w: row 0 has no columns", fault.ErrDimension)
+	case c > MaxCols:
+		return nil, fmt.Errorf("%w: %d columns, and the limit is %d", fault.ErrTooLarge, c, MaxCols)
+	}
+	if err := space.Check(c); err != nil {
+		return nil, err
+	}
+	l, err := layoutOf(x, c, 0)
+	if err != nil {
+		return nil, err
+	}
+	return &Source{Rows: n, Cols: c, Space: space, layout: l}, nil
+}
+
+// Pick returns the given rows of s as a source. It may keep the slice.
+// Errors still name rows by their place in the matrix.
+func (s *Source) Pick(rows []int) *Source {
+	sub := *s
+	sub.Rows, sub.picks = len(rows), rows
+	if s.picks != nil {
+		sub.picks = make([]int, len(rows))
+		for i, r := range rows {
+			sub.picks[i] = s.picks[r]
+		}
+	}
+	return &sub
+}
+
+// All returns a copy of all the rows.
+func (s *Source) All() (*Block, error) {
+	b := NewBlock(s.Rows, s.Cols)
+	return b, s.fill(b)
+}
+
+// Read returns n rows from start on. They lie in *buffer, which grows as
+// needed, or in the matrix itself, and so must not be written.
+func (s *Source) Read(buffer *[]float64, start, n int) (Block, error) {
+	b := Block{Start: start, Len: n, Cols: s.Cols, Stride: Stride(s.Cols)}
+	if m, ok := s.layout.(strided[float64]); ok && s.picks == nil && s.Space.Plain() && (s.checked || m.packed(&b)) {
+		b.Data = m.data[start*b.Stride:][:n*b.Stride]
+		return b, s.enter(&b)
+	}
+	*buffer = Resize(*buffer, n*b.Stride)
+	b.Data = *buffer
+	if b.Stride > b.Cols {
+		for i := range n {
+			*(*[Wide]float64)(b.Data[(i+1)*b.Stride-Wide:]) = [Wide]float64{}
+		}
+	}
+	return b, s.fill(&b)
+}
+
+func (s *Source) fill(b *Block) error {
+	if s.picks == nil {
+		s.layout.read(*b, b.Start, nil)
+	} else {
+		s.layout.read(*b, 0, s.picks[b.Start:][:b.Len])
+	}
+	return s.enter(b)
+}
+
+func (s *Source) enter(b *Block) error {
+	if s.checked {
+		return nil
+	}
+	if bad := s.Space.enter(b); bad != nil {
+		bad.Row = pick(0, s.picks, b.Start+bad.Row)
+		return bad
+	}
+	return nil
+}
+
+// Vector checks that v has cols usable values, and writes them to dst in the
+// space. The length of dst must be Stride(cols). It does not allocate.
+func Vector(dst []float64, v mat.Vector, cols int, space Space) error {
+	dense, isDense := v.(*mat.VecDense)
+	n := 0
+	if dense != nil {
+		n = dense.Len()
+	} else if v != nil && !isDense {
+		n = v.Len()
+	}
+	if n != cols {
+		return &fault.DimensionError{What: "columns", Got: n, Want: cols}
+	}
+	if dense != nil && dense.RawVector().Inc == 1 {
+		copy(dst, dense.RawVector().Data[:cols])
+	} else {
+		for c := range cols {
+			dst[c] = v.AtVec(c)
+		}
+	}
+	clear(dst[cols:])
+	if bad := space.enterRow(dst, cols); bad != nil {
+		return bad
+	}
+	return nil
+}
+
+// CheckWeights reports whether weights is nil or holds a usable weight for
+// each of n rows.
+func CheckWeights(weights []float64, n int) error {
+	if weights == nil {
+		return nil
+	}
+	if len(weights) != n {
+		return &fault.DimensionError{What: "weights", Got: len(weights), Want: n}
+	}
+	positive := false
+	for r, w := range weights {
+		if !(w >= 0 && w <= fault.MaxWeight) {
+			return &fault.WeightError{Row: r, Value: w}
+		}
+		positive = positive || w > 0
+	}
+	if !positive {
+		return &fault.WeightError{Row: -1}
+	}
+	return nil
+}
+
+// Weight returns a row's weight, which is 1 if weights is nil.
+func Weight(weights []float64, row int) float64 {
+	if weights == nil {
+		return 1
+	}
+	return weights[row]
+}

@@ -1,0 +1,103 @@
+package rows
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/topomap/topomap/internal/fault"
+	"github.com/topomap/topomap/internal/kernel"
+)
+
+// Space is what is done to a row before distances are measured.
+type Space struct {
+	Scale  []float64
+	Cosine bool
+}
+
+// Plain reports whether the space leaves rows as they are.
+func (s Space) Plain() bool { return s.Scale == nil && !s.Cosine }
+
+// Clone returns a copy that shares nothing with s.
+func (s Space) Clone() Space { return Space{slices.Clone(s.Scale), s.Cosine} }
+
+// Check reports whether the space can be applied to rows of cols columns.
+func (s Space) Check(cols int) error {
+	if s.Scale != nil && len(s.Scale) != cols {
+		return &fault.DimensionError{What: "values in Space.Scale", Got: len(s.Scale), Want: cols}
+	}
+	for c, v := range s.Scale {
+		if !(v > 0) || math.IsInf(v, 0) {
+			return &fault.SettingError{Field: fmt.Sprintf("Space.Scale[%d]", c), Value: v, Want: "a finite number above 0"}
+		}
+	}
+	return nil
+}
+
+// Leave takes points of the space back to the rows' own coordinates, in place.
+func (s Space) Leave(b *Block) {
+	for i := range b.Len {
+		row := b.Row(i)
+		for c, scale := range s.Scale {
+			row[c] = max(-fault.MaxValue, min(row[c]*scale, fault.MaxValue))
+		}
+	}
+}
+
+// enter checks the rows and takes them into the space, in place. It returns
+// the first fault, by its row in b.
+func (s Space) enter(b *Block) *fault.ValueError {
+	if s.Plain() && kernel.InRange(b.Data, fault.MaxValue) {
+		return nil
+	}
+	for i := range b.Len {
+		if bad := s.enterRow(b.Row(i), b.Cols); bad != nil {
+			bad.Row = i
+			return bad
+		}
+	}
+	return nil
+}
+
+// enterRow is enter for one padded row.
+func (s Space) enterRow(row []float64, cols int) *fault.ValueError {
+	if c := outOfRange(row); c >= 0 {
+		return &fault.ValueError{Col: c, Value: row[c]}
+	}
+	if s.Scale != nil {
+		kernel.Divide(row[:cols], s.Scale)
+		if c := outOfRange(row); c >= 0 {
+			return &fault.ValueError{Col: c, Value: min(math.Abs(row[c])*s.Scale[c], fault.MaxValue)}
+		}
+	}
+	if s.Cosine && !Normalize(row) {
+		return &fault.ValueError{Col: -1}
+	}
+	return nil
+}
+
+// outOfRange returns the index of the first value that is NaN or too large, or -1.
+func outOfRange(row []float64) int {
+	if len(row) >= Wide && kernel.InRange(row, fault.MaxValue) {
+		return -1
+	}
+	for c, v := range row {
+		if !(math.Abs(v) <= fault.MaxValue) {
+			return c
+		}
+	}
+	return -1
+}
+
+// Normalize scales a padded row to length 1. It reports false for a zero row.
+func Normalize(row []float64) bool {
+	square := kernel.SumSquares(row)
+	if square < 0x1p-900 { // The squares may have underflowed.
+		kernel.Scale(row, 0x1p600)
+		if square = kernel.SumSquares(row); square == 0 {
+			return false
+		}
+	}
+	kernel.Scale(row, 1/math.Sqrt(square))
+	return true
+}
