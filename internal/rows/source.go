@@ -88,12 +88,17 @@ func (s *Source) Read(buffer *[]float64, start, n int) (Block, error) {
 }
 
 func (s *Source) fill(b *Block) error {
+	s.copyTo(b)
+	return s.enter(b)
+}
+
+// copyTo fills b with its rows as the matrix holds them.
+func (s *Source) copyTo(b *Block) {
 	if s.picks == nil {
 		s.layout.read(*b, b.Start, nil)
 	} else {
 		s.layout.read(*b, 0, s.picks[b.Start:][:b.Len])
 	}
-	return s.enter(b)
 }
 
 func (s *Source) enter(b *Block) error {
