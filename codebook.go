@@ -31,6 +31,7 @@ type Codebook struct {
 	index   *search.Index // of the units in the space
 	space   rows.Space
 	columns []string
+	ids     []UnitID // of an online learner's units; nil for any other codebook
 }
 
 // A Match is a unit and its squared distance from a pattern, in the codebook's [Space].

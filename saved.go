@@ -1,6 +1,14 @@
 package topomap
 
-import "github.com/topomap/topomap/internal/container"
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap/internal/container"
+)
 
 // Every UnmarshalBinary method refuses data with an error that wraps one of these.
 var (
@@ -9,3 +17,127 @@ var (
 	// ErrVersion reports intact data that only a later release can read.
 	ErrVersion = container.ErrVersion
 )
+
+// errInUse keeps an immutable value from being overwritten.
+var errInUse = errors.New("topomap: UnmarshalBinary needs a zero value to load into")
+
+// The newest version of each saved form. docs/format.md describes them.
+const (
+	codebookVersion = 1
+	graphVersion    = 1
+)
+
+// MarshalBinary returns the units with their space, column names and IDs, in a
+// form that every later release opens, on any platform.
+func (c *Codebook) MarshalBinary() ([]byte, error) {
+	if err := c.checkK(1); err != nil {
+		return nil, err
+	}
+	e := container.NewEncoder(container.Codebook, codebookVersion)
+	c.encode(e)
+	return e.Seal(), nil
+}
+
+// UnmarshalBinary loads what [Codebook.MarshalBinary] returned into a zero Codebook.
+func (c *Codebook) UnmarshalBinary(data []byte) error {
+	if c.units != nil {
+		return errInUse
+	}
+	d, err := container.Open(data, container.Codebook, codebookVersion)
+	if err != nil {
+		return err
+	}
+	loaded := decodeCodebook(d)
+	if err := d.Close(); err != nil {
+		return err
+	}
+	*c = *loaded
+	return nil
+}
+
+// MarshalBinary returns the codebook and the links, in a form that every later
+// release opens, on any platform.
+func (g *Graph) MarshalBinary() ([]byte, error) {
+	if err := g.codebook.checkK(1); err != nil {
+		return nil, err
+	}
+	e := container.NewEncoder(container.Graph, graphVersion)
+	g.codebook.encode(e)
+	container.WriteList(e, g.links, func(l Link) {
+		e.Int(l.I)
+		e.Int(l.J)
+		e.Float(l.Count)
+		e.Float(l.Strength)
+	})
+	return e.Seal(), nil
+}
+
+// UnmarshalBinary loads what [Graph.MarshalBinary] returned into a zero Graph.
+func (g *Graph) UnmarshalBinary(data []byte) error {
+	if g.codebook != nil {
+		return errInUse
+	}
+	d, err := container.Open(data, container.Graph, graphVersion)
+	if err != nil {
+		return err
+	}
+	codebook := decodeCodebook(d)
+	links := container.ReadList(d, 4*container.Word, func() Link {
+		return Link{I: d.Int(), J: d.Int(), Count: d.Float(), Strength: d.Float()}
+	})
+	if err := d.Close(); err != nil {
+		return err
+	}
+	loaded, err := NewGraph(codebook, links)
+	if err != nil {
+		d.Fail(err)
+		return d.Err()
+	}
+	g.codebook, g.links = codebook, loaded.links
+	return nil
+}
+
+// encode writes the fields of a codebook.
+func (c *Codebook) encode(e *container.Encoder) {
+	e.Int(c.Dim())
+	e.Floats(c.Units().RawMatrix().Data)
+	e.Floats(c.space.Scale)
+	e.Bool(c.space.Cosine)
+	container.WriteList(e, c.columns, e.Text)
+	container.WriteList(e, c.ids, func(id UnitID) { e.Uint64(uint64(id)) })
+}
+
+// decodeCodebook reads what encode wrote. It returns nil if d has failed.
+func decodeCodebook(d *container.Decoder) *Codebook {
+	cols, values := d.Int(), d.Floats()
+	space := Space{Scale: d.Floats(), Cosine: d.Bool()}
+	columns := container.ReadList(d, container.Word, d.Text)
+	ids := container.ReadList(d, container.Word, func() UnitID { return UnitID(d.Uint64()) })
+	if cols < 1 || len(values) == 0 || len(values)%cols != 0 {
+		d.Failf("%d values are not units of %d columns", len(values), cols)
+	}
+	if d.Err() != nil {
+		return nil
+	}
+	c, err := NewCodebookIn(space, mat.NewDense(len(values)/cols, cols, values))
+	if err == nil {
+		c, err = c.WithColumns(columns)
+	}
+	if err == nil {
+		c.ids, err = ids, checkIDs(ids, c.Len())
+	}
+	if err != nil {
+		d.Fail(err)
+		return nil
+	}
+	return c
+}
+
+// checkIDs reports whether ids is nil or has a different ID for each unit.
+func checkIDs(ids []UnitID, units int) error {
+	distinct := len(slices.Compact(slices.Sorted(slices.Values(ids))))
+	if ids != nil && (len(ids) != units || distinct != units) {
+		return fmt.Errorf("%d IDs, %d of them distinct, for %d units", len(ids), distinct, units)
+	}
+	return nil
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 // Decoder reads the fields that an [Encoder] wrote. After its first failure
@@ -25,6 +26,9 @@ func (d *Decoder) Failf(format string, args ...any) {
 		d.rest = nil
 	}
 }
+
+// Fail refuses the data because a constructor refused its values with err.
+func (d *Decoder) Fail(err error) { d.Failf("%s", strings.TrimPrefix(err.Error(), "topomap: ")) }
 
 // Err returns the first failure so far.
 func (d *Decoder) Err() error { return d.err }
