@@ -2,4 +2,7 @@ module github.com/topomap/topomap
 
 go 1.24.0
 
-require gonum.org/v1/gonum v0.17.0
+require (
+	golang.org/x/sys v0.41.0
+	gonum.org/v1/gonum v0.17.0
+)
