@@ -1,0 +1,147 @@
+// Package homology computes the persistent homology, over Z/2 and in dimensions 0 to 2, of the clique complex of a
+// growing graph.
+//
+// It reduces coboundaries from the last simplex to the first, skips the simplices that the dimension below has
+// paired, and never stores an apparent pair, which nearly all pairs are (Bauer, "Ripser", 2021).
+package homology
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+)
+
+// The limits of size. A step adds one simplex to a cochain.
+const (
+	MaxVertices  = 1 << vertexBits
+	MaxEdges     = 1 << 21
+	MaxTriangles = 1 << 24
+	maxSteps     = 1 << 25
+)
+
+// ErrTooLarge reports a complex past one of the limits.
+var ErrTooLarge = errors.New("the complex is too large")
+
+// An Edge joins two different vertices from the time At on.
+type Edge struct {
+	A, B int32
+	At   float64
+}
+
+// A Bar is a class of dimension Dim that exists from Birth until just before Death, which may be +Inf.
+type Bar struct {
+	Dim          int
+	Birth, Death float64
+}
+
+// Bars returns the bars of positive length, by dimension, longest first. The vertices exist from time 0, and no pair
+// may be listed twice. Edges of equal time enter in the order given, which affects only the speed: list short ones first.
+func Bars(ctx context.Context, vertices int, edges []Edge) ([]Bar, error) {
+	if vertices > MaxVertices || len(edges) > MaxEdges {
+		return nil, ErrTooLarge
+	}
+	c := newCliques(vertices, edges)
+	loops, cavities, err := c.critical(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := reduction{cliques: c}
+	paired := r.components()
+	for dim, simplices := range [][]simplex{loops, cavities} {
+		simplices = slices.DeleteFunc(simplices, func(s simplex) bool { return paired[s] != nil })
+		if paired, err = r.reduce(ctx, dim+1, simplices); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(r.bars, func(a, b Bar) int {
+		return cmp.Or(a.Dim-b.Dim, cmp.Compare(b.Death-b.Birth, a.Death-a.Birth), cmp.Compare(a.Birth, b.Birth))
+	})
+	return r.bars, nil
+}
+
+// A reduction pairs the simplices that create classes with those that end them.
+type reduction struct {
+	*cliques
+	bars  []Bar
+	steps int
+}
+
+func (r *reduction) addBar(dim int, birth, death float64) {
+	if death > birth {
+		r.bars = append(r.bars, Bar{dim, birth, death})
+	}
+}
+
+// components finds the bars of dimension 0, and returns the edges that end them.
+func (r *reduction) components() map[simplex][]simplex {
+	parent := make([]int32, len(r.around))
+	for v := range parent {
+		parent[v] = int32(v)
+	}
+	root := func(v int32) int32 {
+		for parent[v] != v {
+			parent[v] = parent[parent[v]]
+			v = parent[v]
+		}
+		return v
+	}
+	paired := make(map[simplex][]simplex, len(parent))
+	for rank, e := range r.edges {
+		if a, b := root(e.A), root(e.B); a != b {
+			parent[a] = b
+			paired[newSimplex(int32(rank), 0, 0)] = []simplex{}
+			r.addBar(0, 0, e.At)
+		}
+	}
+	for range len(parent) - len(paired) {
+		r.addBar(0, 0, math.Inf(1))
+	}
+	return paired
+}
+
+// reduce finds the bars that the given simplices create. It returns their reduced coboundaries, each under its
+// earliest simplex, which ends the bar.
+func (r *reduction) reduce(ctx context.Context, dim int, simplices []simplex) (map[simplex][]simplex, error) {
+	reduced := make(map[simplex][]simplex)
+	var sum cochain
+	var cofaces []simplex
+	for _, s := range slices.Backward(simplices) {
+		death := math.Inf(1)
+		cofaces = r.cofaces(cofaces[:0], dim, s)
+		for term := cofaces; ; {
+			if err := r.spend(ctx, len(term)); err != nil {
+				return nil, err
+			}
+			sum.add(term)
+			pivot, ok := sum.earliest()
+			if !ok {
+				break
+			}
+			if face, ok := r.apparentFace(dim, pivot); ok {
+				cofaces = r.cofaces(cofaces[:0], dim, face)
+				term = cofaces
+			} else if term = reduced[pivot]; term == nil {
+				reduced[pivot] = sum.drain()
+				death = r.time(pivot)
+				break
+			}
+		}
+		r.addBar(dim, r.time(s), death)
+	}
+	return reduced, nil
+}
+
+// spend counts steps against the limit, and looks at the context now and then.
+func (r *reduction) spend(ctx context.Context, steps int) error {
+	before := r.steps
+	r.steps += steps + 1
+	switch {
+	case r.steps > maxSteps:
+		return ErrTooLarge
+	case r.steps>>12 != before>>12:
+		return ctx.Err()
+	}
+	return nil
+}
