@@ -1,0 +1,126 @@
+package topomap_test
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"testing"
+
+	"gonum.org/v1/gonum/graph"
+	"gonum.org/v1/gonum/graph/path"
+	"gonum.org/v1/gonum/graph/simple"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap"
+)
+
+// chainOf returns the lattice 0 → 1 → … → n-1.
+func chainOf(n int) graph.Graph {
+	chain := simple.NewDirectedGraph()
+	for i := 1; i < n; i++ {
+		chain.SetEdge(simple.Edge{F: simple.Node(i - 1), T: simple.Node(i)})
+	}
+	return chain
+}
+
+func TestDistortionSumsColumnsAndAveragesRows(t *testing.T) {
+	c := orFail(topomap.NewCodebook(mat.NewDense(1, 4, []float64{5, 6, 7, 8})))(t)
+	x := mat.NewDense(2, 4, []float64{1, 2, 3, 4, 5, 6, 7, 8})
+	if got := orFail(c.Distortion(t.Context(), x, nil))(t); got != 32 {
+		t.Errorf("got %v, want 32", got)
+	}
+	if got := orFail(c.Distortion(t.Context(), x, []float64{3, 1}))(t); got != 48 {
+		t.Errorf("with weights: got %v, want 48", got)
+	}
+}
+
+func TestTopographicErrorIsTheShareOfUnlinkedPairs(t *testing.T) {
+	c := orFail(topomap.NewCodebook(mat.NewDense(3, 1, []float64{0, 1, 2})))(t)
+	g := orFail(topomap.NewGraph(c, []topomap.Link{{I: 0, J: 1}}))(t)
+	x := mat.NewDense(2, 1, []float64{0.4, 1.6})
+	if got := orFail(g.TopographicError(t.Context(), x, nil))(t); got != 0.5 {
+		t.Errorf("got %v, want 0.5", got)
+	}
+	if got := orFail(g.TopographicError(t.Context(), x, []float64{3, 1}))(t); got != 0.25 {
+		t.Errorf("with weights: got %v, want 0.25", got)
+	}
+}
+
+func TestTopographicErrorKeepsNothingPerRow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("200,000 rows")
+	}
+	ctx, x := topomap.WithWorkers(t.Context(), 2), gaussianCloud(200_000, 2, 2)
+	g := orFail(orFail(topomap.NewCodebook(gaussianCloud(1000, 2, 1)))(t).Delaunay(ctx))(t)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got := orFail(g.TopographicError(ctx, x, nil))(t)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; got != 0 || used > 32<<20 {
+		t.Errorf("got an error of %v in %d bytes; want 0 (Theorem 1), in far less than rows × units", got, used)
+	}
+}
+
+func TestTopographicFunctionOfAChainOnARing(t *testing.T) {
+	ring := mat.NewDense(6, 2, nil)
+	for i := range 6 {
+		y, x := math.Sincos(float64(i) * math.Pi / 3)
+		ring.SetRow(i, []float64{x, y})
+	}
+	g := orFail(orFail(topomap.NewCodebook(ring))(t).Delaunay(t.Context()))(t)
+	phi := orFail(g.TopographicFunction(t.Context(), chainOf(6)))(t)
+	// Only units 0 and 5 are neighbours on the ring and not in the chain, where they are 5 steps apart.
+	for k, want := range map[int]float64{math.MinInt: 0, -1: 0, 0: 2.0 / 6, 1: 2.0 / 6, 4: 2.0 / 6, 5: 0, math.MaxInt: 0} {
+		if phi(k) != want {
+			t.Errorf("Φ(%d) = %v, want %v", k, phi(k), want)
+		}
+	}
+	if same := orFail(g.TopographicFunction(t.Context(), g))(t); same(0) != 0 {
+		t.Errorf("against itself Φ(0) = %v", same(0))
+	}
+	if _, err := g.TopographicFunction(t.Context(), chainOf(7)); !errors.Is(err, topomap.ErrSetting) {
+		t.Errorf("a node that is no unit: got %v", err)
+	}
+}
+
+func TestTopographicFunctionEqualsItsFormula(t *testing.T) {
+	const units = 30
+	rng := rand.New(rand.NewPCG(1, 3))
+	sparse := func() (*simple.UndirectedGraph, []topomap.Link) {
+		g := simple.NewUndirectedGraph()
+		var links []topomap.Link
+		for j := range units {
+			g.AddNode(simple.Node(j))
+			for i := range j {
+				if rng.IntN(units) < 2 {
+					g.SetEdge(simple.Edge{F: simple.Node(i), T: simple.Node(j)})
+					links = append(links, topomap.Link{I: i, J: j})
+				}
+			}
+		}
+		return g, links
+	}
+	formula := func(near, far graph.Graph, k int) (count float64) {
+		steps := path.DijkstraAllPaths(far)
+		for i := range int64(units) {
+			for _, j := range graph.NodesOf(near.From(i)) {
+				if steps.Weight(i, j.ID()) > float64(k) {
+					count++
+				}
+			}
+		}
+		return count / units
+	}
+	c := orFail(topomap.NewCodebook(gaussianCloud(units, 1, 1)))(t)
+	for range 5 {
+		learned, links := sparse()
+		lattice, _ := sparse()
+		phi := orFail(orFail(topomap.NewGraph(c, links))(t).TopographicFunction(t.Context(), lattice))(t)
+		for _, k := range []int{1, 2, 3, 5, 8, 100} {
+			if above, below := formula(learned, lattice, k), formula(lattice, learned, k); phi(k) != above || phi(-k) != below {
+				t.Fatalf("Φ(±%d) = %v and %v, want %v and %v", k, phi(k), phi(-k), above, below)
+			}
+		}
+	}
+}
