@@ -42,9 +42,11 @@ var kindNames = map[Kind]string{
 	GasSums:    "GasSums",
 }
 
-// The magic number, and where the other parts of the frame are.
+// Magic starts all saved data.
+const Magic = "\x89TOPOMAP"
+
+// Where the other parts of the frame are.
 const (
-	magic        = "\x89TOPOMAP"
 	kindAt       = 8
 	versionAt    = 12
 	sizeAt       = 16
@@ -80,7 +82,7 @@ func Open(data []byte, want Kind, newest int) (*Decoder, error) {
 
 // checkFrame checks the magic number, the size and the checksum.
 func checkFrame(data []byte) error {
-	if !bytes.HasPrefix([]byte(magic), data[:min(len(data), len(magic))]) {
+	if !bytes.HasPrefix([]byte(Magic), data[:min(len(data), len(Magic))]) {
 		return fmt.Errorf("%w: it does not start with topomap's magic number", ErrFormat)
 	}
 	if len(data) < headerSize+checksumSize {

@@ -16,7 +16,7 @@ type Encoder struct {
 // separately for each kind.
 func NewEncoder(kind Kind, version int) *Encoder {
 	header := make([]byte, headerSize)
-	copy(header, magic)
+	copy(header, Magic)
 	order.PutUint32(header[kindAt:], uint32(kind))
 	order.PutUint32(header[versionAt:], uint32(version))
 	return &Encoder{data: header}
