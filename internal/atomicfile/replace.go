@@ -1,0 +1,13 @@
+//go:build !windows
+
+package atomicfile
+
+import (
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+func replace(path string, data []byte) error {
+	return renameio.WriteFile(path, data, 0o666, renameio.WithTempDir(filepath.Dir(path)))
+}

@@ -1,0 +1,220 @@
+package mapio
+
+import (
+	"context"
+	"unsafe"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/rows"
+)
+
+// floats is a run of rows of float32 or float64. They are held as bytes, so
+// that one piece of code moves both.
+type floats struct {
+	data   []byte // aligned for the type
+	width  int
+	single bool
+}
+
+// stride returns the size of a row in bytes.
+func (f floats) stride() int {
+	if f.single {
+		return 4 * f.width
+	}
+	return 8 * f.width
+}
+
+func (f floats) len() int { return len(f.data) / f.stride() }
+
+func (f floats) slice(from, to int) floats {
+	f.data = f.data[from*f.stride() : to*f.stride()]
+	return f
+}
+
+func (f floats) matrix() mat.Matrix {
+	if f.single {
+		return topomap.Float32(f.len(), f.width, view[float32](f.data))
+	}
+	return mat.NewDense(f.len(), f.width, view[float64](f.data))
+}
+
+// view returns the memory of s as a slice of another type.
+func view[To, From any](s []From) []To {
+	var from From
+	var to To
+	n := uintptr(len(s)) * unsafe.Sizeof(from) / unsafe.Sizeof(to)
+	if n == 0 {
+		return nil
+	}
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), n)
+}
+
+// aligned returns n bytes that can hold floats, in old if that has room.
+func aligned(old []byte, n int) []byte {
+	if cap(old) < n {
+		old = view[byte](make([]float64, (n+n/16)/8+1))
+	}
+	return old[:n]
+}
+
+// A block is a piece of a file on its way from bytes to rows.
+type block struct {
+	start int    // its first line, or its first row in an array
+	raw   []byte // as the file has it
+
+	floats         // every row, those with a missing value too
+	inPlace bool   // floats is part of a mapped file
+	missing []hole // by row
+	marks   []mark // by row
+	own     []byte // the block's storage for floats
+}
+
+// A hole is the first missing value of a row.
+type hole struct{ row, column int }
+
+// A mark gives the place of a row in its file: its line, or its row in an
+// array. The rows up to the next mark follow it one by one.
+type mark struct{ row, place int }
+
+func (b *block) reset(width int, single bool) {
+	b.floats, b.inPlace = floats{width: width, single: single}, false
+	b.missing, b.marks = b.missing[:0], b.marks[:0]
+}
+
+// room makes the block hold n bytes of its own.
+func (b *block) room(n int) []byte {
+	b.own = aligned(b.own, n)
+	b.data = b.own
+	return b.data
+}
+
+func (b *block) room64(n int) []float64 { return view[float64](b.room(8 * n)) }
+
+// runs yields the stretches of rows that have no missing value.
+func (b *block) runs(yield func(floats) bool) {
+	from := 0
+	for _, h := range b.missing {
+		if h.row > from && !yield(b.slice(from, h.row)) {
+			return
+		}
+		from = h.row + 1
+	}
+	if from < b.len() {
+		yield(b.slice(from, b.len()))
+	}
+}
+
+// A source is an open table or array.
+type source interface {
+	// next puts the next piece of the file into b, or reports that there is none.
+	next(b *block) (bool, error)
+	// decode turns that piece into rows. It runs for several blocks at once.
+	decode(b *block) error
+}
+
+// eachBlock decodes src on all cores, and gives its blocks to use in order.
+// Their storage is used again once use returns.
+func eachBlock(ctx context.Context, src source, use func(*block) error) error {
+	type job struct {
+		block
+		done chan error
+	}
+	var queue []*job
+	defer func() {
+		for _, j := range queue {
+			<-j.done
+		}
+	}()
+	finish := func() (*job, error) {
+		j := queue[0]
+		queue = queue[1:]
+		if err := <-j.done; err != nil {
+			return nil, err
+		}
+		return j, use(&j.block)
+	}
+	workers := make(chan struct{}, min(rows.Workers(ctx), 8)) // reading cannot feed more
+	decode := func(j *job) {
+		workers <- struct{}{}
+		j.done <- src.decode(&j.block)
+		<-workers
+	}
+	var readErr error
+	for more := true; more; {
+		j, err := &job{done: make(chan error, 1)}, ctx.Err()
+		if err == nil && len(queue) == 2*cap(workers) {
+			j, err = finish()
+		}
+		if err != nil {
+			return err
+		}
+		if more, readErr = src.next(&j.block); more {
+			queue = append(queue, j)
+			go decode(j)
+		}
+	}
+	for len(queue) > 0 {
+		if _, err := finish(); err != nil {
+			return err
+		}
+	}
+	return readErr
+}
+
+// A store gathers rows without ever moving them, so that it needs little more
+// memory than they fill.
+type store struct {
+	parts []floats
+	owned bool // the last part is the store's own, and may have room
+	size  int  // of all its own parts
+}
+
+// maxPart bounds the storage that is allocated but not yet filled.
+const maxPart = 64 << 20
+
+// add keeps the rows of b that have no missing value.
+func (s *store) add(b *block) {
+	for run := range b.runs {
+		if b.inPlace {
+			s.refer(run)
+			continue
+		}
+		if !s.owned || s.last().single != run.single || cap(s.last().data)-len(s.last().data) < len(run.data) {
+			part := run
+			part.data = aligned(nil, max(min(s.size, maxPart), len(b.data)))[:0]
+			s.parts, s.owned, s.size = append(s.parts, part), true, s.size+cap(part.data)
+		}
+		s.last().data = append(s.last().data, run.data...)
+	}
+}
+
+// refer keeps rows of a mapped file where they are.
+func (s *store) refer(run floats) {
+	if len(s.parts) > 0 && !s.owned {
+		last := s.last()
+		if n := len(last.data); n < cap(last.data) && &last.data[:n+1][n] == &run.data[0] {
+			last.data = last.data[:n+len(run.data)]
+			return
+		}
+	}
+	s.parts, s.owned = append(s.parts, run), false
+}
+
+func (s *store) last() *floats { return &s.parts[len(s.parts)-1] }
+
+// matrix returns all the rows, or nil if there are none.
+func (s *store) matrix() mat.Matrix {
+	parts := make([]mat.Matrix, len(s.parts))
+	for i, part := range s.parts {
+		parts[i] = part.matrix()
+	}
+	switch len(parts) {
+	case 0:
+		return nil
+	case 1:
+		return parts[0]
+	}
+	return topomap.Stack(parts...)
+}

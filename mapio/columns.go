@@ -1,0 +1,201 @@
+package mapio
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// columns describes the columns of one file.
+type columns struct {
+	names []string // unique; V1, V2 and so on where the file gives none
+	kinds []kind
+	named bool // the file has a header
+}
+
+// newColumns takes a header, or nil.
+func newColumns(header []string, kinds []kind) *columns {
+	names := make([]string, len(kinds))
+	copy(names, header)
+	c := &columns{names: uniqueNames(names), kinds: kinds, named: header != nil}
+	if c.named && len(kinds) > 1 && (header[0] == "" || header[0] == "Unnamed: 0") && kinds[0] != emptyKind {
+		kinds[0] = indexKind
+	}
+	return c
+}
+
+// uniqueNames fills in empty names, and turns repeats of x into x.1, x.2 and so on.
+func uniqueNames(names []string) []string {
+	unique := make([]string, len(names))
+	uses := make(map[string]int, len(names))
+	for i, base := range names {
+		if base == "" {
+			base = placeholder(i)
+		}
+		name := base
+		for ; uses[name] > 0; uses[base]++ {
+			name = base + "." + strconv.Itoa(uses[base])
+		}
+		uses[name]++
+		unique[i] = name
+	}
+	return unique
+}
+
+// placeholder is the name of a column that has none.
+func placeholder(i int) string { return "V" + strconv.Itoa(i+1) }
+
+func isPlaceholder(name string) bool {
+	n, err := strconv.Atoi(strings.TrimPrefix(name, "V"))
+	return err == nil && name == placeholder(n-1)
+}
+
+// A model is a set of columns that a file must supply: those of a codebook, or
+// of the first of several files.
+type model struct {
+	owner string   // what to call it in a message
+	names []string // nil if it has none
+	width int
+}
+
+// A selection is the columns that are read from a file.
+type selection struct {
+	*columns
+	used     []int
+	implicit bool // they were taken for being numeric
+	notes    []string
+}
+
+// choose selects the columns that the options and the model, which may be nil, ask for.
+func (c *columns) choose(opts *Options, m *model) (*selection, error) {
+	s := &selection{columns: c}
+	excluded, err := c.find(opts.Exclude, true)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case len(opts.Columns) > 0:
+		s.used, err = c.find(opts.Columns, true)
+		s.used = without(s.used, excluded)
+	case m != nil && m.names != nil:
+		s.used, err = c.find(m.names, false)
+		unnamed := !c.named || !slices.ContainsFunc(m.names, func(name string) bool { return !isPlaceholder(name) })
+		if err != nil && unnamed {
+			if s.takeNumeric(excluded); len(s.used) == m.width || !c.named {
+				err = nil
+			}
+			s.notes = append(s.notes, "took the columns in order for "+list(m.names))
+		}
+	default:
+		s.takeNumeric(excluded)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, s.check(m)
+}
+
+// takeNumeric selects the numeric columns, and notes the others.
+func (s *selection) takeNumeric(excluded []int) {
+	s.used, s.implicit = nil, true
+	var others [indexKind + 1][]string
+	for i, k := range s.kinds {
+		switch {
+		case k == numberKind:
+			s.used = append(s.used, i)
+		case !slices.Contains(excluded, i):
+			others[k] = append(others[k], s.names[i])
+		}
+	}
+	s.used = without(s.used, excluded)
+	if others[indexKind] != nil {
+		s.notes = append(s.notes, "left out the unnamed first column, as row labels")
+	}
+	if names := others[textKind]; names != nil {
+		s.notes = append(s.notes, "left out as text: "+list(names))
+	}
+	if names := others[emptyKind]; names != nil {
+		s.notes = append(s.notes, "left out as empty: "+list(names))
+	}
+}
+
+func (s *selection) check(m *model) error {
+	switch {
+	case len(s.used) == 0 && s.notes != nil:
+		return errors.New("no numeric column; " + strings.Join(s.notes, "; "))
+	case len(s.used) == 0:
+		return errors.New("Options.Exclude leaves no column")
+	case m != nil && len(s.used) != m.width:
+		return fmt.Errorf("%s (%s), but %s has %d; choose them with Options.Columns",
+			count(len(s.used), "numeric column"), list(s.usedNames()), m.owner, m.width)
+	}
+	for _, name := range s.usedNames() {
+		if !utf8.ValidString(name) {
+			return fmt.Errorf("the column name %.80q is not UTF-8; save the file as UTF-8", name)
+		}
+	}
+	return nil
+}
+
+func (s *selection) usedNames() []string {
+	names := make([]string, len(s.used))
+	for i, c := range s.used {
+		names[i] = s.names[c]
+	}
+	return names
+}
+
+// label names the i-th selected column in a message.
+func (s *selection) label(i int) string { return s.columns.label(s.used[i]) }
+
+func (c *columns) label(i int) string { return display(c.names[i]) }
+
+// find returns the index of each name. A name that is not there as spelled may
+// differ in what fold ignores, or, if byNumber is set, be a number from 1.
+func (c *columns) find(names []string, byNumber bool) ([]int, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	exact, loose := map[string]int{}, map[string][]int{}
+	for i, name := range c.names {
+		exact[name] = i
+		loose[fold(name)] = append(loose[fold(name)], i)
+	}
+	found, taken := make([]int, len(names)), map[int]bool{}
+	for n, name := range names {
+		i, ok := exact[name]
+		if similar := loose[fold(name)]; !ok && len(similar) == 1 {
+			i, ok = similar[0], true
+		}
+		if number, err := strconv.Atoi(name); !ok && byNumber && err == nil {
+			i, ok = number-1, 1 <= number && number <= len(c.names)
+		}
+		switch {
+		case !ok && c.named:
+			return nil, fmt.Errorf("no column %q; the columns are %s", name, list(c.names))
+		case !ok:
+			return nil, fmt.Errorf("no column %q; the file has no header, so its columns go by number, 1 to %d", name, len(c.names))
+		case taken[i]:
+			return nil, fmt.Errorf("column %s is asked for twice", c.label(i))
+		}
+		found[n], taken[i] = i, true
+	}
+	return found, nil
+}
+
+var wordBreaks = strings.NewReplacer("_", " ", ".", " ")
+
+// fold makes alike the names that differ in letter case, in Unicode form, or in
+// having a space, an underscore or a point between their words.
+func fold(name string) string {
+	return wordBreaks.Replace(strings.ToLower(norm.NFC.String(strings.TrimSpace(name))))
+}
+
+func without(all, some []int) []int {
+	return slices.DeleteFunc(all, func(i int) bool { return slices.Contains(some, i) })
+}

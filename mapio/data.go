@@ -1,0 +1,116 @@
+package mapio
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"sort"
+
+	"github.com/edsrzf/mmap-go"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap"
+)
+
+// Data is rows that were read from files.
+type Data struct {
+	// X holds the rows that have no missing value. It may lie in a mapped
+	// file, so it must not be written, nor used after Close. Tables give
+	// float64. Arrays give float32 if that holds their type exactly.
+	X mat.Matrix
+	// Columns names the columns of X. It is nil if the file has no header and
+	// no columns were chosen. Chosen ones are then called V1, V2 and so on.
+	Columns []string
+	// Missing lists the rows that were left out of X, by their place among all
+	// the data rows, from 0 and in rising order.
+	Missing []int
+	// Notes says, in a short phrase each, what else was left out or assumed.
+	Notes []string
+
+	rows     int // with the missing ones
+	origins  []span
+	marks    []mark
+	mappings []mmap.MMap
+}
+
+// An origin is a file that rows came from.
+type origin struct {
+	file string
+	text bool
+	*selection
+}
+
+// A span is the rows from one origin.
+type span struct {
+	start int
+	*origin
+}
+
+// Len returns the number of data rows: those of X, and the missing ones.
+func (d *Data) Len() int { return d.rows }
+
+// Close releases the mapped files. Closing again does nothing.
+func (d *Data) Close() error {
+	var err error
+	for _, m := range d.mappings {
+		err = errors.Join(err, m.Unmap())
+	}
+	d.X, d.mappings = nil, nil
+	return err
+}
+
+// Locate takes an error from a call on X. If it is a [topomap.ValueError], Locate
+// returns it as an [Error] with the file, the line or row, and the column's name.
+// It returns any other error as it is.
+func (d *Data) Locate(err error) error {
+	var bad *topomap.ValueError
+	if !errors.As(err, &bad) || bad.Row < 0 || bad.Row >= d.rows-len(d.Missing) {
+		return err
+	}
+	skipped := sort.Search(len(d.Missing), func(i int) bool { return d.Missing[i]-i > bad.Row })
+	return d.errorAt(bad.Row+skipped, bad.Col, valueError{bad})
+}
+
+// errorAt returns a fault in a data row, and in a column of X unless that is -1.
+func (d *Data) errorAt(row, column int, cause error) *Error {
+	from := d.origins[sort.Search(len(d.origins), func(i int) bool { return d.origins[i].start > row })-1]
+	m := d.marks[sort.Search(len(d.marks), func(i int) bool { return d.marks[i].row > row })-1]
+	e := &Error{File: from.file, Row: m.place + row - m.row, Err: cause}
+	if from.text {
+		e.Line, e.Row = e.Row, -1
+	}
+	if column >= 0 && column < len(from.used) {
+		e.Column = from.label(column)
+	}
+	return e
+}
+
+// valueError words a [topomap.ValueError] without its place in the matrix.
+type valueError struct{ cause *topomap.ValueError }
+
+func (e valueError) Unwrap() error { return e.cause }
+
+func (e valueError) Error() string {
+	switch value := e.cause.Value; {
+	case e.cause.Col < 0:
+		return "a row of zeros has no direction, so it has no cosine distance"
+	case math.IsInf(value, 0) || math.IsNaN(value):
+		return fmt.Sprintf("%g is not a finite number", value)
+	default:
+		return fmt.Sprintf("%g is too large; the limit is 1e120, also after scaling", value)
+	}
+}
+
+// record notes where the rows of b came from, and which are missing.
+func (d *Data) record(from *origin, b *block) {
+	if len(d.origins) == 0 || d.origins[len(d.origins)-1].origin != from {
+		d.origins = append(d.origins, span{d.rows, from})
+	}
+	for _, m := range b.marks {
+		d.marks = append(d.marks, mark{d.rows + m.row, m.place})
+	}
+	for _, h := range b.missing {
+		d.Missing = append(d.Missing, d.rows+h.row)
+	}
+	d.rows += b.len()
+}

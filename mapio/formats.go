@@ -1,0 +1,196 @@
+package mapio
+
+import (
+	"encoding/binary"
+	"encoding/csv"
+	"encoding/json"
+	"encoding/xml"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func (e *export) json() error {
+	names := []string{"id", "position"}
+	for _, v := range e.values {
+		names = append(names, v.Name)
+	}
+	names = uniqueNames(names)
+	nodes := make([]map[string]any, e.len())
+	for i := range nodes {
+		nodes[i] = map[string]any{"id": i, "position": e.units.RawRowView(i)}
+		for k, v := range e.values {
+			var value any // JSON has neither NaN nor infinities
+			if !math.IsNaN(v.Units[i]) && !math.IsInf(v.Units[i], 0) {
+				value = v.Units[i]
+			}
+			nodes[i][names[2+k]] = value
+		}
+	}
+	return json.NewEncoder(e.w).Encode(map[string]any{
+		"directed":   false,
+		"multigraph": false,
+		"graph":      map[string]any{"columns": e.columns, "scale": e.space.Scale, "cosine": e.space.Cosine},
+		"nodes":      nodes,
+		"edges":      append([]edge{}, e.edges...),
+	})
+}
+
+// keys returns a plain identifier for each of unitFields: x0, x1 and so on for
+// the columns, and value_ and the name for values. A user's name cannot be a key
+// in DOT or PLY, where width, image or red would be an instruction.
+func (e *export) keys() []string {
+	var keys []string
+	for c := range e.columns {
+		keys = append(keys, "x"+strconv.Itoa(c))
+	}
+	for _, v := range e.values {
+		keys = append(keys, "value_"+notIdentifier.ReplaceAllString(v.Name, "_"))
+	}
+	keys = uniqueNames(keys)
+	for i, key := range keys {
+		keys[i] = strings.ReplaceAll(key, ".", "__")
+	}
+	return keys
+}
+
+var (
+	notIdentifier = regexp.MustCompile(`[^A-Za-z0-9]+`)
+	dotEscaper    = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\x00", "\uFFFD")
+)
+
+func (e *export) dot() error {
+	attributes := func(keys []string, values []float64) {
+		list := make([]string, len(keys))
+		for i, key := range keys {
+			list[i] = key + `="` + formatFloat(values[i]) + `"`
+		}
+		e.printf(" [%s];\n", strings.Join(list, ", "))
+	}
+	keys := e.keys()
+	e.printf("graph topomap {\n")
+	for i, name := range e.unitFields() {
+		e.printf("\t%s=\"%s\";\n", keys[i], dotEscaper.Replace(name))
+	}
+	for i := range e.len() {
+		e.printf("\t%d", i)
+		attributes(keys, e.unit(i))
+	}
+	for _, edge := range e.edges {
+		e.printf("\t%d -- %d", edge.Source, edge.Target)
+		attributes(edgeFields, edge.fields())
+	}
+	e.printf("}\n")
+	return nil
+}
+
+func (e *export) graphML() error {
+	data := func(prefix string, values []float64) {
+		for k, v := range values {
+			if !math.IsNaN(v) {
+				e.printf(`<data key="%s%d">%s</data>`, prefix, k, strings.Replace(formatFloat(v), "Inf", "Infinity", 1))
+			}
+		}
+	}
+	keys := func(prefix, domain string, names []string) {
+		for k, name := range names {
+			e.printf(`<key id="%s%d" for="%s" attr.type="double" attr.name="`, prefix, k, domain)
+			_ = xml.EscapeText(e.w, []byte(name))
+			e.printf("\"/>\n")
+		}
+	}
+	e.printf("%s<graphml xmlns=\"http://graphml.graphdrawing.org/xmlns\">\n", xml.Header)
+	keys("n", "node", e.unitFields())
+	keys("e", "edge", edgeFields)
+	e.printf("<graph id=\"topomap\" edgedefault=\"undirected\">\n")
+	for i := range e.len() {
+		e.printf(`<node id="%d">`, i)
+		data("n", e.unit(i))
+		e.printf("</node>\n")
+	}
+	for _, edge := range e.edges {
+		e.printf(`<edge source="%d" target="%d">`, edge.Source, edge.Target)
+		data("e", edge.fields())
+		e.printf("</edge>\n")
+	}
+	e.printf("</graph>\n</graphml>\n")
+	return nil
+}
+
+// ply makes the first three columns x, y and z, with zeros for any that are lacking.
+func (e *export) ply() error {
+	dim := len(e.columns)
+	lacking := make([]float64, max(3-dim, 0))
+	keys := append([]string{"x", "y", "z"}, e.keys()[min(dim, 3):]...)
+	e.printf("ply\nformat ascii 1.0\n")
+	for i, name := range e.unitFields() {
+		if i >= dim {
+			i += len(lacking)
+		}
+		e.printf("comment %s %+q\n", keys[i], name)
+	}
+	properties := func(keys []string) {
+		for _, key := range keys {
+			e.printf("property double %s\n", key)
+		}
+	}
+	e.printf("element vertex %d\n", e.len())
+	properties(keys)
+	e.printf("element edge %d\nproperty int vertex1\nproperty int vertex2\n", len(e.edges))
+	properties(edgeFields)
+	e.printf("end_header\n")
+	for i := range e.len() {
+		e.printf("%s\n", strings.Join(formatAll(slices.Insert(e.unit(i), dim, lacking...)), " "))
+	}
+	for _, edge := range e.edges {
+		e.printf("%d %d %s\n", edge.Source, edge.Target, strings.Join(formatAll(edge.fields()), " "))
+	}
+	return nil
+}
+
+// npy writes version 1.0, whose header is padded to a multiple of 64 bytes.
+func (e *export) npy() error {
+	const prefix = len(npyMagic) + 4
+	header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", e.len(), len(e.columns))
+	header += strings.Repeat(" ", 63-(prefix+len(header))%64) + "\n"
+	e.printf("%s\x01\x00%s%s", npyMagic, binary.LittleEndian.AppendUint16(nil, uint16(len(header))), header)
+	for i := range e.len() {
+		if err := binary.Write(e.w, binary.LittleEndian, e.units.RawRowView(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *export) unitsCSV() error {
+	header := e.unitFields()
+	for i, name := range header {
+		if strings.IndexAny(name, "=+-@\t\r") == 0 {
+			header[i] = "'" + name // or a spreadsheet would run it as a formula
+		}
+	}
+	rows := [][]string{uniqueNames(append([]string{"unit"}, header...))}
+	for i := range e.len() {
+		rows = append(rows, append([]string{strconv.Itoa(i)}, formatAll(e.unit(i))...))
+	}
+	return csv.NewWriter(e.w).WriteAll(rows)
+}
+
+func (e *export) edgesCSV() error {
+	rows := [][]string{append([]string{"source", "target"}, edgeFields...)}
+	for _, edge := range e.edges {
+		rows = append(rows, append([]string{strconv.Itoa(edge.Source), strconv.Itoa(edge.Target)}, formatAll(edge.fields())...))
+	}
+	return csv.NewWriter(e.w).WriteAll(rows)
+}
+
+func formatAll(values []float64) []string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = formatFloat(v)
+	}
+	return texts
+}

@@ -1,0 +1,263 @@
+package mapio
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"strings"
+)
+
+// A top tells apart the titles, the header and the first data row of a sample.
+type top struct {
+	*sample
+	kinds   []kind // a first guess, made with the titles and the header
+	numeric int    // how many of kinds are numberKind
+
+	titles int      // the records above the table
+	header [][]byte // nil, or a cell for each column
+	body   []record
+}
+
+func findTop(s *sample, header Header) (*top, error) {
+	t := &top{sample: s, kinds: s.columnKinds(s.records)}
+	for _, k := range t.kinds {
+		if k == numberKind {
+			t.numeric++
+		}
+	}
+	if header != NoHeader && t.findWordHeader() {
+		return t, nil
+	}
+	for t.titles < len(s.records)-1 && t.isTitle(s.records[t.titles]) {
+		t.titles++
+	}
+	t.body = s.records[t.titles:]
+	if header == NoHeader {
+		return t, nil
+	}
+	first := t.body[0]
+	if cells := t.align(first, t.body[1:]); cells != nil {
+		is, doubt := t.isNumberHeader(cells, t.body[1:])
+		if is || header == HasHeader {
+			t.header, t.body = cells, t.body[1:]
+			return t, nil
+		} else if doubt {
+			return nil, lineError(first.line, "these numbers may be column names or data; say which with Options.Header")
+		}
+	}
+	t.header = t.commentHeader(first)
+	return t, t.checkLastTitle()
+}
+
+// tally counts the numbers and the words that cells have in numeric columns.
+func (t *top) tally(cells [][]byte) (numbers, words int) {
+	for c, cell := range cells[:min(len(cells), t.width)] {
+		if t.kinds[c] != numberKind {
+			continue
+		}
+		switch t.kindOf(cell) {
+		case numberKind:
+			numbers++
+		case textKind:
+			words++
+		}
+	}
+	return numbers, words
+}
+
+// findWordHeader looks above the first plain data row for the line with the
+// most distinct names. Of equals, it takes the first that follows the last gap.
+func (t *top) findWordHeader() bool {
+	data := slices.IndexFunc(t.records, func(r record) bool {
+		numbers, words := t.tally(r.cells)
+		return len(r.cells) == t.width && words == 0 && 2*numbers > t.numeric
+	})
+	if data < 0 {
+		data = len(t.records)
+	}
+	most, gap := 0, false
+	for i, r := range t.records[:min(data, 500)] {
+		gap = gap || r.afterGap && t.numeric > 0
+		cells := t.align(r, t.records[data:])
+		if cells == nil || !t.isWordHeader(cells) {
+			continue
+		}
+		if n := countDistinct(cells); n > most || n == most && gap {
+			most, gap = n, false
+			t.titles, t.header, t.body = i, cells, t.records[i+1:]
+		}
+		if t.numeric == 0 && t.header != nil {
+			break
+		}
+	}
+	return t.header != nil
+}
+
+// isWordHeader reports whether cells name the numeric columns. One word among
+// numbers is rather a typo, unless the numbers run like years or wavelengths.
+func (t *top) isWordHeader(cells [][]byte) bool {
+	if t.numeric == 0 {
+		return true
+	}
+	numbers, words := t.tally(cells)
+	named := numbers + words
+	if len(cells[0]) == 0 && t.kinds[0] == numberKind {
+		named++
+	}
+	if words == 0 || 2*named <= t.numeric {
+		return false
+	}
+	run := t.risingNumbers(cells)
+	return numbers == 0 || words > 1 || len(run) >= 5 || len(run) >= 2 && countsFrom(run, run[0])
+}
+
+// isNumberHeader judges a first row without words: pandas names columns 0, 1, 2
+// by default, and people name them after years.
+func (t *top) isNumberHeader(cells [][]byte, below []record) (is, doubt bool) {
+	run := t.risingNumbers(cells)
+	if len(run) == 0 || len(below) == 0 || slices.ContainsFunc(cells, t.hasFraction) {
+		return false, false
+	}
+	if len(cells[0]) == 0 && len(run) == t.width-1 && (countsFrom(run, 0) || countsFrom(run, 1) || len(run) >= 5) {
+		return !slices.ContainsFunc(below, func(r record) bool { return len(r.cells[0]) == 0 }), false
+	}
+	fractional := 0
+	for c := range cells {
+		if t.kinds[c] == numberKind && !slices.ContainsFunc(below, func(r record) bool {
+			return len(r.cells) == t.width && !t.hasFraction(r.cells[c]) && !t.isMissing(r.cells[c])
+		}) {
+			fractional++
+		}
+	}
+	enough := len(below) >= 8
+	if len(run) == t.width && countsFrom(run, 0) {
+		return fractional > 0 && (enough || t.width >= 3), t.width >= 5
+	}
+	return false, enough && len(run) >= 3 && fractional >= len(run)
+}
+
+func (t *top) hasFraction(cell []byte) bool {
+	return bytes.ContainsAny(cell, ".,eE") && t.kindOf(cell) == numberKind
+}
+
+// risingNumbers returns the numbers among cells, or nil unless each is greater
+// than the last.
+func (t *top) risingNumbers(cells [][]byte) []float64 {
+	var run []float64
+	last := math.Inf(-1)
+	for _, cell := range cells {
+		if v, ok := parseNumber(cell, '.'); ok {
+			if v <= last {
+				return nil
+			}
+			run, last = append(run, v), v
+		}
+	}
+	return run
+}
+
+// countsFrom reports whether run is first, first+1, and so on.
+func countsFrom(run []float64, first float64) bool {
+	for i, v := range run {
+		if v != first+float64(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// align returns a cell of r for each column, or nil if r cannot head the rows below.
+func (t *top) align(r record, below []record) [][]byte {
+	n := len(r.cells)
+	switch {
+	case n >= t.width && allEmpty(r.cells[t.width:]):
+		return r.cells[:t.width]
+	case n < t.width && slices.Max(t.kinds[n:]) == emptyKind:
+		return append(r.cells[:n:n], make([][]byte, t.width-n)...)
+	case n == t.width-1 && t.haveRowNames(below):
+		return append([][]byte{nil}, r.cells...)
+	}
+	return nil
+}
+
+// haveRowNames reports whether the rows start as R's write.table starts them,
+// with a name that has no place in the header.
+func (t *top) haveRowNames(rows []record) bool {
+	firsts := make([][]byte, len(rows))
+	for i, r := range rows {
+		firsts[i] = r.cells[0]
+	}
+	if len(rows) == 0 || countDistinct(firsts) < len(rows) {
+		return false
+	}
+	run := t.risingNumbers(firsts)
+	return t.kinds[0] == textKind || rows[0].quoted || len(run) == len(rows) && countsFrom(run, 1)
+}
+
+// isTitle reports whether r, which is above a table without a header, is prose.
+func (t *top) isTitle(r record) bool {
+	if len(r.cells) == t.width {
+		return t.width > 1 && allEmpty(r.cells[1:]) && t.kinds[0] == numberKind && t.kindOf(r.cells[0]) == textKind
+	}
+	var tally [textKind + 1]int
+	for _, cell := range r.cells {
+		tally[t.kindOf(cell)]++
+	}
+	return tally[textKind] > 0 && tally[textKind] >= tally[numberKind]
+}
+
+// checkLastTitle refuses a title that may rather be a header which does not fit.
+func (t *top) checkLastTitle() error {
+	if t.titles == 0 || t.header != nil || t.body[0].afterGap || t.separator == ' ' {
+		return nil
+	}
+	title, first := t.records[t.titles-1], t.body[0]
+	if !allEmpty(title.cells[1:]) {
+		return lineError(title.line, "%s, but the rows below have %d; if this is a title, pass over it with Options.Skip",
+			count(len(title.cells), "column name"), t.width)
+	}
+	if t.separator == ',' && t.width == 2 && t.numeric == 2 && !slices.ContainsFunc(first.cells, t.hasFraction) {
+		return lineError(title.line, "one name above rows with a comma; for decimal commas set Options.Separator to ';', or pass over a title with Options.Skip")
+	}
+	return nil
+}
+
+// commentHeader returns the names in the comment above the first data row,
+// where numpy.savetxt puts its header.
+func (t *top) commentHeader(first record) [][]byte {
+	if first.comment == nil {
+		return nil
+	}
+	comment := bytes.TrimLeft(first.comment, "# \t")
+	for _, d := range []*dialect{t.dialect, newDialect(',', nil), newDialect(' ', nil)} {
+		cells, _, err := d.split(nil, comment)
+		if numbers, _ := t.tally(cells); err == nil && len(cells) == t.width && numbers == 0 && t.isWordHeader(cells) {
+			for c, cell := range cells {
+				cells[c] = bytes.TrimSuffix(cell, []byte{','})
+			}
+			return cells
+		}
+	}
+	return nil
+}
+
+// names returns the header as text, or nil if there is none.
+func (t *top) names() []string {
+	var names []string
+	for c, cell := range t.header {
+		name := strings.ReplaceAll(string(cell), `""`, `"`)
+		if c == 0 {
+			name = strings.TrimPrefix(name, "//") // as CloudCompare marks its header
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func countDistinct(cells [][]byte) int {
+	seen := map[string]bool{"": true}
+	for _, cell := range cells {
+		seen[string(cell)] = true
+	}
+	return len(seen) - 1
+}

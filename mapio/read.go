@@ -1,0 +1,199 @@
+package mapio
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/topomap/topomap/internal/rows"
+)
+
+// Open reads the files as one data set, in the order given. The path "-" is
+// standard input. Later files must have the columns of the first: by name, in
+// any order, or as many if there are no names.
+//
+// A .npy file of float32 or float64 in the machine's byte order and in C order
+// is mapped, not copied, unless columns are chosen. It must not be changed
+// until the result is closed. All else takes the memory of its numbers.
+//
+// Open follows [topomap.WithWorkers], and reports the stage "reading", in KiB,
+// to [topomap.WithProgress]. A fault in a file is an [*Error].
+func Open(ctx context.Context, opts *Options, paths ...string) (*Data, error) {
+	return gather(opts, func(r *reader) error { return r.readPaths(ctx, paths) })
+}
+
+// Read is [Open] for one stream. Errors give name as its file.
+func Read(ctx context.Context, opts *Options, name string, stream io.Reader) (*Data, error) {
+	return gather(opts, func(r *reader) error { return r.readFile(ctx, newFile(name, stream)) })
+}
+
+// Scan reads the files as [Open] does, but in little memory: it calls use for
+// each batch of about a megabyte, in order. A batch is valid until use returns.
+// Its Missing counts from its own first row, its X is nil if every row is
+// missing, and its Notes are those that no earlier batch had.
+// An error from use ends the scan, and is returned.
+func Scan(ctx context.Context, opts *Options, use func(batch *Data) error, paths ...string) error {
+	r, err := newReader(opts)
+	if err != nil {
+		return err
+	}
+	r.use = func(from *origin, b *block) error {
+		batch := &Data{Columns: r.columns, Notes: r.notes}
+		r.notes = nil
+		batch.record(from, b)
+		if len(b.missing) > 0 {
+			var complete store
+			complete.add(b)
+			batch.X = complete.matrix()
+		} else {
+			batch.X = b.matrix()
+		}
+		return use(batch)
+	}
+	return r.readPaths(ctx, paths)
+}
+
+// gather keeps all the rows that read produces.
+func gather(opts *Options, read func(*reader) error) (*Data, error) {
+	r, err := newReader(opts)
+	if err != nil {
+		return nil, err
+	}
+	d := &Data{}
+	var complete store
+	gaps := map[string]int{} // by column
+	r.keeper = d
+	r.use = func(from *origin, b *block) error {
+		d.record(from, b)
+		complete.add(b)
+		for _, h := range b.missing {
+			gaps[from.names[from.used[h.column]]]++
+		}
+		return nil
+	}
+	if err := read(r); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	d.X, d.Columns, d.Notes = complete.matrix(), r.columns, r.notes
+	if d.X == nil {
+		cause := noRows("every row has a missing value, " + worstGap(gaps, d.rows) + "; Options.Exclude leaves a column out")
+		return nil, errors.Join(inFile(d.origins[0].file, cause), d.Close())
+	}
+	if n := len(d.Missing); n > 0 {
+		d.Notes = append(d.Notes, fmt.Sprintf("left out %s with a missing value, %s", count(n, "row"), worstGap(gaps, n)))
+	}
+	return d, nil
+}
+
+// worstGap names the column in which most of the total rows first lack a value.
+func worstGap(gaps map[string]int, total int) string {
+	worst := ""
+	for name, n := range gaps {
+		if n > gaps[worst] || n == gaps[worst] && name < worst {
+			worst = name
+		}
+	}
+	if gaps[worst] == total {
+		return "in column " + display(worst)
+	}
+	return fmt.Sprintf("%d of them in column %s", gaps[worst], display(worst))
+}
+
+// A reader takes files one after another, and holds them to the same columns.
+type reader struct {
+	opts   *Options
+	use    func(*origin, *block) error
+	keeper *Data // owns the mappings, if rows are kept after use
+
+	model       *model
+	columns     []string
+	notes       []string
+	noted       map[string]bool
+	files       int
+	done, total int64 // bytes
+}
+
+func newReader(opts *Options) (*reader, error) {
+	opts, err := opts.checked()
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{opts: opts, noted: map[string]bool{}}
+	if c := opts.For; c != nil {
+		r.model = &model{owner: "the map", names: c.Columns(), width: c.Dim()}
+	}
+	return r, nil
+}
+
+func (r *reader) readPaths(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return noRows("no file to read")
+	}
+	for _, path := range paths {
+		size := sizeOf(path)
+		if r.total += size; size == 0 {
+			r.total = 0
+			break
+		}
+	}
+	for _, path := range paths {
+		f, err := openFile(path)
+		if err != nil {
+			return err
+		}
+		err = r.readFile(ctx, f)
+		if f.close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) readFile(ctx context.Context, f *file) (err error) {
+	src, from, err := f.open(r.keeper != nil, r.opts, r.model)
+	if f.mapping != nil && r.keeper != nil {
+		r.keeper.mappings = append(r.keeper.mappings, f.mapping)
+	} else if f.mapping != nil {
+		defer func() { _ = f.mapping.Unmap() }() // nothing was written
+	}
+	if err != nil {
+		return inFile(f.name, err)
+	}
+	r.adopt(from)
+	var useErr error
+	err = eachBlock(ctx, src, func(b *block) error {
+		if b.len() > 0 {
+			useErr = r.use(from, b)
+		}
+		rows.Report(ctx, "reading", int((r.done+f.done(src, b))>>10), int(r.total>>10))
+		return useErr
+	})
+	r.done += max(f.size, f.read)
+	if err != nil && useErr == nil && ctx.Err() == nil {
+		return inFile(f.name, err)
+	}
+	return err
+}
+
+// adopt takes a file's notes, and its columns if it is the first.
+func (r *reader) adopt(from *origin) {
+	if r.files++; r.files == 1 {
+		if from.named || !from.implicit || len(r.opts.Exclude) > 0 {
+			r.columns = from.usedNames()
+		}
+		if r.model == nil {
+			r.model = &model{owner: from.file, names: slices.Clone(r.columns), width: len(from.used)}
+		}
+	}
+	for _, note := range from.notes {
+		if r.noted[note] {
+			continue
+		}
+		if r.noted[note] = true; r.files > 1 {
+			note = from.file + ": " + note
+		}
+		r.notes = append(r.notes, note)
+	}
+}
