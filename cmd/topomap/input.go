@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/mapio"
+)
+
+// input holds the flags that say how data files are read.
+type input struct{ mapio.Options }
+
+func (in *input) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&in.Columns, "columns", nil, "read only the columns `a,b,c`, by name or by number from 1")
+	flags.StringSliceVar(&in.Exclude, "exclude", nil, "leave out the columns `a,b,c`")
+	flags.StringSliceVar(&in.Missing, "missing", nil, "further `WORDS` for a missing value, such as ?,-999")
+	flags.IntVar(&in.Skip, "skip", 0, "pass over the first `N` lines of a table")
+	addChoice(cmd, "header", "whether a table has column names", &in.Header,
+		map[string]mapio.Header{"yes": mapio.HasHeader, "no": mapio.NoHeader})
+	addChoice(cmd, "separator", "what is between a table's fields", &in.Separator,
+		map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', "bar": '|', "space": ' '})
+	addChoice(cmd, "decimal", "a table's decimal mark", &in.Decimal, map[string]byte{"point": '.', "comma": ','})
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return atLeast(cmd, "skip", 0) }
+}
+
+// open reads the files as one data set. The caller closes it, and passes errors
+// from calls on its rows through its Locate.
+func (in *input) open(ctx context.Context, paths []string) (*mapio.Data, error) {
+	return mapio.Open(ctx, &in.Options, paths...)
+}
+
+// release unmaps data that was only read, which cannot lose anything.
+func release(data *mapio.Data) { _ = data.Close() }
+
+// addChoice adds a flag that takes one of a few words, and completes them.
+// Where a word stands for a character, the character is taken too.
+func addChoice[T any](cmd *cobra.Command, name, usage string, value *T, choices map[string]T) {
+	words := slices.Sorted(maps.Keys(choices))
+	cmd.Flags().Func(name, usage+": "+strings.Join(words, ", "), func(text string) error {
+		for word, choice := range choices {
+			if c, ok := any(choice).(byte); strings.EqualFold(text, word) || ok && text == string(c) {
+				*value = choice
+				return nil
+			}
+		}
+		return fmt.Errorf("use one of %s", strings.Join(words, ", "))
+	})
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// placing holds the flags that say how units are placed.
+type placing struct {
+	topomap.NeuralGas
+	standardize bool
+}
+
+// addFlags makes --units a required flag.
+func (p *placing) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.IntVar(&p.Units, "units", 0, "place `N` units (required)")
+	flags.Uint64Var(&p.Seed, "seed", 0, "the random seed `N`; the same seed gives the same map")
+	flags.BoolVar(&p.standardize, "standardize", false, "divide each column by its standard deviation")
+	flags.BoolVar(&p.Space.Cosine, "cosine", false, "compare rows by direction alone, as for embeddings")
+	require(cmd, "units")
+}
+
+// check is to be called before the data is read.
+func (p *placing) check(cmd *cobra.Command) error { return atLeast(cmd, "units", 2) }
+
+// gas returns the settings for the data.
+func (p *placing) gas(data *mapio.Data) (gas topomap.NeuralGas, err error) {
+	gas = p.NeuralGas
+	if p.standardize {
+		gas.Space.Scale, err = topomap.StandardScale(data.X)
+	}
+	return gas, data.Locate(err)
+}
