@@ -142,7 +142,6 @@ type edgeIterator struct {
 	at    int
 }
 
-
 func (it *edgeIterator) Len() int         { return max(0, len(it.links)-it.at-1) }
 func (it *edgeIterator) Reset()           { it.at = -1 }
 func (it *edgeIterator) Edge() graph.Edge { return it.WeightedEdge() }
