@@ -49,18 +49,23 @@ func NewCodebook(units mat.Matrix) (*Codebook, error) {
 // NewCodebookIn is like [NewCodebook], but measures distances in a space.
 // The units are in the rows' own coordinates.
 func NewCodebookIn(space Space, units mat.Matrix) (*Codebook, error) {
-	src, err := rows.Open(units, 0, rows.Space{})
+	own, err := readUnits(units, rows.Space{})
+	if err != nil {
+		return nil, err
+	}
+	return newCodebook(own, rows.Space(space))
+}
+
+// readUnits returns a checked copy of units, in a space.
+func readUnits(units mat.Matrix, space rows.Space) (*rows.Block, error) {
+	src, err := rows.Open(units, 0, space)
 	if err != nil {
 		return nil, err
 	}
 	if src.Rows > MaxUnits {
 		return nil, fmt.Errorf("%w: %d units, and the limit is %d", ErrTooLarge, src.Rows, MaxUnits)
 	}
-	own, err := src.All()
-	if err != nil {
-		return nil, err
-	}
-	return newCodebook(own, rows.Space(space))
+	return src.All()
 }
 
 // newCodebook keeps units, which are in the rows' own coordinates.
