@@ -1,0 +1,71 @@
+package dictionary
+
+import (
+	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/rows"
+)
+
+// tileLanes is the width of every tile of a panel but the last.
+const tileLanes = 64
+
+// padded returns n rounded up to whole strips.
+func padded(n int) int { return (n + kernel.Strip - 1) / kernel.Strip * kernel.Strip }
+
+// A panel is a matrix of depth rows and a column for each lane. It is cut into
+// tiles of neighbouring lanes, each of which lies together in memory.
+type panel struct {
+	data         []float64
+	depth, lanes int
+}
+
+// resize gives the panel a new shape and arbitrary values.
+func (p *panel) resize(depth, lanes int) {
+	p.data, p.depth, p.lanes = grow(p.data, depth*lanes), depth, lanes
+}
+
+// tile returns the tile that starts at a lane, and its width.
+func (p *panel) tile(lane int) (tile []float64, width int) {
+	width = min(tileLanes, p.lanes-lane)
+	return p.data[lane*p.depth:][:width*p.depth], width
+}
+
+// pack puts the given units in the lanes, and zeros after them.
+func (p *panel) pack(all *rows.Block, units []int) {
+	p.resize(all.Stride, padded(len(units)))
+	for lane := 0; lane < p.lanes; lane += tileLanes {
+		tile, width := p.tile(lane)
+		if lane+width > len(units) {
+			clear(tile)
+		}
+		for i, unit := range units[lane:min(lane+width, len(units))] {
+			for k, v := range all.Row(unit) {
+				tile[k*width+i] = v
+			}
+		}
+	}
+}
+
+// multiply sets dst to x times the panel. Both hold one row after another.
+func (p *panel) multiply(dst, x []float64) {
+	for lane := 0; lane < p.lanes; lane += tileLanes {
+		tile, width := p.tile(lane)
+		kernel.Multiply(dst[lane:], p.lanes, x, tile, width)
+	}
+}
+
+// grow is rows.Resize with room to spare, for buffers whose length changes from
+// one pattern to the next. Whole strips keep the storage on a cache line.
+func grow(s []float64, n int) []float64 {
+	if cap(s) < n {
+		return make([]float64, n, padded(n+n/4))
+	}
+	return s[:n]
+}
+
+// appendRows appends the given units' rows to dst.
+func appendRows(dst []float64, all *rows.Block, units []int) []float64 {
+	for _, unit := range units {
+		dst = append(dst, all.Row(unit)...)
+	}
+	return dst
+}

@@ -1,0 +1,245 @@
+package topomap
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap/internal/dictionary"
+	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/rows"
+)
+
+// A WinningCoder turns a pattern into a sparse code: a few winning units, each
+// with a non-negative output. It follows chapter 3 of Lappalainen, "A
+// Computationally Efficient Algorithm for Finding Sparse Codes" (1996).
+//
+// The formulas are rebuilt from the thesis's prose, and the form of equation
+// 3.7 is this package's choice. docs/coder.md says how sure each step is.
+//
+// A WinningCoder is immutable and safe for concurrent use.
+type WinningCoder struct {
+	dictionary *dictionary.Dictionary
+	alpha      float64
+	stage      Stage
+	encoders   *sync.Pool
+}
+
+// An encoder takes one pattern at a time through the steps. In their equations
+//
+//	w_i   is a weight vector, of length 1,
+//	p_i   = w_i·x is the projection of the pattern x on it,
+//	c_ij  = w_i·w_j is the correlation of two units, and
+//	η_i   is a winning strength, from 0 to 1.
+type encoder struct {
+	*WinningCoder
+	contest *dictionary.Contest
+
+	pattern, projections, outputs []float64 // scratch
+}
+
+// encode returns the code of x, given its projections. The code lasts until the
+// next call.
+func (e *encoder) encode(ctx context.Context, x, projections []float64) Code {
+	winners, p := e.selectWinners(ctx, x, projections)
+	if len(winners) == 0 {
+		return Code{}
+	}
+	e.winningRatios()
+	strengths := e.preliminaryStrengths()
+	if e.stage != Preliminary {
+		e.firstCorrection(strengths)
+	}
+	if e.stage == SecondCorrection {
+		e.secondCorrection(strengths, p)
+	}
+	return Code{Units: winners, Outputs: e.output(strengths, p)}
+}
+
+// selectWinners visits the units with p_i > τ by falling p_i. Each wins unless
+// an earlier winner j leaves it nothing to explain:
+//
+//	p_i ≤ c_ij·p_j + τ.
+//
+// The margin τ keeps rounding from making winners.
+func (e *encoder) selectWinners(ctx context.Context, x, projections []float64) (winners []int, p []float64) {
+	tau := 1e-12 * length(x)
+	e.contest.Start(ctx, projections, tau)
+	for e.contest.Open() {
+		e.contest.AdmitLeader()
+	}
+	return e.contest.Winners, e.contest.Projections
+}
+
+// winningRatios is equation 3.6: the best strength for winner i if only winner
+// j competed with it,
+//
+//	r_ij = (1 − c_ij·p_j/p_i) / (1 − c_ij²),  or 1 if c_ij ≤ 0.
+//
+// Each of two winners has passed the other's test, so 0 < r_ij ≤ 1. The ratios
+// are kept in the form in which equation 3.7 uses them:
+//
+//	α·(1/r_ij − 1) = α·c_ij·(p_j − c_ij·p_i) / (p_i − c_ij·p_j).
+func (e *encoder) winningRatios() {
+	e.contest.Pair(e.alpha)
+}
+
+// preliminaryStrengths solves equation 3.7, in which each winner is held back
+// by the others as far as they are strong themselves:
+//
+//	η′_i = 1 / (1 + α·Σ_{j≠i} η′_j·(1/r_ij − 1)).
+func (e *encoder) preliminaryStrengths() []float64 {
+	return e.contest.Settle()
+}
+
+// firstCorrection turns η′ into η″. For n nearly parallel units, equally far
+// from the pattern, every r_ij is ½ and equation 3.7 becomes equation 3.9,
+//
+//	η′·(1 + α·(n − 1)·η′) = 1.
+//
+// Their best strength is 1/n, and solving for that gives equation 3.10,
+//
+//	η″ = α·η′² / (α·η′² + 1 − η′).
+func (e *encoder) firstCorrection(strengths []float64) {
+	for i, eta := range strengths {
+		square := e.alpha * eta * eta
+		strengths[i] = square / (square + (1 - eta))
+	}
+}
+
+// secondCorrection turns η″ into η. Equation 3.11 projects the reconstruction
+// so far on each winner, which would give back p_i if it were the best one:
+//
+//	p̂_i = Σ_j c_ij·η″_j·p_j.
+//
+// Equation 3.12 makes up the difference, once:
+//
+//	η_i = η″_i·p_i / p̂_i.
+//
+// Negative correlations can take p̂_i to zero and below. No unit outputs more
+// than it would alone, so η_i is at most 1.
+func (e *encoder) secondCorrection(strengths, p []float64) {
+	y := e.output(strengths, p)
+	for i, reprojection := range e.contest.Reproject(y) {
+		strengths[i] = 1
+		if reprojection > y[i] {
+			strengths[i] = y[i] / reprojection
+		}
+	}
+}
+
+// output is equation 3.5,
+//
+//	y_i = η_i·p_i.
+func (e *encoder) output(strengths, p []float64) []float64 {
+	e.outputs = append(e.outputs[:0], strengths...)
+	floats.Mul(e.outputs, p)
+	return e.outputs
+}
+
+// reconstruct is equation 3.8,
+//
+//	x̂ = Σ_i y_i·w_i.
+func (c *WinningCoder) reconstruct(dst []float64, code Code) {
+	clear(dst)
+	c.dictionary.Combine(dst, code.Units, code.Outputs)
+}
+
+// length returns ‖x‖.
+func length(x []float64) float64 {
+	if square := kernel.SumSquares(x); square > 0x1p-900 {
+		return math.Sqrt(square)
+	}
+	return floats.Norm(x, 2) // Slower, but safe from underflow.
+}
+
+// A Stage is the last step that a [WinningCoder] applies to the strengths.
+// The winners are the same at every stage.
+type Stage int
+
+// The stages, from the last to the first.
+const (
+	SecondCorrection Stage = iota // equation 3.12, which reconstructs best
+	FirstCorrection               // equation 3.10
+	Preliminary                   // equation 3.7, uncorrected
+)
+
+// CoderOptions are the settings of a [WinningCoder].
+type CoderOptions struct {
+	// Alpha, from 0.001 to 100, is how strongly the winners inhibit each other.
+	// More gives the leading winners a greater share, and changes the error of
+	// the reconstruction little. Zero means 1.
+	Alpha float64
+	// Stage stops the coder early. The zero value applies both corrections.
+	Stage Stage
+
+	// Seed fixes every random choice of LearnCoder. Zero is a seed like any other.
+	Seed uint64
+}
+
+// checked returns the options with their defaults filled in.
+func (o *CoderOptions) checked() (CoderOptions, error) {
+	var opts CoderOptions
+	if o != nil {
+		opts = *o
+	}
+	if opts.Alpha == 0 {
+		opts.Alpha = 1
+	}
+	switch {
+	case !(opts.Alpha >= 0.001 && opts.Alpha <= 100):
+		return opts, &SettingError{Field: "CoderOptions.Alpha", Value: opts.Alpha, Want: "0.001 to 100"}
+	case opts.Stage < SecondCorrection || opts.Stage > Preliminary:
+		return opts, &SettingError{Field: "CoderOptions.Stage", Value: int(opts.Stage), Want: "SecondCorrection, FirstCorrection or Preliminary"}
+	}
+	return opts, nil
+}
+
+// NewWinningCoder returns a coder whose weight vectors are the rows of units,
+// scaled to length 1. A zero row is an error. Of rows with the same direction
+// only the first ever wins. opts may be nil.
+func NewWinningCoder(units mat.Matrix, opts *CoderOptions) (*WinningCoder, error) {
+	settings, err := opts.checked()
+	if err != nil {
+		return nil, err
+	}
+	weights, err := readUnits(units, rows.Space{Cosine: true})
+	if err != nil {
+		return nil, err
+	}
+	return newWinningCoder(context.Background(), weights, settings)
+}
+
+// newWinningCoder keeps weights, whose rows have length 1.
+func newWinningCoder(ctx context.Context, weights *rows.Block, opts CoderOptions) (*WinningCoder, error) {
+	d, err := dictionary.New(ctx, weights, dictionary.DefaultLimits(weights))
+	if err != nil {
+		return nil, err
+	}
+	c := &WinningCoder{dictionary: d, alpha: opts.Alpha, stage: opts.Stage}
+	c.encoders = &sync.Pool{New: func() any {
+		return &encoder{WinningCoder: c, contest: d.NewContest(), pattern: make([]float64, weights.Stride)}
+	}}
+	return c, nil
+}
+
+// Len returns the number of units.
+func (c *WinningCoder) Len() int { return c.dictionary.Units.Len }
+
+// Dim returns the number of columns.
+func (c *WinningCoder) Dim() int { return c.dictionary.Units.Cols }
+
+// Units returns a copy of the weight vectors, one to a row, each of length 1.
+func (c *WinningCoder) Units() *mat.Dense { return mat.DenseCopyOf(c.dictionary.Units.Dense()) }
+
+// checkMade reports whether c came from a constructor or has been loaded.
+func (c *WinningCoder) checkMade() error {
+	if c == nil || c.dictionary == nil {
+		return fmt.Errorf("%w: the coder is empty", ErrTooFewUnits)
+	}
+	return nil
+}
