@@ -135,10 +135,8 @@ func (h *CompetitiveHebb) Learn(ctx context.Context, x mat.Matrix, weights []flo
 // Merge adds the links of other to those of h, as if h had seen its patterns
 // too. The two must have equal units, spaces and sigmas.
 func (h *CompetitiveHebb) Merge(other *CompetitiveHebb) error {
-	a, b := h.codebook, other.codebook
-	if a.Dim() != b.Dim() || !slices.Equal(a.units.Data, b.units.Data) ||
-		a.space.Cosine != b.space.Cosine || !slices.Equal(a.space.Scale, b.space.Scale) {
-		return fmt.Errorf("%w: the learners to merge have different codebooks", ErrSetting)
+	if err := h.codebook.checkSame(other.codebook); err != nil {
+		return err
 	}
 	if h.sigma != other.sigma {
 		return &SettingError{Field: "the other learner's Sigma", Value: other.sigma, Want: fmt.Sprint(h.sigma)}

@@ -25,6 +25,7 @@ var errInUse = errors.New("topomap: UnmarshalBinary needs a zero value to load i
 const (
 	codebookVersion = 1
 	graphVersion    = 1
+	gasSumsVersion  = 1
 )
 
 // MarshalBinary returns the units with their space, column names and IDs, in a
