@@ -1,0 +1,134 @@
+package mapplot
+
+import (
+	"image"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+)
+
+// A cloud is the rows beneath a map.
+type cloud struct {
+	x, y   span
+	shares [][2]float32 // of the way along x and y, so that no offset costs precision
+	of     int          // the rows that these stand for
+}
+
+// maxDots is the most rows that are drawn one by one.
+const maxDots = 3000
+
+func newCloud(s *scene, n, of int) *cloud {
+	return &cloud{s.across.span, s.up.span, make([][2]float32, n), of}
+}
+
+func (c *cloud) set(row int, at point) {
+	c.shares[row] = [2]float32{float32(c.x.share(at.x)), float32(c.y.share(at.y))}
+}
+
+func (c *cloud) point(shares [2]float32) point {
+	return point{x: c.x.at(float64(shares[0])), y: c.y.at(float64(shares[1]))}
+}
+
+// corners returns two points that span the cloud, or none if it is nil.
+func (c *cloud) corners() []point {
+	if c == nil {
+		return nil
+	}
+	lo, hi := c.shares[0], c.shares[0]
+	for _, s := range c.shares {
+		lo, hi = [2]float32{min(lo[0], s[0]), min(lo[1], s[1])}, [2]float32{max(hi[0], s[0]), max(hi[1], s[1])}
+	}
+	return []point{c.point(lo), c.point(hi)}
+}
+
+func (c *cloud) caption() string {
+	switch {
+	case c.of == 1:
+		return "1 row"
+	case len(c.shares) < c.of:
+		return thousands(len(c.shares)) + " of " + thousands(c.of) + " rows"
+	}
+	return thousands(c.of) + " rows"
+}
+
+func (c *cloud) draw(s sheet, dpi int) {
+	if c == nil || !(s.Size().X > 0 && s.Size().Y > 0) {
+		return
+	}
+	if len(c.shares) > maxDots {
+		s.DrawImage(s.Rectangle, c.count(s, dpi).shade())
+		return
+	}
+	s.SetColor(faded(rowColor, 0.3))
+	radius := vg.Length(max(0.8, min(30/math.Sqrt(float64(len(c.shares))), 1.5)))
+	for _, shares := range c.shares {
+		if at := s.place(c.point(shares)); s.Contains(at) {
+			s.Fill(shape{}.path(at, radius))
+		}
+	}
+}
+
+// A density is the rows that fall on each pixel, from the top left.
+type density struct {
+	width, height int
+	counts        []float32
+}
+
+// count spreads each row over a dot of about a point across.
+func (c *cloud) count(s sheet, dpi int) *density {
+	perPoint := float64(min(dpi, defaultDPI)) / float64(vg.Inch)
+	d := &density{width: int(float64(s.Size().X)*perPoint) + 1, height: int(float64(s.Size().Y)*perPoint) + 1}
+	d.counts = make([]float32, d.width*d.height)
+	across, down := vg.Length(d.width)/s.Size().X, vg.Length(d.height)/s.Size().Y
+	for _, shares := range c.shares {
+		at := s.place(c.point(shares))
+		if x, y := (at.X-s.Min.X)*across, (s.Max.Y-at.Y)*down; x >= 0 && y >= 0 && x < vg.Length(d.width) && y < vg.Length(d.height) {
+			d.counts[int(y)*d.width+int(x)]++
+		}
+	}
+	d.blur(1)
+	d.blur(d.width)
+	return d
+}
+
+// blur shares each count with the pixels a step before and after it.
+func (d *density) blur(step int) {
+	sharp := slices.Clone(d.counts)
+	for i := step; i < len(sharp); i++ {
+		if step > 1 || i%d.width > 0 {
+			d.counts[i] += 0.6 * sharp[i-step]
+			d.counts[i-step] += 0.6 * sharp[i]
+		}
+	}
+}
+
+// shade returns an image in which a lone row shows, and the shade deepens with
+// the logarithm of the count. It has few levels, which keeps files small.
+func (d *density) shade() image.Image {
+	const levels, lightest, darkest = 8, 0.2, 0.5
+	full := max(4, d.quantile(0.99))
+	img := image.NewNRGBA(image.Rect(0, 0, d.width, d.height))
+	for i, n := range d.counts {
+		opacity := lightest * float64(n)
+		if n > 1 {
+			level := math.Round(levels * min(1, math.Log(float64(n))/math.Log(full)))
+			opacity = lightest + (darkest-lightest)*level/levels
+		}
+		img.SetNRGBA(i%d.width, i/d.width, color.NRGBA{rowColor.R, rowColor.G, rowColor.B, uint8(255 * opacity)})
+	}
+	return img
+}
+
+// quantile returns about the count that a share of the occupied pixels stay below.
+func (d *density) quantile(share float64) float64 {
+	sample := []float32{0}
+	for i := 0; i < len(d.counts); i += 7 {
+		if d.counts[i] > 0 {
+			sample = append(sample, d.counts[i])
+		}
+	}
+	slices.Sort(sample)
+	return float64(sample[int(share*float64(len(sample)))])
+}

@@ -1,0 +1,179 @@
+package mapplot
+
+import (
+	"image/color"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+)
+
+// marks say how each unit looks.
+type marks struct {
+	units      int
+	groups     []int    // for each unit, a place in groupNames or -1; nil without groups
+	groupNames []string // of the groups that have units
+	colors     *scale
+	sizes      *scale
+}
+
+// A scale is a number for each unit, and their range.
+type scale struct {
+	span
+	name   string
+	values []float64 // NaN where missing
+	log    bool      // span and values are logarithms to base 10
+}
+
+const minRadius, maxSizedRadius vg.Length = 0.5, 9
+
+func newMarks(units int, opts *Options) *marks {
+	m := &marks{units: units, colors: newScale(opts.Color), sizes: newScale(Values{Name: opts.Size.Name, Data: opts.Size.Data})}
+	if m.colors != nil {
+		m.colors.span = m.colors.padded(0)
+	}
+	used := slices.Compact(slices.Sorted(slices.Values(opts.Groups)))
+	used = slices.DeleteFunc(used, func(group int) bool { return group < 0 })
+	for _, group := range used {
+		name := strconv.Itoa(group)
+		if opts.GroupNames != nil {
+			name = printable(opts.GroupNames[group])
+		}
+		m.groupNames = append(m.groupNames, name)
+	}
+	for _, group := range opts.Groups {
+		place, found := slices.BinarySearch(used, group)
+		if !found {
+			place = -1
+		}
+		m.groups = append(m.groups, place)
+	}
+	return m
+}
+
+// newScale returns nil if there are no values.
+func newScale(v Values) *scale {
+	if v.Data == nil {
+		return nil
+	}
+	s := &scale{emptySpan, printable(v.Name), slices.Clone(v.Data), v.Log}
+	for u, value := range s.values {
+		if v.Log && value > 0 {
+			s.values[u] = math.Log10(value)
+		} else if v.Log {
+			s.values[u] = math.NaN()
+		}
+		s.add(s.values[u])
+	}
+	return s
+}
+
+func (m *marks) coloured() bool { return m.colors != nil || m.groups != nil }
+
+// fading is how much of the haze the units take. Colours that stand for values
+// must still match their legend.
+func (m *marks) fading() float64 {
+	if m.colors != nil {
+		return 0.7
+	}
+	return 1
+}
+
+// shrinking is how much the haze shrinks the units, unless size stands for a value.
+func (m *marks) shrinking() float64 {
+	if m.sizes != nil {
+		return 0
+	}
+	return 0.5
+}
+
+func (m *marks) of(unit int) mark {
+	switch {
+	case m.colors != nil && !math.IsNaN(m.colors.values[unit]):
+		return mark{color: valueColor(m.colors.share(m.colors.values[unit]))}
+	case m.colors == nil && m.groups != nil && m.groups[unit] >= 0:
+		return groupMark(m.groups[unit])
+	case m.coloured():
+		return mark{color: missingColor}
+	}
+	return mark{color: unitColor}
+}
+
+// spacing is the distance between units that are spread evenly over a canvas.
+func (m *marks) spacing(size vg.Point) vg.Length {
+	return vg.Length(math.Sqrt(math.Abs(float64(size.X*size.Y)) / float64(m.units)))
+}
+
+func (m *marks) plainRadius(size vg.Point) vg.Length { return max(0.3, min(0.125*m.spacing(size), 3)) }
+
+// radius returns that of the largest unit, on a canvas of some size.
+func (m *marks) radius(size vg.Point) vg.Length {
+	switch {
+	case m.sizes != nil:
+		return max(1.5, min(0.33*m.spacing(size), maxSizedRadius))
+	case m.coloured():
+		return max(minRadius, min(0.2*m.spacing(size), 4))
+	}
+	return m.plainRadius(size)
+}
+
+// scale returns a unit's radius, given that of the largest.
+func (m *marks) scale(unit int, largest vg.Length) vg.Length {
+	if m.sizes == nil {
+		return largest
+	}
+	return m.sizes.radius(m.sizes.values[unit], largest)
+}
+
+func (s *scale) radius(value float64, largest vg.Length) vg.Length {
+	if !(value > 0) {
+		return minRadius
+	}
+	return max(minRadius, largest*vg.Length(math.Sqrt(value/s.hi)))
+}
+
+// drawNames writes each group's name on the map, where colour alone does not tell it.
+func (m *marks) drawNames(s sheet, units []point) {
+	const maxNames = 100
+	if n := len(m.groupNames); n > maxNames || n <= len(groupColors) && m.colors == nil {
+		return
+	}
+	members := make([][]vg.Point, len(m.groupNames))
+	for u, group := range m.groups {
+		if group >= 0 {
+			members[group] = append(members[group], s.place(units[u]))
+		}
+	}
+	style := aligned(smallText, text.XCenter, text.YCenter)
+	for group, name := range m.groupNames {
+		at, name := central(members[group]), wrap(style, name, legendTextWidth)
+		if !s.Contains(at) {
+			continue
+		}
+		w, h := style.Width(name)/2+1.5, style.Height(name)/2
+		if len(members[group]) < 4 { // The name would hide them.
+			at.Y += h + m.radius(s.Size())
+		}
+		at.X = max(s.Min.X+w, min(at.X, s.Max.X-w))
+		s.SetColor(color.NRGBA{0xFF, 0xFF, 0xFF, 0xD0})
+		s.Fill(vg.Rectangle{Min: vg.Point{X: -w, Y: -h}, Max: vg.Point{X: w, Y: h}}.Add(at).Path())
+		write(s.Canvas, style, at, name)
+	}
+}
+
+// central returns the point that is nearest to the mean of them all.
+func central(points []vg.Point) vg.Point {
+	var mean vg.Point
+	for _, p := range points {
+		mean = mean.Add(p.Scale(1 / vg.Length(len(points))))
+	}
+	best := points[0]
+	for _, p := range points {
+		if d, b := p.Sub(mean), best.Sub(mean); d.Dot(d) < b.Dot(b) {
+			best = p
+		}
+	}
+	return best
+}

@@ -1,0 +1,211 @@
+package mapplot
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/rows"
+)
+
+// A scene is where everything lies, in the coordinates of the plot.
+type scene struct {
+	across, up axis
+	aspect     float64 // the height of the ranges on the page, over their width
+	units      []point
+	links      []link
+	cloud      *cloud // nil without rows
+	box        *box   // nil unless three columns are drawn
+}
+
+// A point is a place in the plot, and with three columns how near the viewer it is.
+type point struct{ x, y, near float64 }
+
+// A link joins two units. Its weight, up to 1, says how firmly it is drawn.
+type link struct {
+	i, j   int
+	weight float64
+}
+
+// An axis is a range with a name.
+type axis struct {
+	span
+	name   string
+	scaled bool // its numbers mean something
+}
+
+// padding is the share of a range that is added at each end.
+const padding = 0.03
+
+// maxStretch is how many times as long as the second longest axis the longest
+// may be. Beyond it, each axis gets its own scale.
+const maxStretch = 8
+
+func newScene(ctx context.Context, g *topomap.Graph, opts *Options) (*scene, error) {
+	codebook := g.Codebook()
+	if len(opts.Columns) == 0 && codebook.Dim() > 3 {
+		return layoutScene(ctx, g, opts)
+	}
+	p, err := newProjection(ctx, codebook, opts)
+	if err != nil {
+		return nil, err
+	}
+	s := &scene{links: chooseLinks(g)}
+	if len(p.columns) == 3 {
+		err = s.seeSolid(ctx, p, opts.View)
+	} else {
+		err = s.seeFlat(ctx, p)
+	}
+	if note := linksNote(g, s); note != "" {
+		s.across.name += "\n" + note
+	}
+	return s, err
+}
+
+// A projection is the units and rows, seen in a few of their columns.
+type projection struct {
+	units   *rows.Block  // in the space
+	rows    *rows.Source // in the space, or nil
+	columns []column
+}
+
+// A column is an axis whose range holds the units and rows, in their own coordinates.
+type column struct {
+	axis
+	index int
+	scale float64
+}
+
+// of returns the column's value in a row of the space.
+func (c *column) of(row []float64) float64 { return row[c.index] * c.scale }
+
+func newProjection(ctx context.Context, codebook *topomap.Codebook, opts *Options) (*projection, error) {
+	units, err := unitsIn(codebook)
+	if err != nil {
+		return nil, err
+	}
+	p := &projection{units: units, columns: chooseColumns(codebook, opts.Columns)}
+	p.cover(units)
+	if opts.Rows == nil {
+		return p, nil
+	}
+	if p.rows, err = rows.Open(opts.Rows, codebook.Dim(), rows.Space(codebook.Space())); err != nil {
+		return nil, err
+	}
+	pass := rows.Pass[struct{}]{Commit: func(_ *struct{}, b *rows.Block, _ int) { p.cover(b) }}
+	return p, pass.Run(ctx, p.rows)
+}
+
+// unitsIn returns a codebook's units in its space.
+func unitsIn(codebook *topomap.Codebook) (*rows.Block, error) {
+	src, err := rows.Open(codebook.Units(), 0, rows.Space(codebook.Space()))
+	if err != nil {
+		return nil, err
+	}
+	return src.All()
+}
+
+func chooseColumns(codebook *topomap.Codebook, indices []int) []column {
+	if len(indices) == 0 {
+		indices = []int{0, 1, 2}[:codebook.Dim()]
+	}
+	names, scale := codebook.Columns(), codebook.Space().Scale
+	columns := make([]column, len(indices))
+	for i, index := range indices {
+		c := column{axis{emptySpan, fmt.Sprint("Column ", index), true}, index, 1}
+		if names != nil {
+			c.name = printable(names[index])
+		} else if codebook.Dim() <= 3 {
+			c.name = "xyz"[index:][:1]
+		}
+		if scale != nil {
+			c.scale = scale[index]
+		}
+		columns[i] = c
+	}
+	return columns
+}
+
+// cover widens the columns' ranges to hold b.
+func (p *projection) cover(b *rows.Block) {
+	for i := range p.columns {
+		c := &p.columns[i]
+		for r := range b.Len {
+			c.add(c.of(b.Row(r)))
+		}
+	}
+}
+
+// proportions returns each column's length in the space, with 1 for the
+// longest. It returns nil if the map would then be a sliver.
+func (p *projection) proportions() []float64 {
+	lengths := make([]float64, len(p.columns))
+	for i, c := range p.columns {
+		lengths[i] = c.size() / c.scale
+	}
+	sorted := slices.Sorted(slices.Values(lengths))
+	longest, second := sorted[len(sorted)-1], sorted[len(sorted)-2]
+	if longest >= maxStretch*second {
+		return nil
+	}
+	for i := range lengths {
+		lengths[i] /= longest
+	}
+	return lengths
+}
+
+// seeFlat draws two columns as they are, and one as a strip.
+func (s *scene) seeFlat(ctx context.Context, p *projection) error {
+	x := &p.columns[0]
+	s.across, s.up, s.aspect = x.axis, axis{span: span{-1, 1}}, 0.12
+	project := func(row []float64) point { return point{x: x.of(row)} }
+	scatter := func(r int, row []float64) point {
+		_, spread := math.Modf(float64(r) * math.Phi)
+		return point{x: x.of(row), y: 1.6*spread - 0.8}
+	}
+	if len(p.columns) == 2 {
+		y := &p.columns[1]
+		s.up, s.aspect = y.axis, 0.75
+		if lengths := p.proportions(); lengths != nil {
+			s.aspect = lengths[1] / lengths[0]
+		}
+		project = func(row []float64) point { return point{x: x.of(row), y: y.of(row)} }
+		scatter = func(_ int, row []float64) point { return project(row) }
+	}
+	s.across.span, s.up.span = s.across.padded(padding), s.up.padded(padding)
+	return s.fill(ctx, p, project, scatter)
+}
+
+// fill places the units and the rows. The scene's ranges must be about right.
+func (s *scene) fill(ctx context.Context, p *projection, unit func([]float64) point, row func(int, []float64) point) error {
+	s.units = make([]point, p.units.Len)
+	for u := range s.units {
+		s.units[u] = unit(p.units.Row(u))
+	}
+	if p.rows == nil {
+		return ctx.Err()
+	}
+	s.cloud = newCloud(s, p.rows.Rows, p.rows.Rows)
+	pass := rows.Pass[struct{}]{Stage: "drawing", Work: func(_ *struct{}, b *rows.Block) error {
+		for r := range b.Len {
+			s.cloud.set(b.Start+r, row(b.Start+r, b.Row(r)))
+		}
+		return nil
+	}}
+	return pass.Run(ctx, p.rows)
+}
+
+// frame sets the ranges to hold the units, the rows and some more points, at one scale.
+func (s *scene) frame(more ...point) {
+	x, y := emptySpan, emptySpan
+	for _, at := range slices.Concat(s.units, more, s.cloud.corners()) {
+		x.add(at.x)
+		y.add(at.y)
+	}
+	// A line of units still gets a page that is worth the name.
+	least := max(x.size(), y.size()) / 3
+	s.across.span, s.up.span = x.atLeast(least).padded(padding), y.atLeast(least).padded(padding)
+	s.aspect = s.up.size() / s.across.size()
+}

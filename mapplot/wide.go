@@ -1,0 +1,146 @@
+package mapplot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/disjoint"
+	"github.com/topomap/topomap/internal/layout"
+	"github.com/topomap/topomap/internal/rows"
+	"github.com/topomap/topomap/internal/search"
+)
+
+// chooseLinks returns the links to draw. With up to three columns that is all
+// of them, alike. With more, links that few rows chose are faint, and if there
+// are too many to see, only the graph's backbone is kept.
+func chooseLinks(g *topomap.Graph) []link {
+	units, all := g.Codebook().Len(), g.Links()
+	busiest := make([]float64, units)
+	for _, l := range all {
+		busiest[l.I], busiest[l.J] = max(busiest[l.I], l.Count), max(busiest[l.J], l.Count)
+	}
+	if g.Codebook().Dim() > 3 && len(all) > backboneDegree*units {
+		all = backbone(units, all)
+	}
+	links := make([]link, len(all))
+	for n, l := range all {
+		links[n] = link{l.I, l.J, 1}
+		if most := max(busiest[l.I], busiest[l.J]); g.Codebook().Dim() > 3 && most > 0 {
+			links[n].weight = 0.2 + 0.8*math.Sqrt(l.Count/most)
+		}
+	}
+	return links
+}
+
+// backboneDegree is how many of each unit's links the backbone keeps.
+const backboneDegree = 4
+
+// backbone returns each unit's busiest links, and the busiest of those that
+// keep the components as they are. It reorders links.
+func backbone(units int, links []topomap.Link) []topomap.Link {
+	slices.SortStableFunc(links, func(a, b topomap.Link) int { return cmp.Compare(b.Count, a.Count) })
+	seen, parts := make([]int, units), disjoint.New(units)
+	return slices.DeleteFunc(links, func(l topomap.Link) bool {
+		seen[l.I]++
+		seen[l.J]++
+		return !parts.Join(l.I, l.J) && min(seen[l.I], seen[l.J]) > backboneDegree
+	})
+}
+
+// linksNote tells the reader if links were left out.
+func linksNote(g *topomap.Graph, s *scene) string {
+	if all := len(g.Links()); len(s.links) < all {
+		return fmt.Sprintf("The busiest %s of %s links are drawn.", thousands(len(s.links)), thousands(all))
+	}
+	return ""
+}
+
+// layoutScene places the units by their links alone.
+func layoutScene(ctx context.Context, g *topomap.Graph, opts *Options) (*scene, error) {
+	codebook := g.Codebook()
+	s := &scene{links: chooseLinks(g), units: make([]point, codebook.Len())}
+	springs := make([]layout.Spring, len(s.links))
+	for n, l := range s.links {
+		springs[n] = layout.Spring{I: l.i, J: l.j, Weight: l.weight * l.weight}
+	}
+	places, err := layout.Place(ctx, len(s.units), springs, opts.Seed)
+	if err != nil {
+		return nil, err
+	}
+	for u, at := range places {
+		s.units[u] = point{x: at.X, y: at.Y}
+	}
+	s.frame()
+	s.across.name = fmt.Sprintf("%s units in %s columns, laid out by their links. %s",
+		thousands(len(s.units)), thousands(codebook.Dim()), linksNote(g, s))
+	if opts.Rows != nil {
+		err = s.placeRows(ctx, codebook, opts)
+	}
+	return s, err
+}
+
+// searchBudget bounds rows × units × columns in placing the rows of a layout.
+const searchBudget = 2e11
+
+// placeRows puts each row among its nearest units. If there are more rows than
+// the budget allows, it takes them at even intervals.
+func (s *scene) placeRows(ctx context.Context, codebook *topomap.Codebook, opts *Options) error {
+	space := rows.Space(codebook.Space())
+	src, err := rows.Open(opts.Rows, codebook.Dim(), space)
+	if err != nil {
+		return err
+	}
+	units, err := unitsIn(codebook)
+	if err != nil {
+		return err
+	}
+	all := src.Rows
+	if most := max(maxDots, searchBudget/float64(codebook.Len())/float64(codebook.Dim())); float64(all) > most {
+		picks := make([]int, int(most))
+		for i := range picks {
+			picks[i] = int(int64(i) * int64(all) / int64(len(picks)))
+		}
+		src = src.Pick(picks)
+	}
+	s.cloud = newCloud(s, src.Rows, all)
+	k, reach := min(4, codebook.Len()), s.reaches()
+	return search.New(units).Sweep(ctx, "drawing", src, k, func(b *rows.Block, found []search.Match) {
+		for r := range b.Len {
+			s.cloud.set(b.Start+r, s.among(found[r*k:][:k], reach))
+		}
+	})
+}
+
+// reaches returns how far from each unit its rows may be drawn: a few times as
+// far as its nearest neighbour, so that no row lands in the gap between groups.
+func (s *scene) reaches() []float64 {
+	reach := make([]float64, len(s.units))
+	for _, l := range s.links {
+		a, b := s.units[l.i], s.units[l.j]
+		far := 3 * math.Hypot(a.x-b.x, a.y-b.y)
+		reach[l.i], reach[l.j] = min(cmp.Or(reach[l.i], far), far), min(cmp.Or(reach[l.j], far), far)
+	}
+	return reach
+}
+
+// among returns the mean place of a row's nearest units, weighted by how much
+// nearer than the last each is.
+func (s *scene) among(nearest []search.Match, reach []float64) point {
+	home, last := s.units[nearest[0].Unit], nearest[len(nearest)-1].SqDist
+	var dx, dy, total float64
+	for _, m := range nearest {
+		x, y, weight := s.units[m.Unit].x-home.x, s.units[m.Unit].y-home.y, last-m.SqDist
+		if d, most := math.Sqrt(x*x+y*y), reach[nearest[0].Unit]; d > most {
+			x, y = x*most/d, y*most/d
+		}
+		dx, dy, total = dx+weight*x, dy+weight*y, total+weight
+	}
+	if total == 0 {
+		return home
+	}
+	return point{x: home.x + dx/total, y: home.y + dy/total}
+}
