@@ -5,7 +5,6 @@ import (
 	"context"
 	"image/png"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/atomicfile"
 )
 
 // Save draws g and writes the picture to a file. It is [New] and [Figure.Save].
@@ -35,7 +35,7 @@ func (f *Figure) Save(path string) error {
 	if err := f.Encode(&file, filepath.Ext(path)); err != nil {
 		return err
 	}
-	return os.WriteFile(path, file.Bytes(), 0o666)
+	return atomicfile.Write(path, file.Bytes())
 }
 
 // Encode writes the figure in a format: "png", "svg" or "pdf", in either case
