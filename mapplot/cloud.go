@@ -17,7 +17,7 @@ type cloud struct {
 }
 
 // maxDots is the most rows that are drawn one by one.
-const maxDots = 3000
+const maxDots = 6000
 
 func newCloud(s *scene, n, of int) *cloud {
 	return &cloud{s.across.span, s.up.span, make([][2]float32, n), of}
@@ -62,7 +62,7 @@ func (c *cloud) draw(s sheet, dpi int) {
 		return
 	}
 	s.SetColor(faded(rowColor, 0.3))
-	radius := vg.Length(max(0.8, min(30/math.Sqrt(float64(len(c.shares))), 1.5)))
+	radius := vg.Length(max(0.7, min(30/math.Sqrt(float64(len(c.shares))), 1.5)))
 	for _, shares := range c.shares {
 		if at := s.place(c.point(shares)); s.Contains(at) {
 			s.Fill(shape{}.path(at, radius))
@@ -73,14 +73,14 @@ func (c *cloud) draw(s sheet, dpi int) {
 // A density is the rows that fall on each pixel, from the top left.
 type density struct {
 	width, height int
-	counts        []float32
+	counts        []float64
 }
 
-// count spreads each row over a dot of about a point across.
+// count spreads each row over a dot three pixels across.
 func (c *cloud) count(s sheet, dpi int) *density {
 	perPoint := float64(min(dpi, defaultDPI)) / float64(vg.Inch)
 	d := &density{width: int(float64(s.Size().X)*perPoint) + 1, height: int(float64(s.Size().Y)*perPoint) + 1}
-	d.counts = make([]float32, d.width*d.height)
+	d.counts = make([]float64, d.width*d.height)
 	across, down := vg.Length(d.width)/s.Size().X, vg.Length(d.height)/s.Size().Y
 	for _, shares := range c.shares {
 		at := s.place(c.point(shares))
@@ -98,8 +98,8 @@ func (d *density) blur(step int) {
 	sharp := slices.Clone(d.counts)
 	for i := step; i < len(sharp); i++ {
 		if step > 1 || i%d.width > 0 {
-			d.counts[i] += 0.6 * sharp[i-step]
-			d.counts[i-step] += 0.6 * sharp[i]
+			d.counts[i] += 0.75 * sharp[i-step]
+			d.counts[i-step] += 0.75 * sharp[i]
 		}
 	}
 }
@@ -107,28 +107,23 @@ func (d *density) blur(step int) {
 // shade returns an image in which a lone row shows, and the shade deepens with
 // the logarithm of the count. It has few levels, which keeps files small.
 func (d *density) shade() image.Image {
-	const levels, lightest, darkest = 8, 0.2, 0.5
-	full := max(4, d.quantile(0.99))
+	const levels = 6
+	var occupied []float64
+	for i := 0; i < len(d.counts); i += 7 {
+		if d.counts[i] > 0 {
+			occupied = append(occupied, d.counts[i])
+		}
+	}
+	// Where rows are mostly alone they are darker, or they would be lost.
+	full := max(4, quantile(occupied, 0.99))
+	lone, darkest := max(0.2, 0.55/max(1, quantile(occupied, 0.5))), 0.55
 	img := image.NewNRGBA(image.Rect(0, 0, d.width, d.height))
 	for i, n := range d.counts {
-		opacity := lightest * float64(n)
+		opacity := lone * n
 		if n > 1 {
-			level := math.Round(levels * min(1, math.Log(float64(n))/math.Log(full)))
-			opacity = lightest + (darkest-lightest)*level/levels
+			opacity = lone + (darkest-lone)*math.Round(levels*min(1, math.Log(n)/math.Log(full)))/levels
 		}
 		img.SetNRGBA(i%d.width, i/d.width, color.NRGBA{rowColor.R, rowColor.G, rowColor.B, uint8(255 * opacity)})
 	}
 	return img
-}
-
-// quantile returns about the count that a share of the occupied pixels stay below.
-func (d *density) quantile(share float64) float64 {
-	sample := []float32{0}
-	for i := 0; i < len(d.counts); i += 7 {
-		if d.counts[i] > 0 {
-			sample = append(sample, d.counts[i])
-		}
-	}
-	slices.Sort(sample)
-	return float64(sample[int(share*float64(len(sample)))])
 }

@@ -1,9 +1,6 @@
 package mapplot
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // A haze says how far each point of a solid scene fades into the page: a little
 // for being far, and more for lying behind another part of the map.
@@ -31,16 +28,11 @@ func newHaze(s *scene) *haze {
 }
 
 func usualLength(s *scene) float64 {
-	if len(s.links) == 0 {
-		return 0
-	}
 	lengths := make([]float64, len(s.links))
 	for n, l := range s.links {
-		a, b := s.units[l.i], s.units[l.j]
-		lengths[n] = math.Hypot(math.Hypot(a.x-b.x, a.y-b.y), a.near-b.near)
+		lengths[n] = s.length(l) * s.across.size()
 	}
-	slices.Sort(lengths)
-	return lengths[len(lengths)/2]
+	return quantile(lengths, 0.5)
 }
 
 func between(a, b point) point { return point{(a.x + b.x) / 2, (a.y + b.y) / 2, (a.near + b.near) / 2} }
@@ -66,5 +58,5 @@ func (h *haze) at(p point) float64 {
 	far := 1 - h.depth.share(p.near)
 	linksBehind := (h.front[h.square(p)] - p.near) / h.cell
 	hidden := max(0, min((linksBehind-1)/1.5, 1))
-	return 1 - (1-0.4*far)*(1-0.7*hidden)
+	return 1 - (1-0.4*far)*(1-0.65*hidden)
 }

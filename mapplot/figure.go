@@ -50,7 +50,7 @@ func New(ctx context.Context, g *topomap.Graph, opts *Options) (*Figure, error) 
 		return nil, err
 	}
 	f := &Figure{
-		Axes: plot.New(), scene: s, marks: newMarks(len(s.units), opts),
+		Axes: plot.New(), scene: s, marks: newMarks(s.spacing(), opts),
 		width: opts.Width, height: opts.Height, dpi: cmp.Or(opts.DPI, defaultDPI),
 	}
 	f.legend = newLegend(f.marks, s.cloud)
@@ -82,7 +82,7 @@ func (f *Figure) Draw(c draw.Canvas) {
 	page.axes.Draw(panel)
 	data := page.axes.DataCanvas(panel)
 	top := max(data.Max.Y, panel.Min.Y+page.legend.Y)
-	f.legend.draw(c, vg.Point{X: panel.Max.X, Y: top}, page.legend.Y, f.marks.radius(data.Size()))
+	f.legend.draw(c, vg.Point{X: panel.Max.X, Y: top}, page.legend.Y, f.marks.radius(f.sheet(data, page.axes).width))
 }
 
 // An arrangement places the parts of a figure.
@@ -146,19 +146,18 @@ func (f *Figure) DataRange() (xmin, xmax, ymin, ymax float64) {
 // GlyphBoxes implements [plot.GlyphBoxer], to keep room for what overhangs the range.
 func (f *Figure) GlyphBoxes(p *plot.Plot) []plot.GlyphBox {
 	boxes := f.box.glyphBoxes(p)
-	if r := maxSizedRadius; f.marks.sizes != nil {
-		for _, u := range f.units {
-			around := vg.Rectangle{Min: vg.Point{X: -r, Y: -r}, Max: vg.Point{X: r, Y: r}}
-			boxes = append(boxes, plot.GlyphBox{X: p.X.Norm(u.x), Y: p.Y.Norm(u.y), Rectangle: around})
-		}
+	x, y := extent(f.units)
+	r := f.marks.radius(defaultWidth)
+	around := vg.Rectangle{Min: vg.Point{X: -r, Y: -r}, Max: vg.Point{X: r, Y: r}}
+	for _, corner := range []point{{x: x.lo, y: y.lo}, {x: x.hi, y: y.hi}} {
+		boxes = append(boxes, plot.GlyphBox{X: p.X.Norm(corner.x), Y: p.Y.Norm(corner.y), Rectangle: around})
 	}
 	return boxes
 }
 
 // Plot implements [plot.Plotter].
 func (f *Figure) Plot(c draw.Canvas, p *plot.Plot) {
-	x, y := p.Transforms(&c)
-	sheet := sheet{c, func(at point) vg.Point { return vg.Point{X: x(at.x), Y: y(at.y)} }}
+	sheet := f.sheet(c, p)
 	f.box.draw(sheet)
 	f.cloud.draw(sheet, f.dpi)
 	f.drawGraph(sheet)
@@ -169,4 +168,11 @@ func (f *Figure) Plot(c draw.Canvas, p *plot.Plot) {
 type sheet struct {
 	draw.Canvas
 	place func(point) vg.Point
+	width vg.Length // of the whole scene, which may reach beyond the canvas
+}
+
+func (f *Figure) sheet(c draw.Canvas, p *plot.Plot) sheet {
+	x, y := p.Transforms(&c)
+	width := min(x(f.across.hi)-x(f.across.lo), (y(f.up.hi)-y(f.up.lo))/vg.Length(f.aspect))
+	return sheet{c, func(at point) vg.Point { return vg.Point{X: x(at.x), Y: y(at.y)} }, width}
 }

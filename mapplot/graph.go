@@ -18,8 +18,8 @@ type stroke struct {
 
 // drawGraph draws the links and the units, from back to front.
 func (f *Figure) drawGraph(s sheet) {
-	haze, radius := newHaze(f.scene), f.marks.radius(s.Size())
-	width := min(0.8, 0.3*f.marks.plainRadius(s.Size()))
+	haze, radius := newHaze(f.scene), f.marks.radius(s.width)
+	width := max(0.2, min(0.35*f.marks.plainRadius(s.width), 0.8))
 	ink := linkColor
 	if f.marks.coloured() {
 		ink = quietLinkColor
@@ -28,7 +28,7 @@ func (f *Figure) drawGraph(s sheet) {
 		fade := haze.at(next.at)
 		if next.unit < 0 {
 			l := next.link
-			style := draw.LineStyle{Color: faded(ink, 1-(1-fade)*l.weight), Width: width * vg.Length(1-0.4*fade)}
+			style := draw.LineStyle{Color: translucent(ink, (1-fade)*l.weight), Width: width * vg.Length(1-0.4*fade)}
 			s.StrokeLines(style, s.ClipLinesXY([]vg.Point{s.place(f.units[l.i]), s.place(f.units[l.j])})...)
 		} else if at := s.place(next.at); s.Contains(at) {
 			mark := f.marks.of(next.unit)
@@ -65,3 +65,8 @@ func (f *Figure) strokes(h *haze) []stroke {
 
 // faded moves a colour a share of the way to white.
 func faded(c color.RGBA, share float64) color.RGBA { return mix(c, rgb(0xFFFFFF), share) }
+
+// translucent gives a colour one of 16 opacities; a PDF needs an object for each.
+func translucent(c color.RGBA, opacity float64) color.NRGBA {
+	return color.NRGBA{c.R, c.G, c.B, 17 * uint8(15*opacity+0.5)}
+}

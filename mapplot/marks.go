@@ -1,6 +1,7 @@
 package mapplot
 
 import (
+	"cmp"
 	"image/color"
 	"math"
 	"slices"
@@ -12,7 +13,7 @@ import (
 
 // marks say how each unit looks.
 type marks struct {
-	units      int
+	spacing    float64  // between units, as a share of the scene's width
 	groups     []int    // for each unit, a place in groupNames or -1; nil without groups
 	groupNames []string // of the groups that have units
 	colors     *scale
@@ -24,15 +25,20 @@ type scale struct {
 	span
 	name   string
 	values []float64 // NaN where missing
+	lead   vg.Length // of sizes: the largest radius over a usual one
 	log    bool      // span and values are logarithms to base 10
 }
 
 const minRadius, maxSizedRadius vg.Length = 0.5, 9
 
-func newMarks(units int, opts *Options) *marks {
-	m := &marks{units: units, colors: newScale(opts.Color), sizes: newScale(Values{Name: opts.Size.Name, Data: opts.Size.Data})}
+func newMarks(spacing float64, opts *Options) *marks {
+	m := &marks{spacing: spacing, colors: newScale(opts.Color), sizes: newScale(Values{Name: opts.Size.Name, Data: opts.Size.Data})}
 	if m.colors != nil {
 		m.colors.span = m.colors.padded(0)
+	}
+	if m.sizes != nil {
+		usual := quantile(slices.DeleteFunc(slices.Clone(m.sizes.values), func(v float64) bool { return !(v > 0) }), 0.9)
+		m.sizes.lead = vg.Length(math.Sqrt(max(m.sizes.hi, 0) / cmp.Or(usual, 1)))
 	}
 	used := slices.Compact(slices.Sorted(slices.Values(opts.Groups)))
 	used = slices.DeleteFunc(used, func(group int) bool { return group < 0 })
@@ -58,7 +64,7 @@ func newScale(v Values) *scale {
 	if v.Data == nil {
 		return nil
 	}
-	s := &scale{emptySpan, printable(v.Name), slices.Clone(v.Data), v.Log}
+	s := &scale{span: emptySpan, name: printable(v.Name), values: slices.Clone(v.Data), log: v.Log}
 	for u, value := range s.values {
 		if v.Log && value > 0 {
 			s.values[u] = math.Log10(value)
@@ -76,7 +82,7 @@ func (m *marks) coloured() bool { return m.colors != nil || m.groups != nil }
 // must still match their legend.
 func (m *marks) fading() float64 {
 	if m.colors != nil {
-		return 0.7
+		return 0.85
 	}
 	return 1
 }
@@ -101,22 +107,20 @@ func (m *marks) of(unit int) mark {
 	return mark{color: unitColor}
 }
 
-// spacing is the distance between units that are spread evenly over a canvas.
-func (m *marks) spacing(size vg.Point) vg.Length {
-	return vg.Length(math.Sqrt(math.Abs(float64(size.X*size.Y)) / float64(m.units)))
+// plainRadius returns that of a unit with neither colour nor size, in a scene so wide.
+func (m *marks) plainRadius(width vg.Length) vg.Length {
+	return max(0.35, min(0.15*width*vg.Length(m.spacing), 3))
 }
 
-func (m *marks) plainRadius(size vg.Point) vg.Length { return max(0.3, min(0.125*m.spacing(size), 3)) }
-
-// radius returns that of the largest unit, on a canvas of some size.
-func (m *marks) radius(size vg.Point) vg.Length {
-	switch {
+// radius returns that of the largest unit, in a scene so wide.
+func (m *marks) radius(width vg.Length) vg.Length {
+	switch spacing := width * vg.Length(m.spacing); {
 	case m.sizes != nil:
-		return max(1.5, min(0.33*m.spacing(size), maxSizedRadius))
+		return max(2, min(0.42*spacing*m.sizes.lead, maxSizedRadius))
 	case m.coloured():
-		return max(minRadius, min(0.2*m.spacing(size), 4))
+		return max(0.8, min(0.32*spacing, 4))
 	}
-	return m.plainRadius(size)
+	return m.plainRadius(width)
 }
 
 // scale returns a unit's radius, given that of the largest.
@@ -154,7 +158,7 @@ func (m *marks) drawNames(s sheet, units []point) {
 		}
 		w, h := style.Width(name)/2+1.5, style.Height(name)/2
 		if len(members[group]) < 4 { // The name would hide them.
-			at.Y += h + m.radius(s.Size())
+			at.Y += h + m.radius(s.width)
 		}
 		at.X = max(s.Min.X+w, min(at.X, s.Max.X-w))
 		s.SetColor(color.NRGBA{0xFF, 0xFF, 0xFF, 0xD0})
@@ -163,17 +167,15 @@ func (m *marks) drawNames(s sheet, units []point) {
 	}
 }
 
-// central returns the point that is nearest to the mean of them all.
+// central returns the point that is nearest to the median of them all.
 func central(points []vg.Point) vg.Point {
-	var mean vg.Point
-	for _, p := range points {
-		mean = mean.Add(p.Scale(1 / vg.Length(len(points))))
+	xs, ys := make([]vg.Length, len(points)), make([]vg.Length, len(points))
+	for i, p := range points {
+		xs[i], ys[i] = p.X, p.Y
 	}
-	best := points[0]
-	for _, p := range points {
-		if d, b := p.Sub(mean), best.Sub(mean); d.Dot(d) < b.Dot(b) {
-			best = p
-		}
-	}
-	return best
+	median := vg.Point{X: quantile(xs, 0.5), Y: quantile(ys, 0.5)}
+	return slices.MinFunc(points, func(a, b vg.Point) int {
+		a, b = a.Sub(median), b.Sub(median)
+		return cmp.Compare(a.Dot(a), b.Dot(b))
+	})
 }

@@ -1,6 +1,7 @@
 package mapplot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -199,13 +200,42 @@ func (s *scene) fill(ctx context.Context, p *projection, unit func([]float64) po
 
 // frame sets the ranges to hold the units, the rows and some more points, at one scale.
 func (s *scene) frame(more ...point) {
-	x, y := emptySpan, emptySpan
-	for _, at := range slices.Concat(s.units, more, s.cloud.corners()) {
-		x.add(at.x)
-		y.add(at.y)
-	}
+	x, y := extent(slices.Concat(s.units, more, s.cloud.corners()))
 	// A line of units still gets a page that is worth the name.
 	least := max(x.size(), y.size()) / 3
 	s.across.span, s.up.span = x.atLeast(least).padded(padding), y.atLeast(least).padded(padding)
 	s.aspect = s.up.size() / s.across.size()
+}
+
+func extent(points []point) (x, y span) {
+	x, y = emptySpan, emptySpan
+	for _, at := range points {
+		x.add(at.x)
+		y.add(at.y)
+	}
+	return x, y
+}
+
+// length returns a link's length, as a share of the scene's width.
+func (s *scene) length(l link) float64 {
+	a, b := s.units[l.i], s.units[l.j]
+	return math.Hypot(math.Hypot(a.x-b.x, a.near-b.near)/s.across.size(), (a.y-b.y)/s.up.size()*s.aspect)
+}
+
+// shortest returns the length of each unit's shortest link, or 0 if it has none.
+func (s *scene) shortest() []float64 {
+	shortest := make([]float64, len(s.units))
+	for _, l := range s.links {
+		length := s.length(l)
+		shortest[l.i], shortest[l.j] = min(cmp.Or(shortest[l.i], length), length), min(cmp.Or(shortest[l.j], length), length)
+	}
+	return shortest
+}
+
+// spacing returns the usual distance from a unit to the next, as a share of
+// the scene's width. It is at most that of units that fill the scene evenly.
+func (s *scene) spacing() float64 {
+	even := math.Sqrt(s.aspect / float64(len(s.units)))
+	linked := slices.DeleteFunc(s.shortest(), func(length float64) bool { return length == 0 })
+	return min(cmp.Or(quantile(linked, 0.5), even), even)
 }

@@ -2,6 +2,7 @@ package mapplot
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -102,4 +103,14 @@ func widest(ticks []plot.Tick) (width vg.Length) {
 		width = max(width, smallText.Width(t.Label))
 	}
 	return width
+}
+
+// quantile returns the value that a share of them, below 1, stay under, or
+// zero if there are none. It sorts them.
+func quantile[T ~float64](values []T, share float64) T {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return values[int(share*float64(len(values)))]
 }

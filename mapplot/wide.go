@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/topomap/topomap"
 	"github.com/topomap/topomap/internal/disjoint"
 	"github.com/topomap/topomap/internal/layout"
@@ -75,7 +77,7 @@ func layoutScene(ctx context.Context, g *topomap.Graph, opts *Options) (*scene, 
 		s.units[u] = point{x: at.X, y: at.Y}
 	}
 	s.frame()
-	s.across.name = fmt.Sprintf("%s units in %s columns, laid out by their links. %s",
+	s.across.name = fmt.Sprintf("%s units in %s columns, laid out by their links.\n%s",
 		thousands(len(s.units)), thousands(codebook.Dim()), linksNote(g, s))
 	if opts.Rows != nil {
 		err = s.placeRows(ctx, codebook, opts)
@@ -107,7 +109,7 @@ func (s *scene) placeRows(ctx context.Context, codebook *topomap.Codebook, opts 
 		src = src.Pick(picks)
 	}
 	s.cloud = newCloud(s, src.Rows, all)
-	k, reach := min(4, codebook.Len()), s.reaches()
+	k, reach := min(6, codebook.Len()), s.reaches()
 	return search.New(units).Sweep(ctx, "drawing", src, k, func(b *rows.Block, found []search.Match) {
 		for r := range b.Len {
 			s.cloud.set(b.Start+r, s.among(found[r*k:][:k], reach))
@@ -118,12 +120,8 @@ func (s *scene) placeRows(ctx context.Context, codebook *topomap.Codebook, opts 
 // reaches returns how far from each unit its rows may be drawn: a few times as
 // far as its nearest neighbour, so that no row lands in the gap between groups.
 func (s *scene) reaches() []float64 {
-	reach := make([]float64, len(s.units))
-	for _, l := range s.links {
-		a, b := s.units[l.i], s.units[l.j]
-		far := 3 * math.Hypot(a.x-b.x, a.y-b.y)
-		reach[l.i], reach[l.j] = min(cmp.Or(reach[l.i], far), far), min(cmp.Or(reach[l.j], far), far)
-	}
+	reach := s.shortest()
+	floats.Scale(3*s.across.size(), reach)
 	return reach
 }
 

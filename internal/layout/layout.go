@@ -34,7 +34,7 @@ type component struct {
 }
 
 // Place returns a place for each of n nodes. Each component is laid out alone,
-// with an area of about 1 for each node, and none overlaps another. The result
+// with its nodes about 1 apart, and none overlaps another. The result
 // depends on the graph and the seed alone. It takes time in proportion to
 // n log n plus the springs, and fails only if the context is cancelled.
 func Place(ctx context.Context, n int, springs []Spring, seed uint64) ([]r2.Vec, error) {
@@ -73,8 +73,8 @@ func split(n int, springs []Spring) []*component {
 	return parts
 }
 
-// standardise turns the component to lie across the page, scales it by its
-// number of nodes, and moves it into a rectangle from the origin.
+// standardise turns the component to lie across the page, scales it to a
+// spacing of 1, and moves it into a rectangle from the origin.
 func (c *component) standardise() {
 	n := float64(len(c.places))
 	var mean r2.Vec
@@ -87,8 +87,7 @@ func (c *component) standardise() {
 		xx, xy, yy = xx+d.X*d.X, xy+d.X*d.Y, yy+d.Y*d.Y
 	}
 	turn := r2.NewRotation(-math.Atan2(2*xy, xx-yy)/2, r2.Vec{})
-	// A disc of area n has a mean squared radius of n/2π.
-	scale := n / math.Sqrt(2*math.Pi*cmp.Or(xx+yy, 1))
+	scale := 1 / c.spacing()
 	for i, p := range c.places {
 		c.places[i] = r2.Scale(scale, turn.Rotate(r2.Sub(p, mean)))
 	}
@@ -97,6 +96,19 @@ func (c *component) standardise() {
 		c.places[i] = r2.Sub(p, box.Min)
 	}
 	c.size = box.Size()
+}
+
+// spacing returns the median over the nodes of their shortest spring's length.
+func (c *component) spacing() float64 {
+	shortest := make([]float64, len(c.places))
+	for i, neighbours := range c.neighbours {
+		shortest[i] = math.Inf(1)
+		for _, next := range neighbours {
+			shortest[i] = min(shortest[i], r2.Norm(r2.Sub(c.places[i], c.places[next.node])))
+		}
+	}
+	slices.Sort(shortest)
+	return cmp.Or(shortest[len(shortest)/2], 1)
 }
 
 func bounds(places []r2.Vec) r2.Box {
@@ -112,7 +124,7 @@ func bounds(places []r2.Vec) r2.Box {
 // the whole most nearly square.
 func pack(n int, parts []*component) []r2.Vec {
 	slices.SortStableFunc(parts, func(a, b *component) int { return cmp.Compare(b.size.Y, a.size.Y) })
-	gap := max(1, math.Sqrt(float64(n))/16)
+	gap := max(1.5, math.Sqrt(float64(n)/float64(len(parts)))/5)
 	places := make([]r2.Vec, n)
 	shelve := func(width float64) (longerSide float64) {
 		var left, top, height float64
@@ -132,7 +144,7 @@ func pack(n int, parts []*component) []r2.Vec {
 		return longerSide
 	}
 	best, least := 0.0, math.Inf(1)
-	for width := 1.0; width < 4*gap*math.Sqrt(float64(n)); width *= 1.15 {
+	for width := gap; width < least; width *= 1.15 {
 		if side := shelve(width); side < least {
 			best, least = width, side
 		}

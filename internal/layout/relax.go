@@ -14,7 +14,7 @@ const (
 	momentum = 0.85
 	// The springs start this much stronger than the repulsion, which gathers
 	// groups and smooths folds, and end weaker, which spreads each group out.
-	firstPull, lastPull = 12, 1.5
+	firstPull, lastPull = 12.0, 1.0
 	// chunk is the nodes that a worker takes at a time.
 	chunk = 256
 )
@@ -48,7 +48,7 @@ func (c *component) relax(ctx context.Context) error {
 			total += z
 		}
 		done := float64(step) / steps
-		repulsion := float64(n) / total / (firstPull * math.Pow(lastPull/float64(firstPull), min(1, 1.5*done)))
+		repulsion := float64(n) / total / (firstPull * math.Pow(lastPull/firstPull, min(1, 1.5*done)))
 		rate := min(1, 4*(1-done))
 		for i := range n {
 			force := r2.Add(pulls[i], r2.Scale(repulsion, pushes[i]))

@@ -10,21 +10,32 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// sketch gives the nodes their first places, untangled: the two principal
-// components of their distances from a few far-flung pivots (Harel and Koren, 2002).
+// sketch gives the nodes their first places, untangled: classical scaling of
+// their distances from a few far-flung pivots (Brandes and Pich, 2006).
 func (c *component) sketch(rng *rand.Rand) {
 	n := len(c.nodes)
 	c.places = make([]r2.Vec, n)
 	if n > 3 {
 		distances := c.pivotDistances(min(n, 24), rng.IntN(n))
+		for i := range n {
+			row := distances.RawRowView(i)
+			floats.Mul(row, row)
+			total := 0.0
+			for _, square := range row {
+				total += square
+			}
+			floats.AddConst(-total/float64(len(row)), row)
+		}
 		var pc stat.PC
 		if pc.PrincipalComponents(distances, nil) {
 			var axes, scores mat.Dense
 			pc.VectorsTo(&axes)
 			scores.Mul(distances, &axes)
-			scale := math.Sqrt(float64(n)/pc.VarsTo(nil)[0]) / 8
+			variances := pc.VarsTo(nil)
+			scale := math.Sqrt(float64(n)/variances[0]) / 2
+			stretch := math.Pow(variances[0]/max(variances[1], 1e-6*variances[0]), 0.25)
 			for i := range c.places {
-				c.places[i] = r2.Scale(scale, r2.Vec{X: scores.At(i, 0), Y: scores.At(i, 1)})
+				c.places[i] = r2.Scale(scale, r2.Vec{X: scores.At(i, 0), Y: stretch * scores.At(i, 1)})
 			}
 		}
 	}
