@@ -90,7 +90,12 @@ func (c *Codebook) Len() int { return c.units.Len }
 func (c *Codebook) Dim() int { return c.units.Cols }
 
 // Units returns a copy of the units, one to a row, in the rows' own coordinates.
-func (c *Codebook) Units() *mat.Dense { return mat.DenseCopyOf(c.units.Dense()) }
+func (c *Codebook) Units() *mat.Dense {
+	if c.Len() == 0 { // the snapshot of an online learner that has seen nothing
+		return new(mat.Dense)
+	}
+	return mat.DenseCopyOf(c.units.Dense())
+}
 
 // Space returns a copy of the space in which distances are measured.
 func (c *Codebook) Space() Space { return Space(c.space.Clone()) }
