@@ -35,6 +35,16 @@ func Read(ctx context.Context, opts *Options, name string, stream io.Reader) (*D
 // missing, and its Notes are those that no earlier batch had.
 // An error from use ends the scan, and is returned.
 func Scan(ctx context.Context, opts *Options, use func(batch *Data) error, paths ...string) error {
+	return scan(opts, use, func(r *reader) error { return r.readPaths(ctx, paths) })
+}
+
+// ScanStream is [Scan] for one stream. Errors give name as its file.
+func ScanStream(ctx context.Context, opts *Options, use func(batch *Data) error, name string, stream io.Reader) error {
+	return scan(opts, use, func(r *reader) error { return r.readFile(ctx, newFile(name, stream)) })
+}
+
+// scan hands the rows that read produces to use.
+func scan(opts *Options, use func(batch *Data) error, read func(*reader) error) error {
 	r, err := newReader(opts)
 	if err != nil {
 		return err
@@ -52,7 +62,7 @@ func Scan(ctx context.Context, opts *Options, use func(batch *Data) error, paths
 		}
 		return use(batch)
 	}
-	return r.readPaths(ctx, paths)
+	return read(r)
 }
 
 // gather keeps all the rows that read produces.
