@@ -1,0 +1,72 @@
+package main
+
+// The kernels of ../vector.go. All their lengths are multiples of 8.
+func init() {
+	define("widen(dst []float64, src []float32)", func(a *asm) {
+		dst, src := a.Reg(a.Base("dst")), a.Reg(a.Base("src"))
+		a.Sweep(f64, a.Len("src"), 4, func(i reg, ahead, _ int) {
+			v := a.Vec(f64, nil)
+			a.LoadWidened(v, element(src, f32, i, ahead))
+			a.Store(element(dst, f64, i, ahead), v)
+		})
+	})
+
+	define("divide(x []float64, by []float64)", func(a *asm) {
+		by := a.Reg(a.Base("by"))
+		update(a, "x", func(v vec, i reg, ahead int) { a.Do(div, v, v, element(by, f64, i, ahead)) })
+	})
+
+	define("scale(x []float64, factor float64)", func(a *asm) {
+		factor := a.Vec(f64, a.Arg("factor"))
+		update(a, "x", func(v vec, _ reg, _ int) { a.Do(mul, v, v, factor) })
+	})
+
+	define("pull(sum []float64, x []float64, w []float64, h float64)", func(a *asm) {
+		x, w, h := a.Reg(a.Base("x")), a.Reg(a.Base("w")), a.Vec(f64, a.Arg("h"))
+		update(a, "sum", func(sum vec, i reg, ahead int) { a.Do(mulAdd, sum, h, difference(a, x, w, i, ahead)) })
+	})
+
+	define("sumSquares(x []float64) (sum float64)", func(a *asm) {
+		x, sums := a.Reg(a.Base("x")), a.Zeros(f64, 4)
+		a.Sweep(f64, a.Len("x"), len(sums), func(i reg, ahead, which int) {
+			v := a.Vec(f64, element(x, f64, i, ahead))
+			a.Do(mulAdd, sums[which], v, v)
+		})
+		a.StoreFirst(a.Arg("sum"), a.Reduce(add, sums...))
+	})
+
+	define("sqDists(dst []float64, x []float64, units []float64, picks []int32)", func(a *asm) {
+		dst, x, n := a.Reg(a.Base("dst")), a.Reg(a.Base("x")), a.Reg(a.Len("x"))
+		units, picks := a.Reg(a.Base("units")), a.Reg(a.Base("picks"))
+		a.Times(a.Len("picks"), func() {
+			w, sums := a.Reg(nil), a.Zeros(f64, 4)
+			a.SetInt32(w, picks.at(0))
+			a.Int(mul, w, n)
+			a.Address(w, units.plus(w, 8))
+			a.Sweep(f64, n, len(sums), func(i reg, ahead, which int) {
+				d := difference(a, x, w, i, ahead)
+				a.Do(mulAdd, sums[which], d, d)
+			})
+			a.StoreFirst(dst.at(0), a.Reduce(add, sums...))
+			a.Int(add, dst, 8)
+			a.Int(add, picks, 4)
+		})
+	})
+}
+
+// update changes each vector of a float64 slice argument in place.
+func update(a *asm, name string, change func(v vec, i reg, ahead int)) {
+	base := a.Reg(a.Base(name))
+	a.Sweep(f64, a.Len(name), 4, func(i reg, ahead, _ int) {
+		v := a.Vec(f64, element(base, f64, i, ahead))
+		change(v, i, ahead)
+		a.Store(element(base, f64, i, ahead), v)
+	})
+}
+
+// difference takes a vector with x − w, at element i+ahead of both.
+func difference(a *asm, x, w, i reg, ahead int) vec {
+	d := a.Vec(f64, element(x, f64, i, ahead))
+	a.Do(sub, d, d, element(w, f64, i, ahead))
+	return d
+}

@@ -1,0 +1,139 @@
+package kernel
+
+import (
+	"math"
+	"math/bits"
+)
+
+// TileRows is the number of rows that Score takes at once. It is slower on
+// what is left over.
+const TileRows = 6
+
+// Score sets dst[r*units.Len()+u] to ‖w‖² − 2·x·w, for the n packed rows x from
+// first on and every packed unit w. But for the row's own ‖x‖², that is their
+// squared distance in the Frame. Both must have the same Format and Frame.
+func Score(dst []float32, rows *PackedRows, first, n int, units *PackedUnits) {
+	dst, x := dst[:n*units.Len()], rows.words[first*rows.stride:][:n*rows.stride]
+	_ = x[:rows.stride:rows.stride][rowHeader+units.words-1]
+	switch units.format {
+	case Int8:
+		scoreInt8(dst, x, rows.stride, n, units.data, units.groups, units.words)
+	case Int16:
+		scoreInt16(dst, x, rows.stride, n, units.data, units.groups, units.words)
+	case Float32:
+		scoreFloat32(dst, x, rows.stride, n, units.data, units.groups, units.words)
+	}
+}
+
+func scoreFloat32Go(dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
+	scoreGo(Float32, dst, rows, rowWords, nRows, groups, nGroups, words)
+}
+
+func scoreInt16Go(dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
+	scoreGo(Int16, dst, rows, rowWords, nRows, groups, nGroups, words)
+}
+
+func scoreInt8Go(dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
+	scoreGo(Int8, dst, rows, rowWords, nRows, groups, nGroups, words)
+}
+
+func scoreGo(f Format, dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
+	for r := range nRows {
+		row := rows[r*rowWords:]
+		for u := range nGroups * Group {
+			unit := groups[u/Group*(words+2)*Group+u%Group:]
+			step, square := math.Float32frombits(unit[words*Group]), math.Float32frombits(unit[(words+1)*Group])
+			dst[r*nGroups*Group+u] = square + f.dot(row, unit, words)*step*math.Float32frombits(row[0])
+		}
+	}
+}
+
+// dot returns the product of a packed row and a unit, whose words are Group apart.
+//
+//nolint:gosec // The conversions take words apart.
+func (f Format) dot(row, unit []uint32, words int) float32 {
+	whole, sum := int32(row[1]), float32(0)
+	for i, x := range row[rowHeader:][:words] {
+		switch w := unit[i*Group]; f {
+		case Float32:
+			sum += math.Float32frombits(x) * math.Float32frombits(w)
+		case Int16:
+			whole += int32(int16(x))*int32(int16(w)) + int32(x)>>16*(int32(w)>>16)
+		case Int8:
+			for shift := 0; shift < 32; shift += 8 {
+				whole += int32(int8(x>>shift)) * (int32(int8(int32(w>>shift)^unitOffset)) + unitOffset)
+			}
+		}
+	}
+	return sum + float32(whole)
+}
+
+// A Sieve picks, from one row's scores, the units that may be among its
+// nearest. The true score of unit u is within slack·reach[u] of scores[u], and
+// both slices hold whole groups. The zero value is ready for use.
+type Sieve struct {
+	minima []float32
+	marks  []uint64
+}
+
+// Bound returns a value that at least k true scores do not exceed, or infinity.
+// It is the k-th least of the upper bounds that are least in their lane, so a
+// few more than k may be below it.
+func (s *Sieve) Bound(scores, reach []float32, slack float32, k int) float32 {
+	s.minima = resize(s.minima, min((k+k/2+Group)&^(Group-1), len(scores)))
+	if k > len(scores) {
+		return float32(math.Inf(1))
+	}
+	return kthScore(scores, reach[:len(scores)], slack, s.minima, k)
+}
+
+func kthScoreGo(scores, reach []float32, slack float32, minima []float32, k int) (bound float32) {
+	for i := range minima {
+		minima[i] = float32(math.Inf(1))
+		for u := i; u < len(scores); u += len(minima) {
+			minima[i] = min(minima[i], scores[u]+slack*reach[u])
+		}
+	}
+	bound = float32(math.Inf(-1))
+	for _, mine := range minima {
+		below := 0
+		for _, other := range minima {
+			if other < mine {
+				below++
+			}
+		}
+		if below < k {
+			bound = max(bound, mine)
+		}
+	}
+	return bound
+}
+
+// Pick writes first+u to dst for each unit u whose true score may be at most
+// bound, and returns how many there are. dst must be longer than scores.
+func (s *Sieve) Pick(dst []int32, first int32, scores, reach []float32, slack, bound float32) int {
+	s.marks = resize(s.marks, (len(scores)+63)/64)
+	s.marks[len(s.marks)-1] = 0
+	markScores(s.marks, scores, reach[:len(scores)], slack, bound)
+	n := 0
+	for _, word := range s.marks {
+		// A word seldom has two marks, so the first is taken without a branch.
+		dst[n] = first + int32(bits.TrailingZeros64(word|1<<63)) //nolint:gosec // It is below 64.
+		n += int((word | -word) >> 63)                           //nolint:gosec // It is 0 or 1.
+		for word &= word - 1; word != 0; word &= word - 1 {
+			dst[n] = first + int32(bits.TrailingZeros64(word)) //nolint:gosec // It is below 64.
+			n++
+		}
+		first += 64
+	}
+	return n
+}
+
+func markScoresGo(marks []uint64, scores, reach []float32, slack, bound float32) {
+	clear(marks)
+	for u, score := range scores {
+		if score-slack*reach[u] <= bound {
+			marks[u/64] |= 1 << (u % 64)
+		}
+	}
+}

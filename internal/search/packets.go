@@ -1,0 +1,100 @@
+package search
+
+import (
+	"context"
+
+	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/rows"
+)
+
+type packetScratch struct {
+	homes   []int32 // each row's leaf
+	order   []int32 // the rows, by leaf
+	next    []int32 // for each leaf
+	columns []float64
+	keys    []float64
+}
+
+// searchPackets sorts the rows by their leaf, and takes neighbours through the
+// tree together, one to a vector lane.
+func (t *tree) searchPackets(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
+	const width = kernel.PacketRows
+	t.sortByLeaf(&s.packetScratch, b)
+	s.columns, s.keys = rows.Resize(s.columns, t.Cols*width), rows.Resize(s.keys, (k+1)*width)
+	for first := 0; first < b.Len; first += width {
+		packet := s.order[first:min(first+width, b.Len)]
+		for lane := range width {
+			row := b.Data[int(packet[min(lane, len(packet)-1)])*b.Stride:][:t.Cols]
+			for c, v := range row {
+				s.columns[c*width+lane] = v
+			}
+		}
+		t.Walk(s.keys, s.columns, int(s.homes[packet[len(packet)/2]]), k)
+		for lane, r := range packet {
+			if list, x := dst[int(r)*k:][:k], b.Row(int(r)); !t.readKeys(list, x, s.keys[lane:]) {
+				t.searchRow(s, list, x)
+			}
+		}
+		if first%(16*width) == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// readKeys fills list from one lane's keys. It reports false if they have a near tie.
+func (t *tree) readKeys(list []Match, x, keys []float64) bool {
+	for j := range list {
+		key := keys[j*kernel.PacketRows]
+		if !kernel.Apart(key, keys[(j+1)*kernel.PacketRows]) {
+			return false
+		}
+		u := kernel.KeyUnit(key)
+		list[j].Unit = u
+		if len(x) < rows.Wide {
+			list[j].SqDist = kernel.Reference(x, t.units.Data[u*len(x):])
+		} else {
+			list[j].SqDist = kernel.SqDist(x, t.units.Row(u))
+		}
+	}
+	return true
+}
+
+//nolint:gosec // Rows and leaves are far fewer than 2³¹.
+func (t *tree) sortByLeaf(s *packetScratch, b *rows.Block) {
+	s.homes, s.order, s.next = rows.Resize(s.homes, b.Len), rows.Resize(s.order, b.Len), rows.Resize(s.next, t.Leaves+1)
+	clear(s.next)
+
+	// A few rows go down a level at a time, so that their loads overlap.
+	const together = 64
+	for first := 0; first < b.Len; first += together {
+		nodes := s.homes[first:min(first+together, b.Len)]
+		for i := range nodes {
+			nodes[i] = 1
+		}
+		for level := 1; level < t.Leaves; level *= 2 {
+			descend(nodes, t.splits, b.Data[first*b.Stride:], b.Stride)
+		}
+		for i := range nodes {
+			nodes[i] -= int32(t.Leaves)
+			s.next[nodes[i]+1]++
+		}
+	}
+	for leaf := range t.Leaves {
+		s.next[leaf+1] += s.next[leaf]
+	}
+	for r, leaf := range s.homes {
+		s.order[s.next[leaf]] = int32(r)
+		s.next[leaf]++
+	}
+}
+
+// descend moves each row from its node to a child.
+func descend(nodes []int32, splits []split, x []float64, stride int) {
+	at := 0
+	for i, node := range nodes {
+		split := splits[node]
+		nodes[i] = 2*node + int32(oneIf(x[at+split.col] >= split.value)) //nolint:gosec // It is 0 or 1.
+		at += stride
+	}
+}

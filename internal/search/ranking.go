@@ -1,0 +1,136 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/rows"
+)
+
+const (
+	// underflow exceeds all that underflow can do to a squared distance.
+	underflow = 0x1p-1000
+	// maxFastCols is the most columns for which kernel.SqDists is sure to be
+	// within 1e-12 of the reference.
+	maxFastCols = 4096
+	// sortAtRanks is the k from which candidates are sorted before they are inserted.
+	sortAtRanks = 256
+)
+
+// A ranker orders units as kernel.Reference does. It goes by the quicker
+// kernel.SqDists, and asks the reference only about near ties.
+type ranker struct {
+	units *rows.Block
+	// tolerance is twice the most by which the two can differ, relatively.
+	tolerance float64
+}
+
+func newRanker(units *rows.Block) ranker {
+	return ranker{units, float64(units.Cols+8) * 0x1p-51}
+}
+
+// above returns the distance past which a unit is surely farther than one at d.
+func (r *ranker) above(d float64) float64 { return d + d*r.tolerance + underflow }
+
+// limit returns the distance past which no unit can enter a list.
+func (r *ranker) limit(list []Match) float64 {
+	if len(list) < cap(list) {
+		return math.Inf(1)
+	}
+	return r.above(list[len(list)-1].SqDist)
+}
+
+// offer merges the picked units into a list of the nearest to x so far, which
+// it returns. The list's capacity is k.
+func (r *ranker) offer(s *scratch, list []Match, x []float64, picks []int32) []Match {
+	s.dists = rows.Resize(s.dists, len(picks))
+	kernel.SqDists(s.dists, x, r.units.Data, picks)
+	if cap(list) >= sortAtRanks && len(picks) >= sortAtRanks {
+		return r.insertSorted(s, list, x, picks)
+	}
+	limit := r.limit(list)
+	for i, d := range s.dists {
+		if d <= limit {
+			list = r.insert(list, x, Match{int(picks[i]), d})
+			limit = r.limit(list)
+		}
+	}
+	return list
+}
+
+// insertSorted inserts many candidates, nearest first, so that few are moved.
+func (r *ranker) insertSorted(s *scratch, list []Match, x []float64, picks []int32) []Match {
+	s.sorted = append(s.sorted[:0], list...)
+	limit := r.limit(list)
+	for i, d := range s.dists {
+		if d <= limit {
+			s.sorted = append(s.sorted, Match{int(picks[i]), d})
+		}
+	}
+	slices.SortFunc(s.sorted, func(a, b Match) int { return cmp.Or(cmp.Compare(a.SqDist, b.SqDist), a.Unit-b.Unit) })
+	list = list[:0]
+	for _, m := range s.sorted {
+		if m.SqDist > r.limit(list) {
+			break
+		}
+		list = r.insert(list, x, m)
+	}
+	return list
+}
+
+// insert puts m in its place in the list, unless the list is full of nearer units.
+func (r *ranker) insert(list []Match, x []float64, m Match) []Match {
+	at, above := len(list), r.above(m.SqDist)
+	if at < cap(list) {
+		list = list[:at+1]
+	}
+	for ; at > 0; at-- {
+		other := list[at-1]
+		if other.SqDist <= above && (m.SqDist > r.above(other.SqDist) || !r.precedes(x, m.Unit, other.Unit)) {
+			break
+		}
+		if at < len(list) {
+			list[at] = other
+		}
+	}
+	if at < len(list) {
+		list[at] = m
+	}
+	return list
+}
+
+// precedes is the definition: unit a comes before unit b if its reference
+// distance is less, or if they are equal and its number is lower.
+func (r *ranker) precedes(x []float64, a, b int) bool {
+	da, db := kernel.Reference(x, r.units.Row(a)), kernel.Reference(x, r.units.Row(b))
+	return da < db || da == db && a < b
+}
+
+// settle gives a finished list the reference distances if it has a near tie,
+// so that its distances never fall and equal ones are equal.
+func (r *ranker) settle(list []Match, x []float64) {
+	redo := r.units.Cols > maxFastCols
+	for i := 1; i < len(list) && !redo; i++ {
+		redo = list[i].SqDist <= r.above(list[i-1].SqDist)
+	}
+	if redo {
+		for i, m := range list {
+			list[i].SqDist = kernel.Reference(x, r.units.Row(m.Unit))
+		}
+	}
+}
+
+// searchAll fills dst from every unit.
+func (r *ranker) searchAll(s *scratch, dst []Match, x []float64) {
+	list := dst[:0:len(dst)]
+	s.picks = rows.Resize(s.picks, min(max(256, 4*len(dst)), r.units.Len))
+	for first := 0; first < r.units.Len; first += len(s.picks) {
+		picks := s.picks[:min(len(s.picks), r.units.Len-first)]
+		for i := range picks {
+			picks[i] = int32(first + i) //nolint:gosec // It is below MaxUnits.
+		}
+		list = r.offer(s, list, x, picks)
+	}
+}

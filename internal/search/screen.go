@@ -1,0 +1,203 @@
+package search
+
+import (
+	"context"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/rows"
+)
+
+const (
+	chunkUnits = 1024    // scored at once, so that a tile's scores stay in cache
+	runRows    = 96      // packed at once, and scored against every chunk
+	retryRows  = 1 << 16 // searched in a finer format before the fastest is tried again
+)
+
+// A screen scores all units in low precision, and measures only those that
+// might be among a row's nearest. It starts with the fastest format, and
+// changes to a finer one while that lets too many through.
+//
+// # The bound
+//
+// Take a row x and a unit w in the frame, where ‖w‖ ≤ 1, and let packing move
+// them by at most eₓ and e. The reach of a unit is max(‖w‖, e/ρ), for a ρ that
+// its chunk shares. By the Cauchy–Schwarz inequality the packed dot product is
+// off by at most
+//
+//	eₓ·‖w‖ + (‖x‖ + eₓ)·e ≤ (eₓ + (‖x‖ + eₓ)·ρ)·reach.
+//
+// A score holds twice that product. Rounding in float32 adds less than
+// γ·(‖x‖ + eₓ)·(1 + ρ)·reach to it, where γ is 2⁻²⁰, plus 2⁻²⁴ for each column
+// if they are summed in float32; and 2⁻²⁰·reach to ‖w‖². So every error is a
+// multiple of reach, which chunk.slack returns. What is left is the same for all
+// units: the reference's own rounding, and underflow. See screen.margin.
+type screen struct {
+	ranker
+	frame  kernel.Frame
+	chunks [kernel.Int8 + 1][]chunk // by format
+
+	format atomic.Int32
+	debt   atomic.Int64 // the cycles that a finer format would have saved of late
+	since  atomic.Int64 // the rows since the format changed
+}
+
+// A chunk is consecutive units, which are packed when first needed.
+type chunk struct {
+	pack  sync.Once
+	units kernel.PackedUnits
+	reach []float32
+	rho   float64
+}
+
+type screenScratch struct {
+	packed kernel.PackedRows
+	sieve  kernel.Sieve
+	scores []float32
+	filled [runRows]int // the length of each row's list
+}
+
+// newScreen returns nil if the units are so close together that their squared
+// distances might underflow.
+func newScreen(r ranker) *screen {
+	const sample = 128 // Any centre is right, and one near the mean is best.
+	units := r.units
+	centre, step := make([]float64, units.Stride), max(1, units.Len/sample)
+	copy(centre, units.Row(0))
+	for i := 1; i*step < units.Len; i++ {
+		kernel.Pull(centre, units.Row(i*step), centre, 1/float64(i+1))
+	}
+	var farthest float64
+	for u := range units.Len {
+		farthest = max(farthest, kernel.SqDist(centre, units.Row(u)))
+	}
+	if farthest < 0x1p-800 {
+		return nil
+	}
+	_, exponent := math.Frexp(1.001 * math.Sqrt(farthest))
+	sc := &screen{ranker: r, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
+	for _, format := range []kernel.Format{kernel.Int8, kernel.Int16, kernel.Float32} {
+		sc.chunks[format] = make([]chunk, (units.Len+chunkUnits-1)/chunkUnits)
+	}
+	sc.use(kernel.Active().Best())
+	return sc
+}
+
+func (sc *screen) use(format kernel.Format) {
+	sc.format.Store(int32(format)) //nolint:gosec // It is at most 4.
+	sc.debt.Store(0)
+	sc.since.Store(0)
+}
+
+func (sc *screen) chunk(format kernel.Format, i int) *chunk {
+	c := &sc.chunks[format][i]
+	c.pack.Do(func() {
+		units := sc.units.Slice(i*chunkUnits, min((i+1)*chunkUnits, sc.units.Len))
+		c.units.Pack(format, &sc.frame, units.Data)
+		var lengths, errors float64
+		for _, loss := range c.units.Losses {
+			lengths, errors = lengths+math.Sqrt(loss.Square), errors+loss.Error
+		}
+		c.rho, c.reach = min(1, errors/lengths), make([]float32, c.units.Len())
+		for u, loss := range c.units.Losses {
+			c.reach[u] = float32(max(math.Sqrt(loss.Square), loss.Error/c.rho))
+		}
+	})
+	return c
+}
+
+// slack returns the most by which a row's scores can be off, for each unit of reach.
+func (c *chunk) slack(row kernel.Loss, gamma float64) float32 {
+	length := math.Sqrt(row.Square) + row.Error
+	return float32(2.001*(row.Error+length*(c.rho+gamma*(1+c.rho))) + 0x1p-20)
+}
+
+// margin returns, in the frame, how much farther than another a unit can truly
+// be and still come first. No squared distance there exceeds 2·(‖x‖² + 1).
+func (sc *screen) margin(row kernel.Loss) float64 { return 8 * sc.tolerance * (row.Square + 1) }
+
+func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
+	for first := 0; first < b.Len; first += runRows {
+		run, format := b.Slice(first, min(first+runRows, b.Len)), kernel.Format(sc.format.Load())
+		s.packed.Pack(format, &sc.frame, run.Data)
+		clear(s.filled[:run.Len])
+		measured := 0
+		for i := range sc.chunks[format] {
+			if b.Len > 1 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			measured += sc.searchChunk(s, dst[first*k:], &run, k, format, i)
+		}
+		sc.adapt(format, run.Len, k, measured)
+	}
+	return nil
+}
+
+// searchChunk merges chunk i into the lists of a run of packed rows.
+// It returns the number of distances that it measured.
+func (sc *screen) searchChunk(s *scratch, dst []Match, run *rows.Block, k int, format kernel.Format, i int) (measured int) {
+	c := sc.chunk(format, i)
+	n, tile, gamma := c.units.Len(), kernel.TileRows, 0x1p-20
+	if n*run.Cols/int(format) > 1<<16 { // The chunk comes from afar, so use it on more rows.
+		tile *= 8
+	}
+	if format == kernel.Float32 {
+		gamma += 1.01 * 0x1p-24 * float64(run.Cols)
+	}
+	s.scores = rows.Resize(s.scores, min(tile, run.Len)*n)
+	for r := range run.Len {
+		if r%tile == 0 {
+			kernel.Score(s.scores, &s.packed, r, min(tile, run.Len-r), &c.units)
+		}
+		loss, list := s.packed.Losses[r], dst[r*k:r*k+s.filled[r]:r*k+k]
+		if !(loss.Square <= kernel.MaxSquare) {
+			if i == 0 {
+				sc.searchAll(s, list[:k], run.Row(r))
+			}
+			continue
+		}
+		scores, slack := s.scores[r%tile*n:][:n], c.slack(loss, gamma)
+		var bound float64
+		if len(list) < k {
+			bound = float64(s.sieve.Bound(scores, c.reach, slack, k))
+		} else {
+			bound = list[k-1].SqDist*sc.frame.Scale*sc.frame.Scale - loss.Square
+		}
+		if bound += sc.margin(loss); bound > math.MaxFloat32 {
+			bound = math.MaxFloat32 // Below the units that only fill a group.
+		}
+		s.picks = rows.Resize(s.picks, n+1)
+		picks := s.picks[:s.sieve.Pick(s.picks, int32(i*chunkUnits), scores, c.reach, slack, float32(bound))] //nolint:gosec // It is below MaxUnits.
+		if len(picks) > 0 {
+			s.filled[r] = len(sc.offer(s, list, run.Row(r), picks))
+			measured += len(picks)
+		}
+	}
+	return measured
+}
+
+// adapt weighs the distances that were measured for n rows, beyond those that
+// any screen needs, against the cost of a finer format.
+func (sc *screen) adapt(format kernel.Format, n, k, measured int) {
+	tier := kernel.Active()
+	if format != tier.Best() && sc.since.Add(int64(n)) > retryRows {
+		sc.use(tier.Best())
+		return
+	}
+	if format == kernel.Float32 {
+		return
+	}
+	units, cols := float64(sc.units.Len), float64(sc.units.Cols)
+	needed := 1.3 * float64(n*k) * (1 + math.Log(float64(len(sc.chunks[format]))))
+	extra := units * (scoreCost(tier.Finer(format), cols, n) - scoreCost(format, cols, n))
+	saved := int64((float64(measured)-needed)*(sc.distanceCost()+10) - 1.5*extra*float64(n))
+	debt := sc.debt.Load()
+	switch {
+	case float64(debt+saved) > units*cols: // about the cost of packing anew
+		sc.use(tier.Finer(format))
+	case saved > 0 || debt > 0:
+		sc.debt.Store(max(0, debt+saved))
+	}
+}
