@@ -145,7 +145,6 @@ func (e *encoder) output(strengths, p []float64) []float64 {
 //
 //	x̂ = Σ_i y_i·w_i.
 func (c *WinningCoder) reconstruct(dst []float64, code Code) {
-	clear(dst)
 	c.dictionary.Combine(dst, code.Units, code.Outputs)
 }
 

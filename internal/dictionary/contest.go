@@ -22,7 +22,7 @@ type Contest struct {
 	ctx    context.Context
 	margin float64
 	field  []float64 // each lane's projection, or 0 once it has won or is out
-	leader int       // the lane with the greatest; -1 if all are 0
+	leader int       // the lane with the greatest
 	lanes  []int     // of the winners, if the dictionary has a table
 
 	demand
@@ -43,7 +43,7 @@ func (c *Contest) Start(ctx context.Context, projections []float64, margin float
 }
 
 // Open reports whether any unit has neither won nor been put out.
-func (c *Contest) Open() bool { return c.leader >= 0 }
+func (c *Contest) Open() bool { return c.field[c.leader] > 0 }
 
 // AdmitLeader makes a winner of the open unit j with the greatest projection,
 // the first of equals, and puts out each unit i with p_i − c_ij·p_j ≤ margin.

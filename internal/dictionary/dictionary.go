@@ -15,6 +15,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
 )
 
@@ -28,11 +29,11 @@ type Limits struct {
 	Pairs int
 }
 
-// DefaultLimits allows 32 MB for the table, and for the pairs that much or
+// DefaultLimits allows 32 MB for the table, and for the pairs that much and
 // three copies of the units.
 func DefaultLimits(units *rows.Block) Limits {
 	const table = 2048
-	return Limits{Table: table, Pairs: max(table*table, 3*len(units.Data))}
+	return Limits{Table: table, Pairs: table*table + 3*len(units.Data)}
 }
 
 // A Dictionary is a set of weight vectors of length 1. It is immutable.
@@ -70,11 +71,9 @@ func (d *Dictionary) Lanes() int { return d.panel.lanes }
 // in the form that [Contest.Start] takes.
 func (d *Dictionary) Project(dst, x []float64) { d.panel.multiply(dst, x) }
 
-// Combine adds y[i] times the weight vector of units[i] to dst, a padded row.
+// Combine sets dst, a padded row, to the sum of y[i] times the weight vector of units[i].
 func (d *Dictionary) Combine(dst []float64, units []int, y []float64) {
-	for i, unit := range units {
-		floats.AddScaled(dst, y[i], d.Units.Row(unit))
-	}
+	kernel.Combine(dst, d.Units.Data, units, y)
 }
 
 // sameDirection is the correlation from which two units count as one.

@@ -12,7 +12,8 @@ type pairs struct {
 	spare      []float64 // scratch: one tile of the other lanes, or a pattern
 }
 
-// Pair ends the selection, and sets the inhibition of each winner i by each
+// Pair ends the selection, which must have found a winner, and sets
+// the inhibition of each winner i by each
 // other winner j to
 //
 //	gain·c_ij·(p_j − c_ij·p_i) / (p_i − c_ij·p_j),  or 0 if c_ij ≤ 0.
@@ -29,7 +30,7 @@ func (c *Contest) Pair(gain float64) {
 		c.ownPanel.pack(c.d.Units, c.Winners)
 		c.vectors = appendRows(c.vectors[:0], c.d.Units, c.Winners)
 	}
-	if room := c.d.limits.Pairs / max(n, 1); lanes > room {
+	if room := c.d.limits.Pairs / n; lanes > room {
 		lanes = room / tileLanes * tileLanes
 	}
 	c.inhibition.resize(n, lanes)
@@ -48,7 +49,7 @@ func (c *Contest) fillInhibition(tile []float64, lane, width int) {
 		c.lookUp(correlations, c.lanes[lane:end], width)
 	case c.ctx.Err() == nil:
 		weights, _ := c.ownPanel.tile(lane)
-		kernel.Multiply(tile, width, c.vectors, weights, width)
+		kernel.Multiply(tile, width, c.vectors, weights, width, len(c.Winners), c.ownPanel.depth)
 	default:
 		return
 	}
@@ -79,7 +80,7 @@ func (c *Contest) inhibit(dst, strengths []float64) {
 		width := min(tileLanes, len(dst)-lane)
 		c.spare = grow(c.spare, n*width)
 		c.fillInhibition(c.spare, lane, width)
-		kernel.Multiply(dst[lane:], 0, strengths[:n], c.spare, width)
+		kernel.Multiply(dst[lane:], 0, strengths, c.spare, width, 1, n)
 	}
 }
 
@@ -94,7 +95,6 @@ func (c *Contest) Reproject(y []float64) []float64 {
 		}
 	} else { // The sum is w_i·x̂.
 		c.spare = grow(c.spare, c.d.Units.Stride)
-		clear(c.spare)
 		c.d.Combine(c.spare, c.Winners, y)
 		c.ownPanel.multiply(dst, c.spare)
 	}

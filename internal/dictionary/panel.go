@@ -47,9 +47,10 @@ func (p *panel) pack(all *rows.Block, units []int) {
 
 // multiply sets dst to x times the panel. Both hold one row after another.
 func (p *panel) multiply(dst, x []float64) {
+	n := len(x) / p.depth
 	for lane := 0; lane < p.lanes; lane += tileLanes {
 		tile, width := p.tile(lane)
-		kernel.Multiply(dst[lane:], p.lanes, x, tile, width)
+		kernel.Multiply(dst[lane:], p.lanes, x, tile, width, n, p.depth)
 	}
 }
 

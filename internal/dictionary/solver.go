@@ -51,7 +51,7 @@ func (c *Contest) settle(fastRounds int) []float64 {
 	now, last, before := &c.rounds[0], &c.rounds[1], &c.rounds[2]
 	for c.Rounds = 1; ; c.Rounds++ {
 		c.inhibit(now.response, strengths)
-		now.dots = kernel.Respond(now.response, now.miss, strengths, last.miss, before.miss)
+		now.dots[0], now.dots[1], now.dots[2] = kernel.Respond(now.response, now.miss, strengths, last.miss, before.miss)
 		if now.dots[0] <= tolerance*tolerance || c.Rounds == mostRounds || len(strengths) > tileLanes && c.ctx.Err() != nil {
 			return now.response[:len(c.Winners)]
 		}

@@ -6,6 +6,40 @@ package kernel
 
 const assembly = true
 
+func addScaled(dst []float64, by float64, x []float64) {
+	switch active.set {
+	case avx512:
+		addScaledAVX512(dst, by, x)
+	case avx2:
+		addScaledAVX2(dst, by, x)
+	default:
+		addScaledGo(dst, by, x)
+	}
+}
+
+//go:noescape
+func addScaledAVX512(dst []float64, by float64, x []float64)
+
+//go:noescape
+func addScaledAVX2(dst []float64, by float64, x []float64)
+
+func combine(dst []float64, vectors []float64, picks []int, by []float64) {
+	switch active.set {
+	case avx512:
+		combineAVX512(dst, vectors, picks, by)
+	case avx2:
+		combineAVX2(dst, vectors, picks, by)
+	default:
+		combineGo(dst, vectors, picks, by)
+	}
+}
+
+//go:noescape
+func combineAVX512(dst []float64, vectors []float64, picks []int, by []float64)
+
+//go:noescape
+func combineAVX2(dst []float64, vectors []float64, picks []int, by []float64)
+
 func divide(x []float64, by []float64) {
 	switch active.set {
 	case avx512:
@@ -22,6 +56,57 @@ func divideAVX512(x []float64, by []float64)
 
 //go:noescape
 func divideAVX2(x []float64, by []float64)
+
+func eliminate(p []float64, c []float64, winner float64, margin float64) (best int) {
+	switch active.set {
+	case avx512:
+		return eliminateAVX512(p, c, winner, margin)
+	case avx2:
+		return eliminateAVX2(p, c, winner, margin)
+	default:
+		return eliminateGo(p, c, winner, margin)
+	}
+}
+
+//go:noescape
+func eliminateAVX512(p []float64, c []float64, winner float64, margin float64) (best int)
+
+//go:noescape
+func eliminateAVX2(p []float64, c []float64, winner float64, margin float64) (best int)
+
+func extrapolate(dst []float64, f []float64, f1 []float64, f2 []float64, by1 float64, by2 float64) {
+	switch active.set {
+	case avx512:
+		extrapolateAVX512(dst, f, f1, f2, by1, by2)
+	case avx2:
+		extrapolateAVX2(dst, f, f1, f2, by1, by2)
+	default:
+		extrapolateGo(dst, f, f1, f2, by1, by2)
+	}
+}
+
+//go:noescape
+func extrapolateAVX512(dst []float64, f []float64, f1 []float64, f2 []float64, by1 float64, by2 float64)
+
+//go:noescape
+func extrapolateAVX2(dst []float64, f []float64, f1 []float64, f2 []float64, by1 float64, by2 float64)
+
+func inhibit(dst []float64, c []float64, from []float64, to []float64, gain float64) {
+	switch active.set {
+	case avx512:
+		inhibitAVX512(dst, c, from, to, gain)
+	case avx2:
+		inhibitAVX2(dst, c, from, to, gain)
+	default:
+		inhibitGo(dst, c, from, to, gain)
+	}
+}
+
+//go:noescape
+func inhibitAVX512(dst []float64, c []float64, from []float64, to []float64, gain float64)
+
+//go:noescape
+func inhibitAVX2(dst []float64, c []float64, from []float64, to []float64, gain float64)
 
 func kthScore(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32) {
 	switch active.set {
@@ -56,6 +141,23 @@ func markScoresAVX512(marks []uint64, scores []float32, reach []float32, slack f
 
 //go:noescape
 func markScoresAVX2(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)
+
+func multiply(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int) {
+	switch active.set {
+	case avx512:
+		multiplyAVX512(dst, stride, x, tile, width, rows, depth)
+	case avx2:
+		multiplyAVX2(dst, stride, x, tile, width, rows, depth)
+	default:
+		multiplyGo(dst, stride, x, tile, width, rows, depth)
+	}
+}
+
+//go:noescape
+func multiplyAVX512(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int)
+
+//go:noescape
+func multiplyAVX2(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int)
 
 func narrow(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64) {
 	switch active.set {
@@ -124,6 +226,23 @@ func quantize8AVX512(dst []uint32, x []float32, by float32) (lost float32, sum i
 
 //go:noescape
 func quantize8AVX2(dst []uint32, x []float32, by float32) (lost float32, sum int32)
+
+func respond(load []float64, miss []float64, x []float64, miss1 []float64, miss2 []float64) (dot0 float64, dot1 float64, dot2 float64) {
+	switch active.set {
+	case avx512:
+		return respondAVX512(load, miss, x, miss1, miss2)
+	case avx2:
+		return respondAVX2(load, miss, x, miss1, miss2)
+	default:
+		return respondGo(load, miss, x, miss1, miss2)
+	}
+}
+
+//go:noescape
+func respondAVX512(load []float64, miss []float64, x []float64, miss1 []float64, miss2 []float64) (dot0 float64, dot1 float64, dot2 float64)
+
+//go:noescape
+func respondAVX2(load []float64, miss []float64, x []float64, miss1 []float64, miss2 []float64) (dot0 float64, dot1 float64, dot2 float64)
 
 func scale(x []float64, factor float64) {
 	switch active.set {

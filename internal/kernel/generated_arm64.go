@@ -6,6 +6,30 @@ package kernel
 
 const assembly = true
 
+func addScaled(dst []float64, by float64, x []float64) {
+	switch active.set {
+	case neon:
+		addScaledNEON(dst, by, x)
+	default:
+		addScaledGo(dst, by, x)
+	}
+}
+
+//go:noescape
+func addScaledNEON(dst []float64, by float64, x []float64)
+
+func combine(dst []float64, vectors []float64, picks []int, by []float64) {
+	switch active.set {
+	case neon:
+		combineNEON(dst, vectors, picks, by)
+	default:
+		combineGo(dst, vectors, picks, by)
+	}
+}
+
+//go:noescape
+func combineNEON(dst []float64, vectors []float64, picks []int, by []float64)
+
 func divide(x []float64, by []float64) {
 	switch active.set {
 	case neon:
@@ -17,6 +41,42 @@ func divide(x []float64, by []float64) {
 
 //go:noescape
 func divideNEON(x []float64, by []float64)
+
+func eliminate(p []float64, c []float64, winner float64, margin float64) (best int) {
+	switch active.set {
+	case neon:
+		return eliminateNEON(p, c, winner, margin)
+	default:
+		return eliminateGo(p, c, winner, margin)
+	}
+}
+
+//go:noescape
+func eliminateNEON(p []float64, c []float64, winner float64, margin float64) (best int)
+
+func extrapolate(dst []float64, f []float64, f1 []float64, f2 []float64, by1 float64, by2 float64) {
+	switch active.set {
+	case neon:
+		extrapolateNEON(dst, f, f1, f2, by1, by2)
+	default:
+		extrapolateGo(dst, f, f1, f2, by1, by2)
+	}
+}
+
+//go:noescape
+func extrapolateNEON(dst []float64, f []float64, f1 []float64, f2 []float64, by1 float64, by2 float64)
+
+func inhibit(dst []float64, c []float64, from []float64, to []float64, gain float64) {
+	switch active.set {
+	case neon:
+		inhibitNEON(dst, c, from, to, gain)
+	default:
+		inhibitGo(dst, c, from, to, gain)
+	}
+}
+
+//go:noescape
+func inhibitNEON(dst []float64, c []float64, from []float64, to []float64, gain float64)
 
 func kthScore(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32) {
 	switch active.set {
@@ -41,6 +101,18 @@ func markScores(marks []uint64, scores []float32, reach []float32, slack float32
 
 //go:noescape
 func markScoresNEON(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)
+
+func multiply(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int) {
+	switch active.set {
+	case neon:
+		multiplyNEON(dst, stride, x, tile, width, rows, depth)
+	default:
+		multiplyGo(dst, stride, x, tile, width, rows, depth)
+	}
+}
+
+//go:noescape
+func multiplyNEON(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int)
 
 func narrow(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64) {
 	switch active.set {
@@ -89,6 +161,18 @@ func quantize8(dst []uint32, x []float32, by float32) (lost float32, sum int32) 
 
 //go:noescape
 func quantize8NEON(dst []uint32, x []float32, by float32) (lost float32, sum int32)
+
+func respond(load []float64, miss []float64, x []float64, miss1 []float64, miss2 []float64) (dot0 float64, dot1 float64, dot2 float64) {
+	switch active.set {
+	case neon:
+		return respondNEON(load, miss, x, miss1, miss2)
+	default:
+		return respondGo(load, miss, x, miss1, miss2)
+	}
+}
+
+//go:noescape
+func respondNEON(load []float64, miss []float64, x []float64, miss1 []float64, miss2 []float64) (dot0 float64, dot1 float64, dot2 float64)
 
 func scale(x []float64, factor float64) {
 	switch active.set {

@@ -4,6 +4,194 @@
 
 #include "textflag.h"
 
+// func addScaledNEON(dst []float64, by float64, x []float64)
+TEXT ·addScaledNEON(SB), NOSPLIT, $0-56
+	MOVD x_base+32(FP), R0
+	MOVD by+24(FP), R25
+	VDUP R25, V0.D2
+	MOVD dst_base+0(FP), R1
+	MOVD $0, R2
+	MOVD dst_len+8(FP), R3
+	SUB $8, R3
+	CMP R3, R2
+	BGT l1
+l2:
+	ADD R2<<3, R1, R25
+	FMOVQ 0(R25), F1
+	ADD R2<<3, R0, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e7fcc01 // fmla v1 v0 v31
+	ADD R2<<3, R1, R25
+	FMOVQ F1, 0(R25)
+	ADD R2<<3, R1, R25
+	FMOVQ 16(R25), F1
+	ADD R2<<3, R0, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4e7fcc01 // fmla v1 v0 v31
+	ADD R2<<3, R1, R25
+	FMOVQ F1, 16(R25)
+	ADD R2<<3, R1, R25
+	FMOVQ 32(R25), F1
+	ADD R2<<3, R0, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4e7fcc01 // fmla v1 v0 v31
+	ADD R2<<3, R1, R25
+	FMOVQ F1, 32(R25)
+	ADD R2<<3, R1, R25
+	FMOVQ 48(R25), F1
+	ADD R2<<3, R0, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4e7fcc01 // fmla v1 v0 v31
+	ADD R2<<3, R1, R25
+	FMOVQ F1, 48(R25)
+	ADD $8, R2
+	CMP R3, R2
+	BLE l2
+l1:
+	MOVD dst_len+8(FP), R3
+	SUB $2, R3
+	CMP R3, R2
+	BGT l3
+l4:
+	ADD R2<<3, R1, R25
+	FMOVQ 0(R25), F1
+	ADD R2<<3, R0, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e7fcc01 // fmla v1 v0 v31
+	ADD R2<<3, R1, R25
+	FMOVQ F1, 0(R25)
+	ADD $2, R2
+	CMP R3, R2
+	BLE l4
+l3:
+	RET
+
+// func combineNEON(dst []float64, vectors []float64, picks []int, by []float64)
+TEXT ·combineNEON(SB), NOSPLIT, $0-96
+	MOVD dst_base+0(FP), R0
+	MOVD vectors_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	LSL $3, R2
+	MOVD $0, R3
+	MOVD R2, R4
+	CMP $128, R4
+	BLT l1
+l2:
+	MOVD picks_base+48(FP), R5
+	MOVD by_base+72(FP), R6
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD picks_len+56(FP), R7
+l3:
+	MOVD 0(R5), R8
+	VLD1R (R6), [V8.D2]
+	MOVD R2, R25
+	MUL R25, R8
+	ADD R3, R8
+	ADD R8<<0, R1, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e7fcd00 // fmla v0 v8 v31
+	ADD R8<<0, R1, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4e7fcd01 // fmla v1 v8 v31
+	ADD R8<<0, R1, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4e7fcd02 // fmla v2 v8 v31
+	ADD R8<<0, R1, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4e7fcd03 // fmla v3 v8 v31
+	ADD R8<<0, R1, R25
+	FMOVQ 64(R25), F31
+	WORD $0x4e7fcd04 // fmla v4 v8 v31
+	ADD R8<<0, R1, R25
+	FMOVQ 80(R25), F31
+	WORD $0x4e7fcd05 // fmla v5 v8 v31
+	ADD R8<<0, R1, R25
+	FMOVQ 96(R25), F31
+	WORD $0x4e7fcd06 // fmla v6 v8 v31
+	ADD R8<<0, R1, R25
+	FMOVQ 112(R25), F31
+	WORD $0x4e7fcd07 // fmla v7 v8 v31
+	ADD $8, R5
+	ADD $8, R6
+	SUB $1, R7
+	CMP $0, R7
+	BGT l3
+	ADD R3<<0, R0, R25
+	FMOVQ F0, 0(R25)
+	ADD R3<<0, R0, R25
+	FMOVQ F1, 16(R25)
+	ADD R3<<0, R0, R25
+	FMOVQ F2, 32(R25)
+	ADD R3<<0, R0, R25
+	FMOVQ F3, 48(R25)
+	ADD R3<<0, R0, R25
+	FMOVQ F4, 64(R25)
+	ADD R3<<0, R0, R25
+	FMOVQ F5, 80(R25)
+	ADD R3<<0, R0, R25
+	FMOVQ F6, 96(R25)
+	ADD R3<<0, R0, R25
+	FMOVQ F7, 112(R25)
+	ADD $128, R3
+	SUB $128, R4
+	CMP $128, R4
+	BGE l2
+l1:
+	CMP $64, R4
+	BLT l4
+l5:
+	MOVD picks_base+48(FP), R5
+	MOVD by_base+72(FP), R6
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD picks_len+56(FP), R7
+l6:
+	MOVD 0(R5), R8
+	VLD1R (R6), [V4.D2]
+	MOVD R2, R25
+	MUL R25, R8
+	ADD R3, R8
+	ADD R8<<0, R1, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e7fcc80 // fmla v0 v4 v31
+	ADD R8<<0, R1, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4e7fcc81 // fmla v1 v4 v31
+	ADD R8<<0, R1, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4e7fcc82 // fmla v2 v4 v31
+	ADD R8<<0, R1, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4e7fcc83 // fmla v3 v4 v31
+	ADD $8, R5
+	ADD $8, R6
+	SUB $1, R7
+	CMP $0, R7
+	BGT l6
+	ADD R3<<0, R0, R25
+	FMOVQ F0, 0(R25)
+	ADD R3<<0, R0, R25
+	FMOVQ F1, 16(R25)
+	ADD R3<<0, R0, R25
+	FMOVQ F2, 32(R25)
+	ADD R3<<0, R0, R25
+	FMOVQ F3, 48(R25)
+	ADD $64, R3
+	SUB $64, R4
+	CMP $64, R4
+	BGE l5
+l4:
+	RET
+
 // func divideNEON(x []float64, by []float64)
 TEXT ·divideNEON(SB), NOSPLIT, $0-48
 	MOVD by_base+24(FP), R0
@@ -62,6 +250,214 @@ l4:
 	CMP R3, R2
 	BLE l4
 l3:
+	RET
+
+// func eliminateNEON(p []float64, c []float64, winner float64, margin float64) (best int)
+TEXT ·eliminateNEON(SB), NOSPLIT, $0-72
+	MOVD p_base+0(FP), R0
+	MOVD c_base+24(FP), R1
+	MOVD winner+48(FP), R25
+	VDUP R25, V0.D2
+	MOVD margin+56(FP), R25
+	VDUP R25, V1.D2
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	MOVD $0, R2
+	MOVD p_len+8(FP), R3
+	SUB $8, R3
+	CMP R3, R2
+	BGT l1
+l2:
+	ADD R2<<3, R0, R25
+	FMOVQ 0(R25), F7
+	VMOV V7.B16, V8.B16
+	ADD R2<<3, R1, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effcc08 // fmls v8 v0 v31
+	WORD $0x6ee1e51e // fcmgt v30 v8 v1
+	VBSL V2.B16, V7.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	ADD R2<<3, R0, R25
+	FMOVQ F7, 0(R25)
+	WORD $0x4e67f463 // fmax v3 v3 v7
+	ADD R2<<3, R0, R25
+	FMOVQ 16(R25), F7
+	VMOV V7.B16, V8.B16
+	ADD R2<<3, R1, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effcc08 // fmls v8 v0 v31
+	WORD $0x6ee1e51e // fcmgt v30 v8 v1
+	VBSL V2.B16, V7.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	ADD R2<<3, R0, R25
+	FMOVQ F7, 16(R25)
+	WORD $0x4e67f484 // fmax v4 v4 v7
+	ADD R2<<3, R0, R25
+	FMOVQ 32(R25), F7
+	VMOV V7.B16, V8.B16
+	ADD R2<<3, R1, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effcc08 // fmls v8 v0 v31
+	WORD $0x6ee1e51e // fcmgt v30 v8 v1
+	VBSL V2.B16, V7.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	ADD R2<<3, R0, R25
+	FMOVQ F7, 32(R25)
+	WORD $0x4e67f4a5 // fmax v5 v5 v7
+	ADD R2<<3, R0, R25
+	FMOVQ 48(R25), F7
+	VMOV V7.B16, V8.B16
+	ADD R2<<3, R1, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effcc08 // fmls v8 v0 v31
+	WORD $0x6ee1e51e // fcmgt v30 v8 v1
+	VBSL V2.B16, V7.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	ADD R2<<3, R0, R25
+	FMOVQ F7, 48(R25)
+	WORD $0x4e67f4c6 // fmax v6 v6 v7
+	ADD $8, R2
+	CMP R3, R2
+	BLE l2
+l1:
+	MOVD p_len+8(FP), R3
+	SUB $2, R3
+	CMP R3, R2
+	BGT l3
+l4:
+	ADD R2<<3, R0, R25
+	FMOVQ 0(R25), F7
+	VMOV V7.B16, V8.B16
+	ADD R2<<3, R1, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effcc08 // fmls v8 v0 v31
+	WORD $0x6ee1e51e // fcmgt v30 v8 v1
+	VBSL V2.B16, V7.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	ADD R2<<3, R0, R25
+	FMOVQ F7, 0(R25)
+	WORD $0x4e67f463 // fmax v3 v3 v7
+	ADD $2, R2
+	CMP R3, R2
+	BLE l4
+l3:
+	WORD $0x4e65f463 // fmax v3 v3 v5
+	WORD $0x4e66f484 // fmax v4 v4 v6
+	WORD $0x4e64f463 // fmax v3 v3 v4
+	VEXT $8, V3.B16, V3.B16, V7.B16
+	WORD $0x4e67f463 // fmax v3 v3 v7
+	MOVD $-2, R2
+l5:
+	ADD $2, R2
+	ADD R2<<3, R0, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e63e7fe // fcmeq v30 v31 v3
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R3
+	AND $4294967297, R3
+	MOVD $1152921505143717888, R25
+	MUL R25, R3
+	LSR $60, R3
+	CMP $0, R3
+	BEQ l5
+	RBIT R3, R3
+	CLZ R3, R3
+	ADD R3, R2
+	MOVD R2, best+64(FP)
+	RET
+
+// func extrapolateNEON(dst []float64, f []float64, f1 []float64, f2 []float64, by1 float64, by2 float64)
+TEXT ·extrapolateNEON(SB), NOSPLIT, $0-112
+	MOVD dst_base+0(FP), R0
+	MOVD f_base+24(FP), R1
+	MOVD f1_base+48(FP), R2
+	MOVD f2_base+72(FP), R3
+	MOVD by1+96(FP), R25
+	VDUP R25, V0.D2
+	MOVD by2+104(FP), R25
+	VDUP R25, V1.D2
+	MOVD $4607182418800017408, R4
+	VDUP R4, V2.D2
+	MOVD $4598175219545276416, R4
+	VDUP R4, V3.D2
+	MOVD $0, R4
+	MOVD f_len+32(FP), R5
+	SUB $2, R5
+	CMP R5, R4
+	BGT l1
+l2:
+	ADD R4<<3, R1, R25
+	FMOVQ 0(R25), F4
+	WORD $0x6e63dc85 // fmul v5 v4 v3
+	ADD R4<<3, R2, R25
+	FMOVQ 0(R25), F6
+	ADD R4<<3, R1, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x4e66cc04 // fmla v4 v0 v6
+	ADD R4<<3, R3, R25
+	FMOVQ 0(R25), F7
+	ADD R4<<3, R1, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd4e7 // fsub v7 v7 v31
+	WORD $0x4e67cc24 // fmla v4 v1 v7
+	WORD $0x4e65f484 // fmax v4 v4 v5
+	WORD $0x4ee2f484 // fmin v4 v4 v2
+	ADD R4<<3, R0, R25
+	FMOVQ F4, 0(R25)
+	ADD $2, R4
+	CMP R5, R4
+	BLE l2
+l1:
+	RET
+
+// func inhibitNEON(dst []float64, c []float64, from []float64, to []float64, gain float64)
+TEXT ·inhibitNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD c_base+24(FP), R1
+	MOVD from_base+48(FP), R2
+	MOVD to_base+72(FP), R3
+	MOVD to_len+80(FP), R4
+	MOVD gain+96(FP), R25
+	VDUP R25, V0.D2
+	VEOR V1.B16, V1.B16, V1.B16
+	MOVD from_len+56(FP), R5
+l1:
+	VLD1R (R2), [V2.D2]
+	MOVD $0, R6
+	MOVD R4, R7
+	SUB $2, R7
+	CMP R7, R6
+	BGT l2
+l3:
+	VMOV V2.B16, V4.B16
+	ADD R6<<3, R3, R25
+	FMOVQ 0(R25), F5
+	ADD R6<<3, R1, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e7ff423 // fmax v3 v1 v31
+	WORD $0x4ee5cc64 // fmls v4 v3 v5
+	WORD $0x4ee2cc65 // fmls v5 v3 v2
+	WORD $0x6e65fc84 // fdiv v4 v4 v5
+	WORD $0x6e60dc63 // fmul v3 v3 v0
+	WORD $0x6e64dc63 // fmul v3 v3 v4
+	ADD R6<<3, R0, R25
+	FMOVQ F3, 0(R25)
+	ADD $2, R6
+	CMP R7, R6
+	BLE l3
+l2:
+	ADD $8, R2
+	ADD R4<<3, R1, R25
+	MOVD $0(R25), R1
+	ADD R4<<3, R0, R25
+	MOVD $0(R25), R0
+	SUB $1, R5
+	CMP $0, R5
+	BGT l1
 	RET
 
 // func kthScoreNEON(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32)
@@ -547,6 +943,254 @@ l4:
 l3:
 	RET
 
+// func multiplyNEON(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int)
+TEXT ·multiplyNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+32(FP), R1
+	MOVD stride+24(FP), R2
+	MOVD width+80(FP), R3
+	MOVD depth+96(FP), R4
+	MOVD rows+88(FP), R5
+	LSL $3, R2
+	LSL $3, R3
+	LSL $3, R4
+	CMP $4, R5
+	BLT l1
+l2:
+	MOVD $0, R6
+	MOVD R3, R7
+	CMP $64, R7
+	BLT l3
+l4:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD tile_base+56(FP), R8
+	MOVD R1, R9
+	ADD R6, R8
+	ADD R4<<0, R9, R25
+	MOVD $0(R25), R10
+	ADD R4<<1, R4, R25
+	MOVD $0(R25), R11
+l5:
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	VLD1R (R9), [V16.D2]
+	WORD $0x4e71ce00 // fmla v0 v16 v17
+	WORD $0x4e72ce01 // fmla v1 v16 v18
+	WORD $0x4e73ce02 // fmla v2 v16 v19
+	WORD $0x4e74ce03 // fmla v3 v16 v20
+	ADD R4<<0, R9, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V16.D2]
+	WORD $0x4e71ce04 // fmla v4 v16 v17
+	WORD $0x4e72ce05 // fmla v5 v16 v18
+	WORD $0x4e73ce06 // fmla v6 v16 v19
+	WORD $0x4e74ce07 // fmla v7 v16 v20
+	ADD R4<<1, R9, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V16.D2]
+	WORD $0x4e71ce08 // fmla v8 v16 v17
+	WORD $0x4e72ce09 // fmla v9 v16 v18
+	WORD $0x4e73ce0a // fmla v10 v16 v19
+	WORD $0x4e74ce0b // fmla v11 v16 v20
+	ADD R11<<0, R9, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V16.D2]
+	WORD $0x4e71ce0c // fmla v12 v16 v17
+	WORD $0x4e72ce0d // fmla v13 v16 v18
+	WORD $0x4e73ce0e // fmla v14 v16 v19
+	WORD $0x4e74ce0f // fmla v15 v16 v20
+	ADD R3, R8
+	ADD $8, R9
+	CMP R10, R9
+	BLT l5
+	MOVD R0, R8
+	ADD R6<<0, R8, R25
+	FMOVQ F0, 0(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F1, 16(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F2, 32(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F3, 48(R25)
+	ADD R2, R8
+	ADD R6<<0, R8, R25
+	FMOVQ F4, 0(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F5, 16(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F6, 32(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F7, 48(R25)
+	ADD R2, R8
+	ADD R6<<0, R8, R25
+	FMOVQ F8, 0(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F9, 16(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F10, 32(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F11, 48(R25)
+	ADD R2, R8
+	ADD R6<<0, R8, R25
+	FMOVQ F12, 0(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F13, 16(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F14, 32(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F15, 48(R25)
+	ADD R2, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE l4
+l3:
+	ADD R2<<2, R0, R25
+	MOVD $0(R25), R0
+	ADD R4<<2, R1, R25
+	MOVD $0(R25), R1
+	SUB $4, R5
+	CMP $4, R5
+	BGE l2
+l1:
+	CMP $1, R5
+	BLT l6
+l7:
+	MOVD $0, R6
+	MOVD R3, R7
+	CMP $128, R7
+	BLT l8
+l9:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD tile_base+56(FP), R8
+	MOVD R1, R9
+	ADD R6, R8
+	ADD R4<<0, R9, R25
+	MOVD $0(R25), R10
+	ADD R4<<1, R4, R25
+	MOVD $0(R25), R11
+l10:
+	VLD1R (R9), [V8.D2]
+	FMOVQ 0(R8), F31
+	WORD $0x4e7fcd00 // fmla v0 v8 v31
+	FMOVQ 16(R8), F31
+	WORD $0x4e7fcd01 // fmla v1 v8 v31
+	FMOVQ 32(R8), F31
+	WORD $0x4e7fcd02 // fmla v2 v8 v31
+	FMOVQ 48(R8), F31
+	WORD $0x4e7fcd03 // fmla v3 v8 v31
+	FMOVQ 64(R8), F31
+	WORD $0x4e7fcd04 // fmla v4 v8 v31
+	FMOVQ 80(R8), F31
+	WORD $0x4e7fcd05 // fmla v5 v8 v31
+	FMOVQ 96(R8), F31
+	WORD $0x4e7fcd06 // fmla v6 v8 v31
+	FMOVQ 112(R8), F31
+	WORD $0x4e7fcd07 // fmla v7 v8 v31
+	ADD R3, R8
+	ADD $8, R9
+	CMP R10, R9
+	BLT l10
+	MOVD R0, R8
+	ADD R6<<0, R8, R25
+	FMOVQ F0, 0(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F1, 16(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F2, 32(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F3, 48(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F4, 64(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F5, 80(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F6, 96(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F7, 112(R25)
+	ADD R2, R8
+	ADD $128, R6
+	SUB $128, R7
+	CMP $128, R7
+	BGE l9
+l8:
+	CMP $64, R7
+	BLT l11
+l12:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD tile_base+56(FP), R8
+	MOVD R1, R9
+	ADD R6, R8
+	ADD R4<<0, R9, R25
+	MOVD $0(R25), R10
+	ADD R4<<1, R4, R25
+	MOVD $0(R25), R11
+l13:
+	VLD1R (R9), [V4.D2]
+	FMOVQ 0(R8), F31
+	WORD $0x4e7fcc80 // fmla v0 v4 v31
+	FMOVQ 16(R8), F31
+	WORD $0x4e7fcc81 // fmla v1 v4 v31
+	FMOVQ 32(R8), F31
+	WORD $0x4e7fcc82 // fmla v2 v4 v31
+	FMOVQ 48(R8), F31
+	WORD $0x4e7fcc83 // fmla v3 v4 v31
+	ADD R3, R8
+	ADD $8, R9
+	CMP R10, R9
+	BLT l13
+	MOVD R0, R8
+	ADD R6<<0, R8, R25
+	FMOVQ F0, 0(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F1, 16(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F2, 32(R25)
+	ADD R6<<0, R8, R25
+	FMOVQ F3, 48(R25)
+	ADD R2, R8
+	ADD $64, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE l12
+l11:
+	ADD R2<<0, R0, R25
+	MOVD $0(R25), R0
+	ADD R4<<0, R1, R25
+	MOVD $0(R25), R1
+	SUB $1, R5
+	CMP $1, R5
+	BGE l7
+l6:
+	RET
+
 // func narrowNEON(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64)
 TEXT ·narrowNEON(SB), NOSPLIT, $0-96
 	MOVD dst_base+0(FP), R0
@@ -888,6 +1532,58 @@ l3:
 	VREV64 V3.S4, V5.S4
 	WORD $0x4ea58463 // add v3 v3 v5
 	FMOVS F3, sum+60(FP)
+	RET
+
+// func respondNEON(load []float64, miss []float64, x []float64, miss1 []float64, miss2 []float64) (dot0 float64, dot1 float64, dot2 float64)
+TEXT ·respondNEON(SB), NOSPLIT, $0-144
+	MOVD load_base+0(FP), R0
+	MOVD miss_base+24(FP), R1
+	MOVD x_base+48(FP), R2
+	MOVD miss1_base+72(FP), R3
+	MOVD miss2_base+96(FP), R4
+	MOVD $4607182418800017408, R5
+	VDUP R5, V0.D2
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD $0, R5
+	MOVD load_len+8(FP), R6
+	SUB $2, R6
+	CMP R6, R5
+	BGT l1
+l2:
+	VMOV V0.B16, V5.B16
+	ADD R5<<3, R0, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e7fd404 // fadd v4 v0 v31
+	ADD R5<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effcc85 // fmls v5 v4 v31
+	WORD $0x6e64fc04 // fdiv v4 v0 v4
+	ADD R5<<3, R0, R25
+	FMOVQ F4, 0(R25)
+	ADD R5<<3, R1, R25
+	FMOVQ F5, 0(R25)
+	WORD $0x4e65cca1 // fmla v1 v5 v5
+	ADD R5<<3, R3, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e7fcca2 // fmla v2 v5 v31
+	ADD R5<<3, R4, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e7fcca3 // fmla v3 v5 v31
+	ADD $2, R5
+	CMP R6, R5
+	BLE l2
+l1:
+	VEXT $8, V1.B16, V1.B16, V4.B16
+	WORD $0x4e64d421 // fadd v1 v1 v4
+	FMOVD F1, dot0+120(FP)
+	VEXT $8, V2.B16, V2.B16, V4.B16
+	WORD $0x4e64d442 // fadd v2 v2 v4
+	FMOVD F2, dot1+128(FP)
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d463 // fadd v3 v3 v4
+	FMOVD F3, dot2+136(FP)
 	RET
 
 // func scaleNEON(x []float64, factor float64)

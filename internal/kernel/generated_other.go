@@ -6,8 +6,28 @@ package kernel
 
 const assembly = false
 
+func addScaled(dst []float64, by float64, x []float64) {
+	addScaledGo(dst, by, x)
+}
+
+func combine(dst []float64, vectors []float64, picks []int, by []float64) {
+	combineGo(dst, vectors, picks, by)
+}
+
 func divide(x []float64, by []float64) {
 	divideGo(x, by)
+}
+
+func eliminate(p []float64, c []float64, winner float64, margin float64) (best int) {
+	return eliminateGo(p, c, winner, margin)
+}
+
+func extrapolate(dst []float64, f []float64, f1 []float64, f2 []float64, by1 float64, by2 float64) {
+	extrapolateGo(dst, f, f1, f2, by1, by2)
+}
+
+func inhibit(dst []float64, c []float64, from []float64, to []float64, gain float64) {
+	inhibitGo(dst, c, from, to, gain)
 }
 
 func kthScore(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32) {
@@ -16,6 +36,10 @@ func kthScore(scores []float32, reach []float32, slack float32, minima []float32
 
 func markScores(marks []uint64, scores []float32, reach []float32, slack float32, bound float32) {
 	markScoresGo(marks, scores, reach, slack, bound)
+}
+
+func multiply(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int) {
+	multiplyGo(dst, stride, x, tile, width, rows, depth)
 }
 
 func narrow(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64) {
@@ -32,6 +56,10 @@ func quantize16(dst []uint32, x []float32, by float32) (lost float32, sum int32)
 
 func quantize8(dst []uint32, x []float32, by float32) (lost float32, sum int32) {
 	return quantize8Go(dst, x, by)
+}
+
+func respond(load []float64, miss []float64, x []float64, miss1 []float64, miss2 []float64) (dot0 float64, dot1 float64, dot2 float64) {
+	return respondGo(load, miss, x, miss1, miss2)
 }
 
 func scale(x []float64, factor float64) {
