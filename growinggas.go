@@ -38,8 +38,16 @@ func (g *GrowingGas) step(v []float64) (first, second UnitID) {
 	if g.opts.Resolution == 0 && (g.steps+1)%uint64(g.opts.InsertEvery) == 0 && g.makeRoom() {
 		g.split()
 	}
-	g.units.Decay(cmp.Or(g.opts.Decay, 0.1/float64(g.units.Len())))
+	g.units.Decay(g.decay())
 	return first, second
+}
+
+// decay returns the fraction of each error and utility that a step takes away.
+func (g *GrowingGas) decay() float64 {
+	if g.opts.Decay == 0 {
+		return 0.1 / float64(g.units.Len())
+	}
+	return g.opts.Decay
 }
 
 // adapt charges the winner for its squared distance from the pattern, moves it

@@ -114,6 +114,30 @@ func TestForgetFollowsDataThatMoves(t *testing.T) {
 	}
 }
 
+func TestFrameInScanOrderIsLearnedAsWellAsAShuffledOne(t *testing.T) {
+	shuffled := manifold.Torus(30000, 1)
+	scan := make([][]float64, 30000)
+	for r := range scan {
+		scan[r] = shuffled.RawRowView(r)
+	}
+	slices.SortFunc(scan, slices.Compare)
+	distortion := func(teach func(g onlineLearner)) float64 {
+		g := newGrowing(t, 3, topomap.GrowingOptions{})
+		teach(g)
+		cells, err := g.Graph().Codebook().Assign(context.Background(), shuffled)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return cells.Distortion
+	}
+	want := distortion(func(g onlineLearner) { observeRows(t, g, shuffled) })
+	framed := distortion(func(g onlineLearner) { learnFrame(t, g, topomap.Rows(scan)) })
+	singly := distortion(func(g onlineLearner) { observeRows(t, g, mat.DenseCopyOf(topomap.Rows(scan))) })
+	if framed > 1.1*want || singly < 2*want {
+		t.Errorf("error %.4f as a frame, %.4f row by row, and %.4f shuffled", framed, singly, want)
+	}
+}
+
 // walkCorridor returns the frames of a walk down a corridor that is 40 long, 2
 // wide and 2.5 high. Each holds its walls, floor and ceiling for 4 ahead, in
 // the order of a scan.

@@ -164,10 +164,11 @@ func (s *stream) Learn(ctx context.Context, frame mat.Matrix) error {
 	if err != nil || len(order) == 0 {
 		return err
 	}
-	if quick := s.quickSteps(len(order)); len(order) > quick {
+	if quick := s.quickSteps(len(order)); len(order) > min(quick, 4*s.units.Len()+256) {
 		err = s.learnLong(ctx, src, order, quick)
 	} else {
-		// This ends sooner than a cancellation needs to be noticed, and so needs no way back.
+		// A way back would cost much beside so few steps, which end before a
+		// cancellation needs to be noticed.
 		s.mu.Lock()
 		err = s.learnRows(context.WithoutCancel(ctx), "", src, order, quick)
 		s.mu.Unlock()
@@ -233,6 +234,9 @@ func (s *stream) learnRows(ctx context.Context, stage string, src *rows.Source, 
 		BlockRows: min(quick, rows.BlockRows(4*s.cols)),
 		Commit: func(_ *struct{}, b *rows.Block, _ int) {
 			for row := range b.Len {
+				if row%64 == 0 && ctx.Err() != nil { // Many equal units make steps slower than foreseen.
+					return
+				}
 				s.rule.step(b.Row(row)[:s.cols])
 				s.steps++
 			}

@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+	"unsafe"
+)
 
 // The block kernels measure one pattern against BlockLanes points or boxes at
 // once, in float64 and in column order, so that each lane holds the reference
@@ -8,6 +12,9 @@ import "math"
 
 // BlockLanes is the number of points or boxes in a block.
 const BlockLanes = 32
+
+// blockStride is the number of columns between two looks at the bound.
+const blockStride = 16
 
 // BlockRow holds one coordinate of every lane of a block.
 type BlockRow = [BlockLanes]float64
@@ -20,33 +27,62 @@ type Key = uint64
 // SeatMask covers the bits of a Key that name its seat.
 const SeatMask Key = 1<<26 - 1
 
+// BlockKeys holds a key for every lane of a block.
+type BlockKeys = [BlockLanes]Key
+
+// laneSeats holds the number of each lane.
+var laneSeats = func() (seats BlockKeys) {
+	for i := range seats {
+		seats[i] = Key(i)
+	}
+	return seats
+}()
+
 // BlockScan is the result of a block kernel.
 type BlockScan struct {
-	Keys  [BlockLanes]Key // lane i has the seat first+i
-	Least [3]Key          // the smallest keys, in order
+	Keys  BlockKeys // lane i has the seat first+i
+	Least [3]Key    // the smallest keys, in order
+	Bound Key       // set by the caller of ScanPoints; finite as a float
 }
 
-// scanPointsGo measures v against a block with a row for each column. The keys
-// already in scan.Least compete with the new ones.
-func scanPointsGo(scan *BlockScan, v []float64, block []BlockRow, first Key) {
+// ScanPoints measures v against a block with a row for each column. The keys
+// already in scan.Least compete with the new ones, and must be finite as floats.
+// first is a multiple of BlockLanes. Once every sum is above scan.Bound, the
+// remaining columns may be left out.
+func ScanPoints(scan *BlockScan, v []float64, block []BlockRow, first Key) {
+	_ = block[len(v)-1]
+	scanPoints(scan, v, &block[0], &laneSeats, first)
+}
+
+func scanPointsGo(scan *BlockScan, v []float64, block *BlockRow, _ *BlockKeys, first Key) {
 	var sums BlockRow
+	rows := unsafe.Slice(block, len(v))
 	for c, x := range v {
-		row := &block[c]
+		row := &rows[c]
 		for i := range sums {
 			d := x - row[i]
 			sums[i] += float64(d * d)
+		}
+		if (len(v)-1-c)%blockStride == 0 && c+1 < len(v) && math.Float64bits(slices.Min(sums[:])) > scan.Bound {
+			break
 		}
 	}
 	scan.fill(&sums, first, scan.Least)
 }
 
-// scanBoxesGo measures v against a block with two rows for each column, the
-// low and the high sides of the boxes. Rounding is monotonic, so no point in a
-// box has a smaller reference distance than the box. scan.Least is overwritten.
-func scanBoxesGo(scan *BlockScan, v []float64, block []BlockRow, first Key) {
+// ScanBoxes is like ScanPoints for a block of boxes, with a row for each low
+// side and then one for each high side, but overwrites scan.Least. Rounding is
+// monotonic, so no point in a box has a smaller reference distance than the box.
+func ScanBoxes(scan *BlockScan, v []float64, block []BlockRow, first Key) {
+	_ = block[2*len(v)-1]
+	scanBoxes(scan, v, &block[0], &laneSeats, first)
+}
+
+func scanBoxesGo(scan *BlockScan, v []float64, block *BlockRow, _ *BlockKeys, first Key) {
 	var sums BlockRow
+	rows := unsafe.Slice(block, 2*len(v))
 	for c, x := range v {
-		low, high := &block[2*c], &block[2*c+1]
+		low, high := &rows[c], &rows[len(v)+c]
 		for i := range sums {
 			d := max(low[i]-x, x-high[i], 0)
 			sums[i] += float64(d * d)
@@ -64,6 +100,3 @@ func (s *BlockScan) fill(sums *BlockRow, first Key, least [3]Key) {
 	}
 	s.Least = [3]Key{a, b, c}
 }
-
-func ScanPoints(scan *BlockScan, v []float64, block []BlockRow, first Key) { scanPointsGo(scan, v, block, first) }
-func ScanBoxes(scan *BlockScan, v []float64, block []BlockRow, first Key) { scanBoxesGo(scan, v, block, first) }

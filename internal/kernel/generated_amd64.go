@@ -261,6 +261,40 @@ func scaleAVX512(x []float64, factor float64)
 //go:noescape
 func scaleAVX2(x []float64, factor float64)
 
+func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
+	switch active.set {
+	case avx512:
+		scanBoxesAVX512(scan, v, block, seats, first)
+	case avx2:
+		scanBoxesAVX2(scan, v, block, seats, first)
+	default:
+		scanBoxesGo(scan, v, block, seats, first)
+	}
+}
+
+//go:noescape
+func scanBoxesAVX512(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+
+//go:noescape
+func scanBoxesAVX2(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+
+func scanPoints(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
+	switch active.set {
+	case avx512:
+		scanPointsAVX512(scan, v, block, seats, first)
+	case avx2:
+		scanPointsAVX2(scan, v, block, seats, first)
+	default:
+		scanPointsGo(scan, v, block, seats, first)
+	}
+}
+
+//go:noescape
+func scanPointsAVX512(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+
+//go:noescape
+func scanPointsAVX2(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+
 func scoreFloat32(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
 	switch active.set {
 	case avx512:

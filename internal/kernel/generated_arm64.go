@@ -186,6 +186,30 @@ func scale(x []float64, factor float64) {
 //go:noescape
 func scaleNEON(x []float64, factor float64)
 
+func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
+	switch active.set {
+	case neon:
+		scanBoxesNEON(scan, v, block, seats, first)
+	default:
+		scanBoxesGo(scan, v, block, seats, first)
+	}
+}
+
+//go:noescape
+func scanBoxesNEON(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+
+func scanPoints(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
+	switch active.set {
+	case neon:
+		scanPointsNEON(scan, v, block, seats, first)
+	default:
+		scanPointsGo(scan, v, block, seats, first)
+	}
+}
+
+//go:noescape
+func scanPointsNEON(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+
 func scoreFloat32(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
 	switch active.set {
 	case neon:

@@ -1637,6 +1637,639 @@ l4:
 l3:
 	RET
 
+// func scanBoxesNEON(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+TEXT ·scanBoxesNEON(SB), NOSPLIT, $0-56
+	MOVD scan+0(FP), R0
+	MOVD v_len+16(FP), R1
+	MOVD $256, R25
+	MUL R25, R1
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD v_base+8(FP), R2
+	MOVD v_len+16(FP), R3
+	MOVD block+32(FP), R4
+l1:
+	VLD1R (R2), [V16.D2]
+	FMOVQ 0(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d400 // fadd v0 v0 v17
+	FMOVQ 16(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d421 // fadd v1 v1 v17
+	FMOVQ 32(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d442 // fadd v2 v2 v17
+	FMOVQ 48(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d463 // fadd v3 v3 v17
+	FMOVQ 64(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 64(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d484 // fadd v4 v4 v17
+	FMOVQ 80(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 80(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d4a5 // fadd v5 v5 v17
+	FMOVQ 96(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 96(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d4c6 // fadd v6 v6 v17
+	FMOVQ 112(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 112(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d4e7 // fadd v7 v7 v17
+	FMOVQ 128(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 128(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d508 // fadd v8 v8 v17
+	FMOVQ 144(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 144(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d529 // fadd v9 v9 v17
+	FMOVQ 160(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 160(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d54a // fadd v10 v10 v17
+	FMOVQ 176(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 176(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d56b // fadd v11 v11 v17
+	FMOVQ 192(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 192(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d58c // fadd v12 v12 v17
+	FMOVQ 208(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 208(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d5ad // fadd v13 v13 v17
+	FMOVQ 224(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 224(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d5ce // fadd v14 v14 v17
+	FMOVQ 240(R4), F31
+	WORD $0x4e7ff611 // fmax v17 v16 v31
+	ADD R1<<0, R4, R25
+	FMOVQ 240(R25), F31
+	WORD $0x4efff631 // fmin v17 v17 v31
+	WORD $0x4ef1d611 // fsub v17 v16 v17
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d5ef // fadd v15 v15 v17
+	SUB $1, R3
+	CMP $0, R3
+	BEQ l2
+	ADD $8, R2
+	ADD $256, R4
+	B l1
+l2:
+	MOVD seats+40(FP), R5
+	MOVD first+48(FP), R25
+	VDUP R25, V16.D2
+	MOVD $-67108864, R6
+	VDUP R6, V18.D2
+	FMOVQ 0(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V0.B16, V0.B16
+	VORR V17.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V1.B16, V1.B16
+	VORR V17.B16, V1.B16, V1.B16
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V2.B16, V2.B16
+	VORR V17.B16, V2.B16, V2.B16
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V3.B16, V3.B16
+	VORR V17.B16, V3.B16, V3.B16
+	FMOVQ F3, 48(R0)
+	FMOVQ 64(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V4.B16, V4.B16
+	VORR V17.B16, V4.B16, V4.B16
+	FMOVQ F4, 64(R0)
+	FMOVQ 80(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V5.B16, V5.B16
+	VORR V17.B16, V5.B16, V5.B16
+	FMOVQ F5, 80(R0)
+	FMOVQ 96(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V6.B16, V6.B16
+	VORR V17.B16, V6.B16, V6.B16
+	FMOVQ F6, 96(R0)
+	FMOVQ 112(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V7.B16, V7.B16
+	VORR V17.B16, V7.B16, V7.B16
+	FMOVQ F7, 112(R0)
+	FMOVQ 128(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V8.B16, V8.B16
+	VORR V17.B16, V8.B16, V8.B16
+	FMOVQ F8, 128(R0)
+	FMOVQ 144(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V9.B16, V9.B16
+	VORR V17.B16, V9.B16, V9.B16
+	FMOVQ F9, 144(R0)
+	FMOVQ 160(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V10.B16, V10.B16
+	VORR V17.B16, V10.B16, V10.B16
+	FMOVQ F10, 160(R0)
+	FMOVQ 176(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V11.B16, V11.B16
+	VORR V17.B16, V11.B16, V11.B16
+	FMOVQ F11, 176(R0)
+	FMOVQ 192(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V12.B16, V12.B16
+	VORR V17.B16, V12.B16, V12.B16
+	FMOVQ F12, 192(R0)
+	FMOVQ 208(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V13.B16, V13.B16
+	VORR V17.B16, V13.B16, V13.B16
+	FMOVQ F13, 208(R0)
+	FMOVQ 224(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V14.B16, V14.B16
+	VORR V17.B16, V14.B16, V14.B16
+	FMOVQ F14, 224(R0)
+	FMOVQ 240(R5), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V15.B16, V15.B16
+	VORR V17.B16, V15.B16, V15.B16
+	FMOVQ F15, 240(R0)
+	WORD $0x4e68f410 // fmax v16 v0 v8
+	WORD $0x4ee8f400 // fmin v0 v0 v8
+	VMOV V16.B16, V8.B16
+	WORD $0x4e69f430 // fmax v16 v1 v9
+	WORD $0x4ee9f421 // fmin v1 v1 v9
+	VMOV V16.B16, V9.B16
+	WORD $0x4e6af450 // fmax v16 v2 v10
+	WORD $0x4eeaf442 // fmin v2 v2 v10
+	VMOV V16.B16, V10.B16
+	WORD $0x4e6bf470 // fmax v16 v3 v11
+	WORD $0x4eebf463 // fmin v3 v3 v11
+	VMOV V16.B16, V11.B16
+	WORD $0x4e6cf490 // fmax v16 v4 v12
+	WORD $0x4eecf484 // fmin v4 v4 v12
+	VMOV V16.B16, V12.B16
+	WORD $0x4e6df4b0 // fmax v16 v5 v13
+	WORD $0x4eedf4a5 // fmin v5 v5 v13
+	VMOV V16.B16, V13.B16
+	WORD $0x4e6ef4d0 // fmax v16 v6 v14
+	WORD $0x4eeef4c6 // fmin v6 v6 v14
+	VMOV V16.B16, V14.B16
+	WORD $0x4e6ff4f0 // fmax v16 v7 v15
+	WORD $0x4eeff4e7 // fmin v7 v7 v15
+	VMOV V16.B16, V15.B16
+	WORD $0x4e64f410 // fmax v16 v0 v4
+	WORD $0x4ee4f400 // fmin v0 v0 v4
+	WORD $0x4eecf50c // fmin v12 v8 v12
+	WORD $0x4eecf608 // fmin v8 v16 v12
+	WORD $0x4e6cf60c // fmax v12 v16 v12
+	WORD $0x4e65f430 // fmax v16 v1 v5
+	WORD $0x4ee5f421 // fmin v1 v1 v5
+	WORD $0x4eedf52d // fmin v13 v9 v13
+	WORD $0x4eedf609 // fmin v9 v16 v13
+	WORD $0x4e6df60d // fmax v13 v16 v13
+	WORD $0x4e66f450 // fmax v16 v2 v6
+	WORD $0x4ee6f442 // fmin v2 v2 v6
+	WORD $0x4eeef54e // fmin v14 v10 v14
+	WORD $0x4eeef60a // fmin v10 v16 v14
+	WORD $0x4e6ef60e // fmax v14 v16 v14
+	WORD $0x4e67f470 // fmax v16 v3 v7
+	WORD $0x4ee7f463 // fmin v3 v3 v7
+	WORD $0x4eeff56f // fmin v15 v11 v15
+	WORD $0x4eeff60b // fmin v11 v16 v15
+	WORD $0x4e6ff60f // fmax v15 v16 v15
+	WORD $0x4e62f410 // fmax v16 v0 v2
+	WORD $0x4ee2f400 // fmin v0 v0 v2
+	WORD $0x4eeaf50a // fmin v10 v8 v10
+	WORD $0x4eeaf608 // fmin v8 v16 v10
+	WORD $0x4e6af60a // fmax v10 v16 v10
+	WORD $0x4eeef58c // fmin v12 v12 v14
+	WORD $0x4eeaf58c // fmin v12 v12 v10
+	WORD $0x4e63f430 // fmax v16 v1 v3
+	WORD $0x4ee3f421 // fmin v1 v1 v3
+	WORD $0x4eebf52b // fmin v11 v9 v11
+	WORD $0x4eebf609 // fmin v9 v16 v11
+	WORD $0x4e6bf60b // fmax v11 v16 v11
+	WORD $0x4eeff5ad // fmin v13 v13 v15
+	WORD $0x4eebf5ad // fmin v13 v13 v11
+	WORD $0x4e61f410 // fmax v16 v0 v1
+	WORD $0x4ee1f400 // fmin v0 v0 v1
+	WORD $0x4ee9f509 // fmin v9 v8 v9
+	WORD $0x4ee9f608 // fmin v8 v16 v9
+	WORD $0x4e69f609 // fmax v9 v16 v9
+	WORD $0x4eedf58c // fmin v12 v12 v13
+	WORD $0x4ee9f58c // fmin v12 v12 v9
+	VEXT $8, V0.B16, V0.B16, V16.B16
+	VEXT $8, V8.B16, V8.B16, V17.B16
+	VEXT $8, V12.B16, V12.B16, V18.B16
+	WORD $0x4e70f413 // fmax v19 v0 v16
+	WORD $0x4ef0f400 // fmin v0 v0 v16
+	WORD $0x4ef1f511 // fmin v17 v8 v17
+	WORD $0x4ef1f668 // fmin v8 v19 v17
+	WORD $0x4e71f671 // fmax v17 v19 v17
+	WORD $0x4ef2f58c // fmin v12 v12 v18
+	WORD $0x4ef1f58c // fmin v12 v12 v17
+	FMOVD F0, 256(R0)
+	FMOVD F8, 264(R0)
+	FMOVD F12, 272(R0)
+	RET
+
+// func scanPointsNEON(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+TEXT ·scanPointsNEON(SB), NOSPLIT, $0-56
+	MOVD scan+0(FP), R0
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD v_base+8(FP), R1
+	MOVD v_len+16(FP), R2
+	MOVD block+32(FP), R3
+l2:
+	VLD1R (R1), [V16.D2]
+	FMOVQ 0(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d400 // fadd v0 v0 v17
+	FMOVQ 16(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d421 // fadd v1 v1 v17
+	FMOVQ 32(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d442 // fadd v2 v2 v17
+	FMOVQ 48(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d463 // fadd v3 v3 v17
+	FMOVQ 64(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d484 // fadd v4 v4 v17
+	FMOVQ 80(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d4a5 // fadd v5 v5 v17
+	FMOVQ 96(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d4c6 // fadd v6 v6 v17
+	FMOVQ 112(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d4e7 // fadd v7 v7 v17
+	FMOVQ 128(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d508 // fadd v8 v8 v17
+	FMOVQ 144(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d529 // fadd v9 v9 v17
+	FMOVQ 160(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d54a // fadd v10 v10 v17
+	FMOVQ 176(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d56b // fadd v11 v11 v17
+	FMOVQ 192(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d58c // fadd v12 v12 v17
+	FMOVQ 208(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d5ad // fadd v13 v13 v17
+	FMOVQ 224(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d5ce // fadd v14 v14 v17
+	FMOVQ 240(R3), F31
+	WORD $0x4effd611 // fsub v17 v16 v31
+	WORD $0x6e71de31 // fmul v17 v17 v17
+	WORD $0x4e71d5ef // fadd v15 v15 v17
+	SUB $1, R2
+	CMP $0, R2
+	BEQ l3
+	ADD $8, R1
+	ADD $256, R3
+	MOVD R2, R4
+	AND $15, R4
+	CMP $0, R4
+	BNE l4
+	VMOV V0.B16, V16.B16
+	MOVD $280(R0), R25
+	VLD1R (R25), [V17.D2]
+	WORD $0x4ee1f610 // fmin v16 v16 v1
+	WORD $0x4ee2f610 // fmin v16 v16 v2
+	WORD $0x4ee3f610 // fmin v16 v16 v3
+	WORD $0x4ee4f610 // fmin v16 v16 v4
+	WORD $0x4ee5f610 // fmin v16 v16 v5
+	WORD $0x4ee6f610 // fmin v16 v16 v6
+	WORD $0x4ee7f610 // fmin v16 v16 v7
+	WORD $0x4ee8f610 // fmin v16 v16 v8
+	WORD $0x4ee9f610 // fmin v16 v16 v9
+	WORD $0x4eeaf610 // fmin v16 v16 v10
+	WORD $0x4eebf610 // fmin v16 v16 v11
+	WORD $0x4eecf610 // fmin v16 v16 v12
+	WORD $0x4eedf610 // fmin v16 v16 v13
+	WORD $0x4eeef610 // fmin v16 v16 v14
+	WORD $0x4eeff610 // fmin v16 v16 v15
+	WORD $0x6e70e63e // fcmge v30 v17 v16
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R5
+	AND $4294967297, R5
+	MOVD $1152921505143717888, R25
+	MUL R25, R5
+	LSR $60, R5
+	CMP $0, R5
+	BEQ l1
+l4:
+	B l2
+l3:
+l1:
+	MOVD seats+40(FP), R4
+	MOVD first+48(FP), R25
+	VDUP R25, V16.D2
+	MOVD $-67108864, R5
+	VDUP R5, V18.D2
+	FMOVQ 0(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V0.B16, V0.B16
+	VORR V17.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V1.B16, V1.B16
+	VORR V17.B16, V1.B16, V1.B16
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V2.B16, V2.B16
+	VORR V17.B16, V2.B16, V2.B16
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V3.B16, V3.B16
+	VORR V17.B16, V3.B16, V3.B16
+	FMOVQ F3, 48(R0)
+	FMOVQ 64(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V4.B16, V4.B16
+	VORR V17.B16, V4.B16, V4.B16
+	FMOVQ F4, 64(R0)
+	FMOVQ 80(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V5.B16, V5.B16
+	VORR V17.B16, V5.B16, V5.B16
+	FMOVQ F5, 80(R0)
+	FMOVQ 96(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V6.B16, V6.B16
+	VORR V17.B16, V6.B16, V6.B16
+	FMOVQ F6, 96(R0)
+	FMOVQ 112(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V7.B16, V7.B16
+	VORR V17.B16, V7.B16, V7.B16
+	FMOVQ F7, 112(R0)
+	FMOVQ 128(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V8.B16, V8.B16
+	VORR V17.B16, V8.B16, V8.B16
+	FMOVQ F8, 128(R0)
+	FMOVQ 144(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V9.B16, V9.B16
+	VORR V17.B16, V9.B16, V9.B16
+	FMOVQ F9, 144(R0)
+	FMOVQ 160(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V10.B16, V10.B16
+	VORR V17.B16, V10.B16, V10.B16
+	FMOVQ F10, 160(R0)
+	FMOVQ 176(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V11.B16, V11.B16
+	VORR V17.B16, V11.B16, V11.B16
+	FMOVQ F11, 176(R0)
+	FMOVQ 192(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V12.B16, V12.B16
+	VORR V17.B16, V12.B16, V12.B16
+	FMOVQ F12, 192(R0)
+	FMOVQ 208(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V13.B16, V13.B16
+	VORR V17.B16, V13.B16, V13.B16
+	FMOVQ F13, 208(R0)
+	FMOVQ 224(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V14.B16, V14.B16
+	VORR V17.B16, V14.B16, V14.B16
+	FMOVQ F14, 224(R0)
+	FMOVQ 240(R4), F31
+	VORR V31.B16, V16.B16, V17.B16
+	VAND V18.B16, V15.B16, V15.B16
+	VORR V17.B16, V15.B16, V15.B16
+	FMOVQ F15, 240(R0)
+	WORD $0x4e68f410 // fmax v16 v0 v8
+	WORD $0x4ee8f400 // fmin v0 v0 v8
+	VMOV V16.B16, V8.B16
+	WORD $0x4e69f430 // fmax v16 v1 v9
+	WORD $0x4ee9f421 // fmin v1 v1 v9
+	VMOV V16.B16, V9.B16
+	WORD $0x4e6af450 // fmax v16 v2 v10
+	WORD $0x4eeaf442 // fmin v2 v2 v10
+	VMOV V16.B16, V10.B16
+	WORD $0x4e6bf470 // fmax v16 v3 v11
+	WORD $0x4eebf463 // fmin v3 v3 v11
+	VMOV V16.B16, V11.B16
+	WORD $0x4e6cf490 // fmax v16 v4 v12
+	WORD $0x4eecf484 // fmin v4 v4 v12
+	VMOV V16.B16, V12.B16
+	WORD $0x4e6df4b0 // fmax v16 v5 v13
+	WORD $0x4eedf4a5 // fmin v5 v5 v13
+	VMOV V16.B16, V13.B16
+	WORD $0x4e6ef4d0 // fmax v16 v6 v14
+	WORD $0x4eeef4c6 // fmin v6 v6 v14
+	VMOV V16.B16, V14.B16
+	WORD $0x4e6ff4f0 // fmax v16 v7 v15
+	WORD $0x4eeff4e7 // fmin v7 v7 v15
+	VMOV V16.B16, V15.B16
+	WORD $0x4e64f410 // fmax v16 v0 v4
+	WORD $0x4ee4f400 // fmin v0 v0 v4
+	WORD $0x4eecf50c // fmin v12 v8 v12
+	WORD $0x4eecf608 // fmin v8 v16 v12
+	WORD $0x4e6cf60c // fmax v12 v16 v12
+	WORD $0x4e65f430 // fmax v16 v1 v5
+	WORD $0x4ee5f421 // fmin v1 v1 v5
+	WORD $0x4eedf52d // fmin v13 v9 v13
+	WORD $0x4eedf609 // fmin v9 v16 v13
+	WORD $0x4e6df60d // fmax v13 v16 v13
+	WORD $0x4e66f450 // fmax v16 v2 v6
+	WORD $0x4ee6f442 // fmin v2 v2 v6
+	WORD $0x4eeef54e // fmin v14 v10 v14
+	WORD $0x4eeef60a // fmin v10 v16 v14
+	WORD $0x4e6ef60e // fmax v14 v16 v14
+	WORD $0x4e67f470 // fmax v16 v3 v7
+	WORD $0x4ee7f463 // fmin v3 v3 v7
+	WORD $0x4eeff56f // fmin v15 v11 v15
+	WORD $0x4eeff60b // fmin v11 v16 v15
+	WORD $0x4e6ff60f // fmax v15 v16 v15
+	WORD $0x4e62f410 // fmax v16 v0 v2
+	WORD $0x4ee2f400 // fmin v0 v0 v2
+	WORD $0x4eeaf50a // fmin v10 v8 v10
+	WORD $0x4eeaf608 // fmin v8 v16 v10
+	WORD $0x4e6af60a // fmax v10 v16 v10
+	WORD $0x4eeef58c // fmin v12 v12 v14
+	WORD $0x4eeaf58c // fmin v12 v12 v10
+	WORD $0x4e63f430 // fmax v16 v1 v3
+	WORD $0x4ee3f421 // fmin v1 v1 v3
+	WORD $0x4eebf52b // fmin v11 v9 v11
+	WORD $0x4eebf609 // fmin v9 v16 v11
+	WORD $0x4e6bf60b // fmax v11 v16 v11
+	WORD $0x4eeff5ad // fmin v13 v13 v15
+	WORD $0x4eebf5ad // fmin v13 v13 v11
+	WORD $0x4e61f410 // fmax v16 v0 v1
+	WORD $0x4ee1f400 // fmin v0 v0 v1
+	WORD $0x4ee9f509 // fmin v9 v8 v9
+	WORD $0x4ee9f608 // fmin v8 v16 v9
+	WORD $0x4e69f609 // fmax v9 v16 v9
+	WORD $0x4eedf58c // fmin v12 v12 v13
+	WORD $0x4ee9f58c // fmin v12 v12 v9
+	VEXT $8, V0.B16, V0.B16, V16.B16
+	VEXT $8, V8.B16, V8.B16, V17.B16
+	VEXT $8, V12.B16, V12.B16, V18.B16
+	WORD $0x4e70f413 // fmax v19 v0 v16
+	WORD $0x4ef0f400 // fmin v0 v0 v16
+	WORD $0x4ef1f511 // fmin v17 v8 v17
+	WORD $0x4ef1f668 // fmin v8 v19 v17
+	WORD $0x4e71f671 // fmax v17 v19 v17
+	WORD $0x4ef2f58c // fmin v12 v12 v18
+	WORD $0x4ef1f58c // fmin v12 v12 v17
+	MOVD $256(R0), R25
+	VLD1R (R25), [V16.D2]
+	MOVD $264(R0), R25
+	VLD1R (R25), [V17.D2]
+	MOVD $272(R0), R25
+	VLD1R (R25), [V18.D2]
+	WORD $0x4e70f413 // fmax v19 v0 v16
+	WORD $0x4ef0f400 // fmin v0 v0 v16
+	WORD $0x4ef1f511 // fmin v17 v8 v17
+	WORD $0x4ef1f668 // fmin v8 v19 v17
+	WORD $0x4e71f671 // fmax v17 v19 v17
+	WORD $0x4ef2f58c // fmin v12 v12 v18
+	WORD $0x4ef1f58c // fmin v12 v12 v17
+	FMOVD F0, 256(R0)
+	FMOVD F8, 264(R0)
+	FMOVD F12, 272(R0)
+	RET
+
 // func scoreFloat32NEON(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
 TEXT ·scoreFloat32NEON(SB), NOSPLIT, $0-104
 	MOVD groups_base+64(FP), R0

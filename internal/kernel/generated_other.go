@@ -66,6 +66,14 @@ func scale(x []float64, factor float64) {
 	scaleGo(x, factor)
 }
 
+func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
+	scanBoxesGo(scan, v, block, seats, first)
+}
+
+func scanPoints(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
+	scanPointsGo(scan, v, block, seats, first)
+}
+
 func scoreFloat32(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
 	scoreFloat32Go(dst, rows, rowWords, nRows, groups, nGroups, words)
 }

@@ -5,9 +5,10 @@ import (
 	"slices"
 )
 
-var (
-	// leafFill is the most units that a leaf of a new tree gets.
-	leafFill = 28
+const (
+	// roomyLeaf is the most units that a leaf gets in a new tree for a growing
+	// map. Full leaves would soon be split into halves.
+	roomyLeaf = 28
 
 	// visitsPerBuild is the number of leaves searched, for each unit, after
 	// which the tree is built anew.
@@ -55,7 +56,10 @@ func (t *index) build(slots int) {
 	t.live, t.visits, t.levels = len(t.plan.order), 0, t.levels[:0]
 	t.addLevel()
 	t.addLevel()
-	share := leafFill // the units under one seat of the highest level
+	share := lanes // the units under one seat of the highest level
+	if t.growing {
+		share, t.growing = roomyLeaf, false
+	}
 	for ; share*lanes < t.live; share *= lanes {
 		t.addLevel()
 	}
@@ -70,8 +74,8 @@ func (t *index) addLevel() {
 	height := len(t.levels)
 	t.levels = slices.Grow(t.levels, 1)[:height+1]
 	l := &t.levels[height]
-	l.sides = min(height+1, 2)
-	l.depth, l.rows, l.item, l.seat = l.sides*t.cols, l.rows[:0], l.item[:0], l.seat[:0]
+	l.highs = min(height, 1) * t.cols
+	l.depth, l.rows, l.item, l.seat = l.highs+t.cols, l.rows[:0], l.item[:0], l.seat[:0]
 }
 
 // buildBlock adds a block above the given units, with up to share of them under
@@ -109,7 +113,7 @@ func (t *index) fit(height int, seat int32) {
 	block, items := below.block(b), below.item[b*lanes:][:lanes]
 	box, boxLane := t.levels[height].column(seat)
 	for c := range t.cols {
-		lows, highs := &block[c*below.sides], &block[(c+1)*below.sides-1]
+		lows, highs := &block[c], &block[below.highs+c]
 		low, high := math.Inf(1), math.Inf(-1)
 		for lane, item := range items {
 			if item != absent {
@@ -119,7 +123,7 @@ func (t *index) fit(height int, seat int32) {
 		if low > high {
 			low, high = 0, 0
 		}
-		box[2*c][boxLane], box[2*c+1][boxLane] = low, high
+		box[c][boxLane], box[t.cols+c][boxLane] = low, high
 	}
 }
 
@@ -148,8 +152,8 @@ func (l *level) moveHalf(b int, p *plan) int {
 	from, to := l.block(b), l.block(sibling)
 	p.points, p.order = p.points[:0], p.order[:0]
 	for lane := range int32(lanes) {
-		for r := 0; r < l.depth; r += l.sides {
-			p.points = append(p.points, from[r][lane]+from[r+l.sides-1][lane])
+		for c := range p.cols {
+			p.points = append(p.points, from[c][lane]+from[l.highs+c][lane]) // twice the centre
 		}
 		p.order = append(p.order, entry{row: lane})
 	}

@@ -23,11 +23,12 @@ const (
 // stay exact but grow slower, until their work has paid for a new tree. No
 // result depends on the shape of the tree.
 type index struct {
-	cols   int
-	sphere bool    // keep the units at length 1
-	levels []level // the leaves, then at least one level of boxes; the last has one block
-	live   int     // units that have a seat
-	visits int     // leaves searched since the tree was built
+	cols    int
+	sphere  bool    // keep the units at length 1
+	levels  []level // the leaves, then at least one level of boxes; the last has one block
+	live    int     // units that have a seat
+	visits  int     // leaves searched since the tree was built
+	growing bool    // a unit has been added since then
 
 	query query
 	plan  plan
@@ -36,7 +37,7 @@ type index struct {
 // level is one layer of the tree, in blocks of lanes seats. Its items are units
 // in the lowest level, and elsewhere the blocks of the level below.
 type level struct {
-	sides int               // rows for each column: 1 for points, 2 for boxes
+	highs int               // the first row of high sides; 0 for points, which are their own
 	depth int               // rows for each block
 	rows  []kernel.BlockRow // block after block
 	item  []int32           // of each seat
@@ -67,7 +68,7 @@ func (l *level) addBlock() int {
 
 func (l *level) vacate(seat int32) {
 	block, lane := l.column(seat)
-	block[0][lane], block[l.sides-1][lane] = vacant, vacant
+	block[0][lane], block[l.highs][lane] = vacant, vacant
 	l.item[seat] = absent
 }
 
@@ -124,27 +125,64 @@ func (t *index) SqDist(unit int, v []float64) (sum float64) {
 
 // Pull moves a unit the given fraction of the way to v.
 func (t *index) Pull(unit int, v []float64, rate float64) {
-	leaves, boxes := &t.levels[0], &t.levels[1]
-	seat := leaves.seat[unit]
-	if t.sphere {
-		t.pullOnSphere(seat, v, rate)
+	t.pull([]end{{other: int32(unit)}}, v, rate)
+}
+
+// pull is Pull for the far unit of each of the ends.
+func (t *index) pull(ends []end, v []float64, rate float64) {
+	if len(v) == 3 && !t.sphere {
+		t.pullThree(ends, v[0], v[1], v[2], rate)
 		return
 	}
-	block, lane := leaves.column(seat)
-	box, boxLane := boxes.column(boxes.seat[uint32(seat)/lanes])
-	block = block[:len(v)]
-	inside := true
+	leaves, boxes := &t.levels[0], &t.levels[1]
+	for _, end := range ends {
+		seat := leaves.seat[end.other]
+		if t.sphere {
+			t.pullOnSphere(seat, v, rate)
+			continue
+		}
+		leaf := uint32(seat) / lanes
+		box := uint32(boxes.seat[leaf])
+		if !pullWithin(v, rate, leaves.rows[int(leaf)*len(v):], boxes.rows[int(box/lanes)*2*len(v):], uint32(seat), box) {
+			t.stretch(seat)
+		}
+	}
+}
+
+// pullThree is pull unrolled for three columns, where moves would otherwise
+// cost as much as searches.
+func (t *index) pullThree(ends []end, x, y, z, rate float64) {
+	leaves, boxes := &t.levels[0], &t.levels[1]
+	for _, end := range ends {
+		seat := uint32(leaves.seat[end.other])
+		box := uint32(boxes.seat[seat/lanes])
+		at, from := 3*int(seat/lanes), 6*int(box/lanes)
+		p, b := leaves.rows[at:at+3], boxes.rows[from:from+6]
+		i, j := seat%lanes, box%lanes
+		px, py, pz := towards(p[0][i], x, rate), towards(p[1][i], y, rate), towards(p[2][i], z, rate)
+		p[0][i], p[1][i], p[2][i] = px, py, pz
+		if px < b[0][j] || py < b[1][j] || pz < b[2][j] || px > b[3][j] || py > b[4][j] || pz > b[5][j] {
+			t.stretch(int32(seat))
+		}
+	}
+}
+
+// towards returns w moved a fraction of the way to x, rounded alike on every platform.
+func towards(w, x, rate float64) float64 { return w + float64(rate*(x-w)) }
+
+// pullWithin moves the point in a seat, and reports whether it is still in the
+// box of another. The rows start at the blocks of those seats.
+func pullWithin(v []float64, rate float64, points, boxes []kernel.BlockRow, seat, box uint32) bool {
+	points, lows, highs := points[:len(v)], boxes[:len(v)], boxes[len(v):][:len(v)]
+	lane, boxLane, inside := seat%lanes, box%lanes, true
 	for c, x := range v {
-		w := block[c][lane]
-		w += float64(rate * (x - w))
-		block[c][lane] = w
-		if w > box[2*c+1][boxLane] || w < box[2*c][boxLane] {
+		w := towards(points[c][lane], x, rate)
+		points[c][lane] = w
+		if w < lows[c][boxLane] || w > highs[c][boxLane] {
 			inside = false
 		}
 	}
-	if !inside {
-		t.stretch(seat)
-	}
+	return inside
 }
 
 // pullOnSphere is Pull for units of length 1. A unit that would land on the
@@ -153,7 +191,7 @@ func (t *index) pullOnSphere(seat int32, v []float64, rate float64) {
 	block, lane := t.levels[0].column(seat)
 	sum := 0.0
 	for c, x := range v {
-		w := block[c][lane] + float64(rate*(x-block[c][lane]))
+		w := towards(block[c][lane], x, rate)
 		sum += float64(w * w)
 	}
 	if sum < 0x1p-100 {
@@ -161,7 +199,7 @@ func (t *index) pullOnSphere(seat int32, v []float64, rate float64) {
 	}
 	scale := 1 / math.Sqrt(sum)
 	for c, x := range v {
-		block[c][lane] = (block[c][lane] + float64(rate*(x-block[c][lane]))) * scale
+		block[c][lane] = towards(block[c][lane], x, rate) * scale
 	}
 	t.stretch(seat)
 }
@@ -174,7 +212,7 @@ func (t *index) stretch(seat int32) {
 		box, boxLane := t.levels[height].column(seat)
 		grown = false
 		for c := range block {
-			w, low, high := block[c][lane], &box[2*c][boxLane], &box[2*c+1][boxLane]
+			w, low, high := block[c][lane], &box[c][boxLane], &box[t.cols+c][boxLane]
 			if w < *low {
 				*low, grown = w, true
 			} else if w > *high {
@@ -200,7 +238,7 @@ func (t *index) add(position []float64) {
 	seat := t.levels[0].freeSeat(b)
 	t.levels[0].put(seat, int32(t.slots()), position)
 	t.stretch(seat)
-	t.live++
+	t.live, t.growing = t.live+1, true
 }
 
 func (t *index) remove(unit int) {

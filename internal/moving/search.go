@@ -112,6 +112,7 @@ func (t *index) visit(v []float64, height, b int) {
 			t.visit(v, height-1, child)
 		} else {
 			t.visits++
+			leaves.scan.Bound = q.bound
 			kernel.ScanPoints(&leaves.scan, v, leaves.block(child), kernel.Key(child*lanes))
 			if q.want == 0 {
 				q.bound = leaves.scan.Least[1] | kernel.SeatMask

@@ -70,9 +70,7 @@ func (s *Store) Remove(unit int) {
 // PullNeighbours moves every unit that has an edge to the given one a fraction
 // of the way to v.
 func (s *Store) PullNeighbours(unit int, v []float64, rate float64) {
-	for _, end := range s.ends[unit] {
-		s.Pull(int(end.other), v, rate)
-	}
+	s.pull(s.ends[unit], v, rate)
 }
 
 // WorstNeighbour returns the first of a unit's neighbours with the greatest

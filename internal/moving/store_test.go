@@ -28,6 +28,18 @@ var hardPoints = map[string]func(r *rand.Rand, c int) float64{
 // TestSearchIsExactWhileUnitsChange mirrors random insertions, removals and
 // moves in a plain list, and ranks that by the reference distance.
 func TestSearchIsExactWhileUnitsChange(t *testing.T) {
+	for _, tier := range kernel.Tiers() {
+		t.Run(tier.Name, func(t *testing.T) {
+			defer kernel.Use(tier)()
+			testSearches(t)
+		})
+		if testing.Short() {
+			return
+		}
+	}
+}
+
+func testSearches(t *testing.T) {
 	for name, draw := range hardPoints {
 		for _, cols := range []int{1, 3, 40} {
 			t.Run(fmt.Sprint(name, " ", cols), func(t *testing.T) {
