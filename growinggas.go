@@ -138,6 +138,10 @@ type GrowingOptions struct {
 	// Resolution, if set, is a distance in the Space. A pattern that is farther
 	// than this from every unit becomes a unit, and no others are inserted. The
 	// map then grows with the ground covered, and keeps what it has left behind.
+	//
+	// The first units on new ground are far apart, and their edges may cross a
+	// wall. Snapshots leave out an edge that is over three times the resolution
+	// and three times the shortest edge at each end, unless that splits the map.
 	Resolution float64
 	// Forget lets a full map follow data that moves away. Whenever a unit is
 	// due, the least useful one is removed to make room for it, provided that
@@ -215,6 +219,13 @@ func (o GrowingOptions) check() error {
 }
 
 func (g *GrowingGas) fewestUnits() int { return 0 }
+
+func (g *GrowingGas) shown(state *moving.State) []moving.Edge {
+	if g.opts.Resolution == 0 {
+		return state.Edges
+	}
+	return state.WithoutShortcuts(g.cols, g.opts.Resolution)
+}
 
 func (g *GrowingGas) load(steps int) (units, moved int) {
 	if g.opts.Resolution == 0 {

@@ -53,7 +53,7 @@ func TestGrowingGasFollowsThePapers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			paper := plainGrowing(c.opts)
-			followPaper(t, newGrowing(t, c.x.RawMatrix().Cols, c.opts), &paper.Net, paper.Step, c.x)
+			followPaper(t, newGrowing(t, c.x.RawMatrix().Cols, c.opts), &paper.Net, paper.Step, c.x, c.opts.Resolution)
 		})
 	}
 }
@@ -174,6 +174,30 @@ func TestResolutionKeepsTheCorridorBehind(t *testing.T) {
 		t.Logf("resolution %v: %d units cover %.3f%% of the rows", resolution, g.Len(), 100*covered)
 		if covered < 0.995 || components != 1 {
 			t.Errorf("resolution %v: %.2f%% covered, in %d components", resolution, 100*covered, components)
+		}
+	}
+}
+
+func TestNoPathCrossesAWall(t *testing.T) {
+	for seed := range uint64(20) {
+		// One sparse frame of a floor, with a wall from x = 0.4 to 0.6 that ends at y = 0.8.
+		var floor [][]float64
+		for x, r := cubeRows(6000, 2, 0, seed), 0; r < 6000; r++ {
+			if p := x.RawRowView(r); p[0] < 0.4 || p[0] > 0.6 || p[1] > 0.8 {
+				floor = append(floor, p)
+			}
+		}
+		g := newGrowing(t, 2, topomap.GrowingOptions{Resolution: 0.02})
+		learnFrame(t, g, topomap.Rows(floor))
+		snapshot := g.Graph()
+		units := snapshot.Codebook().Units()
+		for _, l := range snapshot.Links() {
+			if a, b := units.RawRowView(l.I), units.RawRowView(l.J); (a[0] < 0.5) != (b[0] < 0.5) && a[1]+b[1] < 1.5 {
+				t.Errorf("seed %d: a link from %.2f to %.2f", seed, a, b)
+			}
+		}
+		if n := len(topo.ConnectedComponents(snapshot)); n != 1 {
+			t.Errorf("seed %d: %d components", seed, n)
 		}
 	}
 }

@@ -127,6 +127,8 @@ func (o OnlineOptions) check() error {
 
 func (g *OnlineGas) fewestUnits() int { return 2 }
 
+func (g *OnlineGas) shown(state *moving.State) []moving.Edge { return state.Edges }
+
 func (g *OnlineGas) load(int) (units, moved int) {
 	_, reach := g.schedule()
 	return g.units.Len(), g.ranks(max(reach, g.opts.EndRange))

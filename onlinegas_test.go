@@ -52,7 +52,7 @@ func TestOnlineGasFollowsThePaper(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c.paper.Tolerance = 1e-6
 			paper := plainNeural(c.units, c.paper)
-			followPaper(t, newOnline(t, topomap.Space{Cosine: paper.Sphere}, c.units, c.opts), &paper.Net, paper.Step, c.x)
+			followPaper(t, newOnline(t, topomap.Space{Cosine: paper.Sphere}, c.units, c.opts), &paper.Net, paper.Step, c.x, 0)
 		})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/graph/topo"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
@@ -119,8 +120,9 @@ func unitIDs(g *topomap.Graph) []topomap.UnitID {
 }
 
 // followPaper gives every row to a learner and to its transcription, and has
-// the caller remove a unit now and then. They must agree all the way.
-func followPaper(t *testing.T, g onlineLearner, net *plaingas.Net, step func([]float64) (a, b *plaingas.Unit), x *mat.Dense) {
+// the caller remove a unit now and then. They must agree all the way, except
+// that with a resolution a snapshot may leave out long edges that it can spare.
+func followPaper(t *testing.T, g onlineLearner, net *plaingas.Net, step func([]float64) (a, b *plaingas.Unit), x *mat.Dense, resolution float64) {
 	t.Helper()
 	id := func(unit *plaingas.Unit) topomap.UnitID {
 		if unit == nil {
@@ -146,12 +148,12 @@ func followPaper(t *testing.T, g onlineLearner, net *plaingas.Net, step func([]f
 			}
 		}
 		if r%250 == 0 || r == n-1 {
-			checkAgainstNet(t, g.Graph(), net)
+			checkAgainstNet(t, g.Graph(), net, resolution)
 		}
 	}
 }
 
-func checkAgainstNet(t *testing.T, g *topomap.Graph, net *plaingas.Net) {
+func checkAgainstNet(t *testing.T, g *topomap.Graph, net *plaingas.Net, resolution float64) {
 	t.Helper()
 	if g.Codebook().Len() != len(net.Units) {
 		t.Fatalf("step %d: %d units, want %d", net.Steps, g.Codebook().Len(), len(net.Units))
@@ -163,7 +165,13 @@ func checkAgainstNet(t *testing.T, g *topomap.Graph, net *plaingas.Net) {
 			t.Fatalf("step %d: unit %d is %d at %v, want %d at %v", net.Steps, i, g.UnitID(i), units.RawRowView(i), unit.ID, unit.Position)
 		}
 		for j, other := range net.Units {
-			if edge := unit.Edges[other]; edge != nil && i < j {
+			edge := unit.Edges[other]
+			if edge == nil || j < i {
+				continue
+			}
+			a, b := g.Node(int64(i)), g.Node(int64(j))
+			long := resolution > 0 && floats.Distance(unit.Position, other.Position, 2) > 3*resolution
+			if spared := long && !g.HasEdgeBetween(a.ID(), b.ID()) && topo.PathExistsIn(g, a, b); !spared {
 				links = append(links, topomap.Link{I: i, J: j, Count: float64(edge.Count), Strength: 1})
 			}
 		}
