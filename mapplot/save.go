@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
@@ -30,39 +31,55 @@ func Save(ctx context.Context, path string, g *topomap.Graph, opts *Options) err
 
 // Save writes the figure to a file whose name ends in .png, .svg or .pdf.
 // A failure leaves an earlier file as it was.
-func (f *Figure) Save(path string) error {
+func (f *Figure) Save(path string) error { return f.picture().save(path) }
+
+// Encode writes the figure in a format: "png", "svg" or "pdf", in either case
+// and with or without a dot. The same figure gives the same bytes.
+func (f *Figure) Encode(w io.Writer, format string) error { return f.picture().encode(w, format) }
+
+// A picture is a drawing on a page.
+type picture struct {
+	draw          func(draw.Canvas)
+	width, height vg.Length
+	dpi           int
+}
+
+func (f *Figure) picture() picture {
+	width, height := f.pageSize()
+	return picture{f.Draw, width, height, f.dpi}
+}
+
+func (p picture) save(path string) error {
 	var file bytes.Buffer
-	if err := f.Encode(&file, filepath.Ext(path)); err != nil {
+	if err := p.encode(&file, filepath.Ext(path)); err != nil {
 		return err
 	}
 	return atomicfile.Write(path, file.Bytes())
 }
 
-// Encode writes the figure in a format: "png", "svg" or "pdf", in either case
-// and with or without a dot. The same figure gives the same bytes.
-func (f *Figure) Encode(w io.Writer, format string) error {
+func (p picture) encode(w io.Writer, format string) error {
 	encode, err := encoder(format)
 	if err != nil {
 		return err
 	}
-	return encode(f, w)
+	return encode(p, w)
 }
 
-func encoder(format string) (func(*Figure, io.Writer) error, error) {
+func encoder(format string) (func(picture, io.Writer) error, error) {
 	switch strings.ToLower(strings.TrimPrefix(format, ".")) {
 	case "png":
-		return (*Figure).encodePNG, nil
+		return picture.encodePNG, nil
 	case "svg":
-		return (*Figure).encodeSVG, nil
+		return picture.encodeSVG, nil
 	case "pdf":
-		return (*Figure).encodePDF, nil
+		return picture.encodePDF, nil
 	}
 	return nil, &topomap.SettingError{Field: "the picture's format", Value: `"` + format + `"`, Want: ".png, .svg or .pdf"}
 }
 
-func (f *Figure) encodePNG(w io.Writer) error {
-	c := vgimg.NewWith(vgimg.UseWH(f.pageSize()), vgimg.UseDPI(f.dpi))
-	f.Draw(draw.New(c))
+func (p picture) encodePNG(w io.Writer) error {
+	c := vgimg.NewWith(vgimg.UseWH(p.width, p.height), vgimg.UseDPI(p.dpi))
+	p.draw(draw.New(c))
 	return png.Encode(w, c.Image())
 }
 
@@ -74,9 +91,9 @@ var svgMends = strings.NewReplacer(
 	`href="data:image/jpg;`, `href="data:image/png;`,
 )
 
-func (f *Figure) encodeSVG(w io.Writer) error {
-	c := vgsvg.New(f.pageSize())
-	f.Draw(draw.New(c))
+func (p picture) encodeSVG(w io.Writer) error {
+	c := vgsvg.New(p.width, p.height)
+	p.draw(draw.New(c))
 	var file strings.Builder
 	if _, err := c.WriteTo(&file); err != nil {
 		return err
@@ -85,9 +102,8 @@ func (f *Figure) encodeSVG(w io.Writer) error {
 	return err
 }
 
-func (f *Figure) encodePDF(w io.Writer) error {
-	width, height := f.pageSize()
-	c := newPDFCanvas(width, height)
-	f.Draw(draw.NewCanvas(c, width, height))
+func (p picture) encodePDF(w io.Writer) error {
+	c := newPDFCanvas(p.width, p.height)
+	p.draw(draw.NewCanvas(c, p.width, p.height))
 	return c.output(w)
 }
