@@ -3,7 +3,6 @@ package topomap
 import (
 	"fmt"
 
-	"github.com/topomap/topomap/internal/disjoint"
 	"github.com/topomap/topomap/internal/merge"
 )
 
@@ -17,12 +16,16 @@ import (
 //
 // are merged until k are left. Here cut sums the counts of the links between
 // them, and vol those at each of a group's units. So groups follow curved shapes,
-// may differ greatly in size, and are not joined by a few stray rows. A link
-// whose count is zero counts as very slight. Groups with no link between them
-// merge last, by the mean squared distance between their units.
+// may differ greatly in size, and are not joined by a few stray rows.
 //
-// The groups for k are unions of those for k+1. Time and memory grow about in
-// proportion to the links.
+// Separate components stay apart while any score is above 0.01. They are then
+// bridged where they come closest, by less than one row, and less the wider the
+// gap. So near components join before far ones, and a clump of stray rows joins
+// its neighbour before two large groups that barely touch join each other.
+//
+// A group needs three or more units to be told apart, so learn ten or twenty for
+// each. The groups for k are unions of those for k+1. If no link has a count,
+// all count alike.
 func (g *Graph) Clusters(k int) ([]int, error) {
 	switch {
 	case k < 1:
@@ -30,17 +33,9 @@ func (g *Graph) Clusters(k int) ([]int, error) {
 	case k > g.order():
 		return nil, fmt.Errorf("%w: %d units for %d groups", ErrTooFewUnits, g.order(), k)
 	}
-	cuts := make([]merge.Cut, len(g.links))
+	links := make([]merge.Link, len(g.links))
 	for n, l := range g.links {
-		cuts[n] = merge.Cut{A: l.I, B: l.J, Count: l.Count}
+		links[n] = merge.Link{I: l.I, J: l.J, Count: l.Count}
 	}
-	groups := disjoint.New(g.order())
-	left := merge.Linked(groups, cuts, k)
-	if left > k {
-		if err := merge.Nearest(groups, g.codebook.index.Units, k); err != nil {
-			return nil, err
-		}
-	}
-	labels, _ := groups.Labels()
-	return labels, nil
+	return merge.Groups(g.codebook.index.Units, links, k)
 }

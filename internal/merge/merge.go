@@ -1,0 +1,189 @@
+// Package merge gathers the units of a map into groups.
+package merge
+
+import (
+	"cmp"
+	"container/heap"
+	"math"
+
+	"github.com/topomap/topomap/internal/disjoint"
+	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/median"
+	"github.com/topomap/topomap/internal/rows"
+)
+
+// A Link joins two units, and has the count of the rows that chose it.
+type Link struct {
+	I, J  int
+	Count float64
+}
+
+// A group is known by one of its units.
+type group struct {
+	volume float64
+	cuts   map[int32]float64 // by neighbour; nil once it is part of another group
+}
+
+// A merger is the groups so far.
+type merger struct {
+	groups []group
+	sets   disjoint.Sets
+	known  []int32 // for the least unit of each set, its group
+	left   int
+	pairs  queue
+	oneRow float64 // in the scale of the cuts
+}
+
+const (
+	// stray is the score below which a cut may be the work of stray rows alone.
+	stray = 0.01
+	// slack is the share by which a merged pair's score may fall short of the
+	// best. Without it, every merge into a hub would reorder all the hub's pairs.
+	slack = 1e-4
+	// slight stands for a count of zero, so that every group has a volume.
+	slight = 1e-300
+)
+
+// Groups returns one of k groups for each unit. See Graph.Clusters for the rule.
+func Groups(units *rows.Block, links []Link, k int) ([]int, error) {
+	m := newMerger(units.Len, links)
+	if m.run(k, stray); m.left > k {
+		if err := m.bridge(units, links); err != nil {
+			return nil, err
+		}
+		m.run(k, 0)
+	}
+	labels, _ := m.sets.Labels()
+	return labels, nil
+}
+
+// newMerger scales the counts to at most 1, so that no sum overflows.
+func newMerger(n int, links []Link) *merger {
+	most, oneRow, degrees := 0.0, 1.0, make([]int, n)
+	for _, l := range links {
+		most, oneRow = max(most, l.Count), min(oneRow, cmp.Or(l.Count, 1))
+		degrees[l.I]++
+		degrees[l.J]++
+	}
+	m := &merger{groups: make([]group, n), sets: disjoint.New(n), known: make([]int32, n), left: n, oneRow: max(oneRow/cmp.Or(most, 1), slight)}
+	for u, degree := range degrees {
+		m.groups[u].cuts, m.known[u] = make(map[int32]float64, degree), int32(u)
+		if degree == 0 {
+			m.groups[u].volume = m.oneRow
+		}
+	}
+	for _, l := range links {
+		count, a, b := 1.0, &m.groups[l.I], &m.groups[l.J]
+		if most > 0 {
+			count = max(l.Count/most, slight)
+		}
+		a.cuts[int32(l.J)], b.cuts[int32(l.I)] = count, count
+		a.volume, b.volume = a.volume+count, b.volume+count
+	}
+	m.pairs = make(queue, len(links))
+	for n, l := range links {
+		m.pairs[n] = m.pair(int32(l.I), int32(l.J))
+	}
+	heap.Init(&m.pairs)
+	return m
+}
+
+func (m *merger) pair(a, b int32) pair {
+	cut := m.groups[a].cuts[b]
+	return pair{cut/m.groups[a].volume + cut/m.groups[b].volume, min(a, b), max(a, b)}
+}
+
+// run merges the best pair until k groups are left, or no pair has the least score.
+//
+// A score rises only when its cut does, and the pair is then queued again.
+// So the queue holds an upper bound for each, which is mended at the top.
+func (m *merger) run(k int, least float64) {
+	for m.left > k && len(m.pairs) > 0 && m.pairs[0].score >= least {
+		top := m.pairs[0]
+		if m.groups[top.a].cuts == nil || m.groups[top.b].cuts == nil {
+			heap.Pop(&m.pairs)
+		} else if now := m.pair(top.a, top.b); now.score < top.score*(1-slack) {
+			m.pairs[0] = now
+			heap.Fix(&m.pairs, 0)
+		} else {
+			m.merge(top.a, top.b)
+		}
+	}
+}
+
+// merge moves the cuts of the group that has fewer to the other.
+func (m *merger) merge(into, from int32) {
+	if len(m.groups[into].cuts) < len(m.groups[from].cuts) {
+		into, from = from, into
+	}
+	moved := m.groups[from]
+	m.groups[from] = group{}
+	m.groups[into].volume += moved.volume
+	for other, cut := range moved.cuts {
+		delete(m.groups[other].cuts, from)
+		if other != into {
+			m.addCut(into, other, cut)
+		}
+	}
+	m.sets.Join(int(into), int(from))
+	m.known[m.sets.Find(int(into))] = into
+	m.left--
+}
+
+func (m *merger) addCut(a, b int32, count float64) {
+	count += m.groups[a].cuts[b]
+	m.groups[a].cuts[b], m.groups[b].cuts[a] = count, count
+	heap.Push(&m.pairs, m.pair(a, b))
+}
+
+// bridge joins the components where they come closest. A bridge as long as the
+// usual link counts as half a row, and a longer one as less.
+func (m *merger) bridge(units *rows.Block, links []Link) error {
+	components, squares := disjoint.New(units.Len), make([]float64, 0, len(links))
+	for _, l := range links {
+		components.Join(l.I, l.J)
+	}
+	gaps, err := spanningGaps(units, components)
+	if err != nil || len(gaps) == 0 {
+		return err
+	}
+	for _, l := range links {
+		squares = append(squares, kernel.Reference(units.Row(l.I), units.Row(l.J)))
+	}
+	usual := median.Of(squares)
+	if !(usual > 0) { // Any length below those of the bridges will do.
+		usual = math.MaxFloat64
+		for _, g := range gaps {
+			usual = min(usual, cmp.Or(g.square, usual))
+		}
+	}
+	for _, g := range gaps {
+		m.addCut(m.known[m.sets.Find(g.i)], m.known[m.sets.Find(g.j)], m.oneRow/(1+g.square/usual))
+	}
+	return nil
+}
+
+// A pair is two groups, a < b, and at least their score.
+type pair struct {
+	score float64
+	a, b  int32
+}
+
+// A queue is a heap with the best pair on top. Its order is total, so the
+// order in which pairs enter does not matter.
+type queue []pair
+
+func (q queue) Len() int      { return len(q) }
+func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
+func (q *queue) Push(p any)   { *q = append(*q, p.(pair)) }
+
+func (q queue) Less(i, j int) bool {
+	p, r := q[i], q[j]
+	return p.score > r.score || p.score == r.score && (p.a < r.a || p.a == r.a && p.b < r.b)
+}
+
+// Pop drops the last pair. No caller wants it, and returning it would allocate.
+func (q *queue) Pop() any {
+	*q = (*q)[:len(*q)-1]
+	return nil
+}
