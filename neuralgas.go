@@ -3,30 +3,59 @@ package topomap
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/internal/gas"
 	"github.com/topomap/topomap/internal/rows"
+	"github.com/topomap/topomap/internal/search"
 )
 
-// NeuralGas places units on data.
+// NeuralGas places units on data, so that the mean squared distance from a
+// pattern to its nearest unit is small (Martinetz, Berkovich and Schulten, 1993).
+//
+// Each pattern v ranks the units by distance, with k = 0 for the nearest. A step
+// of the batch form (Cottrell, Hammer, Hasenfuss and Villmann, 2006) moves each
+// unit w to the mean of the patterns, weighted by its rank for them:
+//
+//	w = Σ h(k)·v / Σ h(k),  h(k) = exp(−k/λ).
+//
+// The range λ falls from step to step, until only the winner moves.
+//
+// Only Units must be set. The defaults need no tuning, from 50 rows to billions.
 type NeuralGas struct {
 	// Units is the number of units. It may be zero if Start is set.
 	Units int
 	// Seed fixes every random choice. Zero is a seed like any other.
 	Seed uint64
-	// Space says how distance is measured.
+	// Space says how distance is measured. The codebook keeps it.
 	Space Space
-	// Start, unless nil, holds the starting units, in the rows' own coordinates.
+	// Start, unless nil, holds the starting units, one to a row, in the rows'
+	// own coordinates. Relocation may carry a unit far from its start;
+	// [Codebook.Refine] never does.
 	Start mat.Matrix
-	// Effort scales the work of a fit. Zero means 1.
+	// Effort multiplies the number of steps, and above 1 the sample too. Zero
+	// means 1, and the most is 1,000. Doubling it doubles the time or more, and
+	// lowers the error by well under 1%.
 	Effort float64
-	// Schedule, unless empty, selects the textbook mode: a range λ for each step.
+	// Schedule, unless empty, selects the textbook mode: one step for each
+	// range λ in it, over all rows and all ranks, and nothing else. A range of
+	// zero is a step of k-means. It is for study, and slow.
 	Schedule []float64
 }
 
-// Fit places the units on the rows of x. weights is nil or holds one for each row.
+// Fit places the units on the rows of x. weights is nil or holds one for each
+// row; a row of weight 2 counts as two rows.
+//
+// It checks every row, and then works on a sample of about a thousand rows for
+// each unit, which keeps the outliers. The units start on rows drawn by squared
+// distance. The steps run on growing batches, and between them the least useful
+// units are relocated to where they are most needed. Winner-only steps end it.
+//
+// No unit ends with an empty cell, unless fewer rows differ than there are
+// units. Then each distinct row has a unit, and the spare units are copies of
+// one of those.
 func (g NeuralGas) Fit(ctx context.Context, x mat.Matrix, weights []float64) (*Codebook, error) {
 	src, err := rows.Open(x, 0, rows.Space(g.Space))
 	if err != nil {
@@ -35,19 +64,81 @@ func (g NeuralGas) Fit(ctx context.Context, x mat.Matrix, weights []float64) (*C
 	if err := rows.CheckWeights(weights, src.Rows); err != nil {
 		return nil, err
 	}
-	if g.Units < 1 {
-		return nil, &SettingError{Field: "NeuralGas.Units", Value: g.Units, Want: "at least 1"}
-	}
-	if src.Rows < g.Units {
-		return nil, fmt.Errorf("%w: %d rows for %d units", ErrTooFewRows, src.Rows, g.Units)
-	}
-	units, err := gas.Seed(ctx, src, weights, g.Units, g.Seed)
+	start, err := g.resolve(src)
 	if err != nil {
 		return nil, err
 	}
-	if err := gas.Place(ctx, src, weights, units); err != nil {
+	weights, _ = gas.Heavier(weights)
+	fit, err := gas.NewFit(ctx, src, weights, g.Units, g.Effort, g.Seed)
+	if err != nil {
 		return nil, err
 	}
-	src.Space.Leave(units)
-	return newCodebook(units, src.Space)
+	if fit.Units = start; start == nil {
+		if err := fit.Seed(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if len(g.Schedule) > 0 {
+		err = g.textbook(ctx, fit.Units, src, weights)
+	} else if err = fit.Anneal(ctx); err == nil {
+		err = fit.Settle(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	src.Space.Leave(fit.Units)
+	return newCodebook(fit.Units, src.Space)
+}
+
+// textbook is the batch form as published.
+func (g NeuralGas) textbook(ctx context.Context, units *rows.Block, src *rows.Source, weights []float64) error {
+	for step, lambda := range g.Schedule {
+		sums, h := gas.NewSums(units), gas.Neighbourhood(lambda, units.Len)
+		if err := sums.Add(ctx, "", search.New(units), src, weights, h); err != nil {
+			return err
+		}
+		sums.Move(units, g.Space.Cosine)
+		rows.Report(ctx, "placing", step+1, len(g.Schedule))
+	}
+	return nil
+}
+
+// resolve checks the settings and fills in their defaults. It returns the
+// starting units in the space, or nil.
+func (g *NeuralGas) resolve(src *rows.Source) (start *rows.Block, err error) {
+	if g.Start != nil {
+		if start, err = readStart(g.Start, src); err != nil {
+			return nil, fmt.Errorf("%w (in NeuralGas.Start)", err)
+		}
+		if g.Units != 0 && g.Units != start.Len {
+			return nil, &DimensionError{What: "rows in NeuralGas.Start", Got: start.Len, Want: g.Units}
+		}
+		g.Units = start.Len
+	}
+	for i, lambda := range g.Schedule {
+		if !(lambda >= 0) || math.IsInf(lambda, 0) {
+			return nil, &SettingError{Field: fmt.Sprintf("NeuralGas.Schedule[%d]", i), Value: lambda, Want: "a finite number, at least 0"}
+		}
+	}
+	switch {
+	case g.Units < 1:
+		return nil, &SettingError{Field: "NeuralGas.Units", Value: g.Units, Want: "at least 1"}
+	case g.Units > src.Rows:
+		return nil, fmt.Errorf("%w: %d rows for %d units", ErrTooFewRows, src.Rows, g.Units)
+	case g.Units > MaxUnits:
+		return nil, &SettingError{Field: "NeuralGas.Units", Value: g.Units, Want: fmt.Sprint("at most ", MaxUnits)}
+	case !(g.Effort >= 0 && g.Effort <= 1000):
+		return nil, &SettingError{Field: "NeuralGas.Effort", Value: g.Effort, Want: "0 to 1000"}
+	case g.Effort == 0:
+		g.Effort = 1
+	}
+	return start, nil
+}
+
+func readStart(start mat.Matrix, like *rows.Source) (*rows.Block, error) {
+	src, err := rows.Open(start, like.Cols, like.Space)
+	if err != nil {
+		return nil, err
+	}
+	return src.All()
 }

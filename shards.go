@@ -94,18 +94,7 @@ func (s *GasSums) Step() (*Codebook, error) {
 	units, spent := c.index.Units.Clone(), gas.NewSums(c.index.Units)
 	addSums(spent, s.sums)
 	spent.Move(units, c.space.Cosine)
-	c.space.Leave(units)
-	for unit, mass := range s.sums.Mass {
-		if mass == 0 {
-			copy(units.Row(unit), c.units.Row(unit))
-		}
-	}
-	moved, err := NewCodebookIn(c.Space(), units.Dense())
-	if err != nil {
-		return nil, err
-	}
-	moved.columns, moved.ids = c.columns, c.ids
-	return moved, nil
+	return c.movedTo(units, s.sums.Mass)
 }
 
 // MarshalBinary returns the sums with their codebook and range.

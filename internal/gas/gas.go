@@ -1,57 +1,157 @@
-// Package gas is the machinery of batch Neural Gas.
+// Package gas is the machinery of batch Neural Gas: the sums of one step, and
+// the sampling, seeding, annealing and relocation that make a fit of them.
 package gas
 
 import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
 )
 
-// Seed draws n starting units by squared distance.
-func Seed(ctx context.Context, src *rows.Source, weights []float64, n int, seed uint64) (*rows.Block, error) {
-	if err := new(rows.Pass[struct{}]).Run(ctx, src); err != nil {
-		return nil, err
-	}
-	rng := rand.New(rand.NewPCG(seed, 1))
-	picks := rng.Perm(src.Rows)[:min(src.Rows, 10*n)]
-	sample, err := src.Pick(picks).All()
-	if err != nil {
-		return nil, err
-	}
-	units, far := rows.NewBlock(n, src.Cols), make([]float64, len(picks))
-	for u := range n {
-		best, at := -1.0, 0
-		for r := range far {
-			if u < 2 {
-				far[r] = 1e250
-			}
-			if u > 0 {
-				far[r] = min(far[r], kernel.Reference(sample.Row(r), units.Row(u-1)))
-			}
-			if key := far[r] * rows.Weight(weights, picks[r]) / rng.ExpFloat64(); key > best {
-				best, at = key, r
-			}
-		}
-		copy(units.Row(u), sample.Row(at))
-	}
-	return units, nil
+// A Fit is units on their way to their places. All its choices follow from the
+// data, the number of units, the effort and the seed.
+type Fit struct {
+	// Units are in the space of the rows. Seed sets them, unless the caller does.
+	Units *rows.Block
+
+	plan   plan
+	pool   *pool
+	rng    *rand.Rand
+	sphere bool // the units keep length 1
+
+	index  *search.Index
+	sums   *Sums
+	votes  []vote // of the latest batch that was asked for them
+	census census
+	halves []float64 // storage for splits
 }
 
-// Place moves the units to fit the rows.
-func Place(ctx context.Context, src *rows.Source, weights []float64, units *rows.Block) error {
-	const steps = 10
-	for step := range steps {
-		sums := NewSums(units)
-		h := Neighbourhood(math.Pow(0.5, float64(step)), min(units.Len, max(1, 5-step)))
-		if err := sums.Add(ctx, "", search.New(units), src, weights, h); err != nil {
+// NewFit checks all the rows, and samples them for so many units. weights may
+// be nil. An effort of 1 is the default.
+func NewFit(ctx context.Context, src *rows.Source, weights []float64, units int, effort float64, seed uint64) (*Fit, error) {
+	f := &Fit{
+		plan:   newPlan(src.Rows, src.Cols, units, effort),
+		rng:    rand.New(rand.NewPCG(seed, 1)),
+		sphere: src.Space.Cosine,
+	}
+	var err error
+	f.pool, err = newPool(ctx, batch{src, weights}, f.plan.pool, f.rng)
+	return f, err
+}
+
+// Heavier returns the weights times a power of two, in a copy if that is not 1,
+// such that their products with squared distances do not underflow.
+func Heavier(weights []float64) (scaled []float64, factor float64) {
+	if weights == nil || slices.Max(weights) > 0x1p-100 {
+		return weights, 1
+	}
+	_, exponent := math.Frexp(slices.Max(weights))
+	scaled, factor = slices.Clone(weights), math.Ldexp(1, min(-exponent, 1000))
+	kernel.Scale(scaled, factor)
+	return scaled, factor
+}
+
+// Seed draws the starting units.
+func (f *Fit) Seed(ctx context.Context) error {
+	s, err := newSeeder(ctx, f.pool.draw(f.plan.seedRows), f.plan.units, f.rng)
+	if err == nil {
+		f.Units = s.units
+	}
+	return err
+}
+
+// Anneal runs Neural Gas on growing batches while its range falls to zero, and
+// relocates units on the way.
+func (f *Fit) Anneal(ctx context.Context) error {
+	for i := range f.plan.steps {
+		s := f.plan.step(i)
+		b := f.pool.draw(s.rows)
+		f.carry(max(0, carried*(1-float64(b.Rows)/float64(f.plan.pool))))
+		if err := f.add(ctx, b, s.neighbourhood, s.caution > 0, nil); err != nil {
 			return err
 		}
-		sums.Move(units, src.Space.Cosine)
-		rows.Report(ctx, "placing", step+1, steps)
+		f.sums.overshoot(f.Units, f.sphere, s.overshoot)
+		if s.caution > 0 {
+			if err := f.relocate(ctx, b, s.caution); err != nil {
+				return err
+			}
+		}
+		rows.Report(ctx, "placing", i+1, f.plan.steps+1)
 	}
 	return nil
+}
+
+// carry keeps a share of each unit's mass for the next step, as inertia.
+func (f *Fit) carry(share float64) {
+	if f.sums == nil {
+		f.sums = NewSums(f.Units)
+	}
+	kernel.Scale(f.sums.Mass, share)
+}
+
+// add adds a batch to the sums. If asked, it keeps the rows' votes. It shows
+// each row's nearest unit to winner, in order, unless that is nil.
+func (f *Fit) add(ctx context.Context, b batch, h []float64, votes bool, winner func(row int, m search.Match)) error {
+	if f.index == nil {
+		f.index = search.New(f.Units)
+	} else {
+		f.index = f.index.Moved()
+	}
+	k := len(h)
+	if votes {
+		k, f.votes = max(k, 2), rows.Resize(f.votes, b.Rows)
+	}
+	pass := f.sums.pass(ctx, "", f.index, b, k, h)
+	find, sum := pass.Work, pass.Commit
+	pass.Work = func(found *[]search.Match, block *rows.Block) error {
+		err := find(found, block)
+		for r := 0; votes && r < block.Len; r++ {
+			f.votes[block.Start+r] = newVote((*found)[r*k], (*found)[r*k+1])
+		}
+		return err
+	}
+	pass.Commit = func(found *[]search.Match, block *rows.Block, shard int) {
+		sum(found, block, shard)
+		for r := 0; winner != nil && shard == 0 && r < block.Len; r++ {
+			winner(block.Start+r, (*found)[r*k])
+		}
+	}
+	return pass.Run(ctx, b.Source)
+}
+
+// Follow moves each unit to the mean of its cell and of its own starting place,
+// which has the mass prior[unit], until the error hardly falls. prior may be
+// nil. It returns the weight that each unit has won in all.
+func (f *Fit) Follow(ctx context.Context, prior []float64) (won []float64, err error) {
+	const steps, enough = 20, 1e-3
+	start, b := f.Units.Clone(), f.pool.draw(math.MaxInt)
+	won = make([]float64, start.Len)
+	for step, before := 0, math.Inf(1); step < steps; step++ {
+		f.carry(0)
+		for u, mass := range prior {
+			f.sums.Mass[u] = mass
+			kernel.Pull(f.sums.Pull.Row(u), start.Row(u), f.Units.Row(u), mass)
+		}
+		var now float64
+		err := f.add(ctx, b, []float64{1}, false, func(row int, m search.Match) {
+			now += b.weight(row) * m.SqDist
+			won[m.Unit] += b.weight(row)
+		})
+		if err != nil {
+			return nil, err
+		}
+		f.sums.Move(f.Units, f.sphere)
+		if now >= before*(1-enough) {
+			break
+		}
+		before = now
+		rows.Report(ctx, "refining", step+1, steps+1)
+	}
+	rows.Report(ctx, "refining", steps+1, steps+1)
+	return won, nil
 }

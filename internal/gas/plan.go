@@ -1,0 +1,98 @@
+package gas
+
+import (
+	"math"
+
+	"github.com/topomap/topomap/internal/rows"
+)
+
+// A plan is how much work a fit does, and when. It depends on the shape of the
+// data alone, never on the clock or the workers.
+type plan struct {
+	units    int
+	pool     int // the rows that stand for all
+	seedRows int
+	steps    int
+	// firstBatch is the rows of the first step. Batches grow from there.
+	firstBatch float64
+	// small is set if even the first step can afford the whole pool. Quality
+	// then comes first: relocation runs at every step, and polishing for longer.
+	small bool
+}
+
+const (
+	growth  = 8    // of the last batch over the first
+	carried = 0.25 // the share of a small batch's mass that the next step keeps
+
+	// The range λ falls between these values over the first part of the steps,
+	// and is zero for the rest. Longer ranges cost ranks, and what they would
+	// do, relocation does better.
+	firstRange, lastRange, rangePart = 0.5, 0.2, 0.7
+	// Ranks that weigh less than e⁻³ are dropped.
+	ranksPerRange = 3
+
+	// A move must gain more than its loss times a caution, which rises between
+	// these values. The loss is overrated, since the neighbours close the gap.
+	firstCaution, lastCaution, relocationPart = 0.5, 1.0, 0.8
+)
+
+func newPlan(n, cols, units int, effort float64) plan {
+	// Fitting to m rows for each unit costs an error of about 4/m. The second
+	// limit keeps memory within 32 bytes a row.
+	pool := min(float64(n), max(1024*float64(units), 1<<14)*max(1, effort), float64(max(1<<21, n/2, units)))
+
+	// A step gets as many rows as about a millisecond buys, while they are of use.
+	nanoseconds := 25 + 4*math.Log2(float64(units))
+	if cols >= rows.Wide {
+		nanoseconds = 40 + float64(cols)*(0.2+float64(units)/300)
+	}
+	cheap := min(1.5e6/nanoseconds, 128*float64(units))
+	first := max(0.6*math.Sqrt(pool*float64(units)), float64(units), cheap)
+	return plan{
+		units:      units,
+		pool:       int(pool),
+		seedRows:   int(min(max(8*float64(units), first/2), pool)),
+		steps:      max(2, int(math.Round(30*effort))),
+		firstBatch: first,
+		small:      cheap >= pool*0.75,
+	}
+}
+
+// A step is one batch of annealing.
+type step struct {
+	rows          int
+	neighbourhood []float64
+	overshoot     float64 // how far a unit goes, as a multiple of the way to its mean
+	caution       float64 // zero for no relocation
+}
+
+func (p plan) step(i int) step {
+	t := float64(i) / float64(p.steps-1)
+	batch := min(p.firstBatch*between(1, growth, t), float64(p.pool))
+	s := step{rows: int(batch), neighbourhood: []float64{1}}
+	if t <= rangePart {
+		lambda := between(firstRange, lastRange, t/rangePart)
+		s.neighbourhood = Neighbourhood(lambda, min(p.units, 1+int(ranksPerRange*lambda)))
+	}
+	// Going past the mean speeds up the slow drift of whole regions, but it
+	// also magnifies the noise of a mean over few rows.
+	s.overshoot = 1 + 0.6*batch/(batch+50*float64(p.units))
+	if t < relocationPart && p.units > 1 && (p.small || i%2 == 1) {
+		s.caution = between(firstCaution, lastCaution, t/relocationPart)
+	}
+	return s
+}
+
+// polishing returns the number of closing steps, and of sweeps of single moves after each.
+func (p plan) polishing() (steps, sweeps int) {
+	switch {
+	case p.units == 1 || p.pool/256 > p.units: // One row hardly moves so large a cell.
+		return 1, 0
+	case p.small:
+		return 2, 3
+	}
+	return 1, 1
+}
+
+// between goes geometrically from a at t = 0 to b at t = 1.
+func between(a, b, t float64) float64 { return a * math.Pow(b/a, t) }
