@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"image/color"
-	"math"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -32,13 +30,10 @@ type Figure struct {
 	dpi           int
 }
 
-// margin is the blank border of a figure.
-const margin vg.Length = 8
-
 // New lays out a figure of g. It reads Options.Rows once or twice, and keeps
 // 8 bytes for each.
 func New(ctx context.Context, g *topomap.Graph, opts *Options) (*Figure, error) {
-	if g == nil || g.Codebook() == nil {
+	if g == nil || g.Nodes().Len() == 0 {
 		return nil, fmt.Errorf("%w: the graph is empty", topomap.ErrTooFewUnits)
 	}
 	opts = cmp.Or(opts, new(Options))
@@ -71,71 +66,6 @@ func styleAxis(a *plot.Axis, of axis) {
 	if !of.scaled {
 		a.Width, a.Label.TextStyle.Font = 0, smallText.Font
 	}
-}
-
-// Draw draws the whole figure in c, which may be one panel of a larger page.
-func (f *Figure) Draw(c draw.Canvas) {
-	c.FillPolygon(color.White, []vg.Point{c.Min, {X: c.Max.X, Y: c.Min.Y}, c.Max, {X: c.Min.X, Y: c.Max.Y}})
-	page := f.arrange(c.Size())
-	origin := c.Min.Add(c.Size().Sub(page.size).Scale(0.5))
-	panel := draw.Canvas{Canvas: c.Canvas, Rectangle: page.panel.Add(origin)}
-	page.axes.Draw(panel)
-	data := page.axes.DataCanvas(panel)
-	top := max(data.Max.Y, panel.Min.Y+page.legend.Y)
-	f.legend.draw(c, vg.Point{X: panel.Max.X, Y: top}, page.legend.Y, f.marks.radius(f.sheet(data, page.axes).width))
-}
-
-// An arrangement places the parts of a figure.
-type arrangement struct {
-	axes   *plot.Plot   // a copy of Figure.Axes, with text and ticks that fit
-	panel  vg.Rectangle // where it is drawn
-	legend vg.Point     // the size of the legend, on its right
-	size   vg.Point     // of both, with the margin
-}
-
-// arrange finds the largest map of the right proportions that fits in room.
-func (f *Figure) arrange(room vg.Point) arrangement {
-	room = room.Sub(vg.Point{X: 2 * margin, Y: 2 * margin})
-	legend := f.legend.size(room.Y)
-	room.X = max(room.X-legend.X, room.X/3)
-	aspect := vg.Length(f.aspect * (f.Axes.Y.Max - f.Axes.Y.Min) / f.up.size() * f.across.size() / (f.Axes.X.Max - f.Axes.X.Min))
-
-	var axes *plot.Plot
-	size := room
-	for range 4 { // The text depends on the size, and the size on the text.
-		axes = f.fitAxes(size)
-		border := size.Sub(axes.DataCanvas(draw.Canvas{Rectangle: vg.Rectangle{Max: size}}).Size())
-		width := max(1, min(room.X-border.X, (room.Y-border.Y)/aspect))
-		size = border.Add(vg.Point{X: width, Y: width * aspect})
-	}
-	height := max(size.Y, legend.Y)
-	return arrangement{
-		axes: axes, legend: legend,
-		panel: vg.Rectangle{Max: size}.Add(vg.Point{X: margin, Y: margin + (height-size.Y)/2}),
-		size:  vg.Point{X: size.X + legend.X + 2*margin, Y: height + 2*margin},
-	}
-}
-
-// fitAxes returns a copy of the axes whose text and ticks suit a size.
-func (f *Figure) fitAxes(size vg.Point) *plot.Plot {
-	p := *f.Axes
-	p.Title.Text = wrap(p.Title.TextStyle, p.Title.Text, size.X)
-	fit := func(a *plot.Axis, of axis, length vg.Length) {
-		a.Label.Text = wrap(a.Label.TextStyle, a.Label.Text, length*0.85)
-		if ticks, ok := a.Tick.Marker.(plot.ConstantTicks); ok && ticks == nil && of.scaled {
-			a.Tick.Marker = plot.ConstantTicks(span{a.Min, a.Max}.ticks(length * 0.85))
-		}
-	}
-	fit(&p.X, f.across, size.X)
-	fit(&p.Y, f.up, size.Y)
-	return &p
-}
-
-// pageSize returns the size that was asked for, or else the one that is needed.
-func (f *Figure) pageSize() (width, height vg.Length) {
-	need := f.arrange(vg.Point{X: cmp.Or(f.width, defaultWidth), Y: cmp.Or(f.height, defaultHeight)}).size
-	whole := func(l vg.Length) vg.Length { return vg.Length(math.Ceil(float64(l) - 1e-6)) }
-	return cmp.Or(f.width, whole(need.X)), cmp.Or(f.height, whole(need.Y))
 }
 
 // DataRange implements [plot.DataRanger].

@@ -47,7 +47,7 @@ func newLegend(m *marks, rows *cloud) legend {
 			l = append(l, key(mark{color: missingColor}, "none"))
 		}
 	}
-	if m.sizes != nil && m.sizes.hi > 0 {
+	if m.sizes != nil && m.sizes.hi > tiny {
 		l = append(append(l, heading(m.sizes.name)), sizeKeys(m)...)
 	}
 	if rows != nil {

@@ -115,7 +115,7 @@ func chooseColumns(codebook *topomap.Codebook, indices []int) []column {
 	names, scale := codebook.Columns(), codebook.Space().Scale
 	columns := make([]column, len(indices))
 	for i, index := range indices {
-		c := column{axis{emptySpan, fmt.Sprint("Column ", index), true}, index, 1}
+		c := column{axis{emptySpan, fmt.Sprint("V", index+1), true}, index, 1}
 		if names != nil {
 			c.name = printable(names[index])
 		} else if codebook.Dim() <= 3 {
@@ -170,7 +170,10 @@ func (s *scene) seeFlat(ctx context.Context, p *projection) error {
 		y := &p.columns[1]
 		s.up, s.aspect = y.axis, 0.75
 		if lengths := p.proportions(); lengths != nil {
-			s.aspect = lengths[1] / lengths[0]
+			// A thin map keeps its shape, in a frame that has room for text.
+			wide, tall := max(lengths[0], lengths[1]/2), max(lengths[1], lengths[0]/3)
+			s.across.span, s.up.span = x.atLeast(x.size()*wide/lengths[0]), y.atLeast(y.size()*tall/lengths[1])
+			s.aspect = tall / wide
 		}
 		project = func(row []float64) point { return point{x: x.of(row), y: y.of(row)} }
 		scatter = func(_ int, row []float64) point { return project(row) }
@@ -201,9 +204,8 @@ func (s *scene) fill(ctx context.Context, p *projection, unit func([]float64) po
 // frame sets the ranges to hold the units, the rows and some more points, at one scale.
 func (s *scene) frame(more ...point) {
 	x, y := extent(slices.Concat(s.units, more, s.cloud.corners()))
-	// A line of units still gets a page that is worth the name.
-	least := max(x.size(), y.size()) / 3
-	s.across.span, s.up.span = x.atLeast(least).padded(padding), y.atLeast(least).padded(padding)
+	size := cmp.Or(max(x.size(), y.size()), 1)
+	s.across.span, s.up.span = x.atLeast(size/2).padded(padding), y.atLeast(size/3).padded(padding)
 	s.aspect = s.up.size() / s.across.size()
 }
 

@@ -13,6 +13,9 @@ import (
 // A span is a range of numbers.
 type span struct{ lo, hi float64 }
 
+// tiny is the size below which numbers are too near underflow to be labelled.
+const tiny = 1e-290
+
 var emptySpan = span{math.Inf(1), math.Inf(-1)}
 
 // add widens s to hold v, unless it is NaN.
@@ -43,7 +46,7 @@ func (s span) atLeast(size float64) span {
 func (s span) padded(share float64) span {
 	magnitude := max(math.Abs(s.lo), math.Abs(s.hi))
 	switch {
-	case s.lo > s.hi || magnitude < 1e-290:
+	case s.lo > s.hi || magnitude < tiny:
 		return span{-1, 1}
 	case s.size() < magnitude*1e-13:
 		return s.atLeast(magnitude / 5)
@@ -55,7 +58,7 @@ func (s span) padded(share float64) span {
 // Unlike gonum's, their labels differ however far from zero the range lies.
 func (s span) ticks(length vg.Length) []plot.Tick {
 	const spacing = 36 // the least between ticks, in points
-	if !(s.size() > 0) || math.IsInf(s.size(), 0) {
+	if !(s.size() > 0 && length > 0) || math.IsInf(s.size(), 0) {
 		return nil
 	}
 	var best []plot.Tick
