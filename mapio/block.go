@@ -53,15 +53,16 @@ func view[To, From any](s []From) []To {
 
 // aligned returns n bytes that can hold floats, in old if that has room.
 func aligned(old []byte, n int) []byte {
-	if cap(old) < n {
-		old = view[byte](make([]float64, (n+n/16)/8+1))
+	if cap(old) >= n {
+		return old[:n]
 	}
-	return old[:n]
+	return view[byte](make([]float64, (n+cap(old)/16+7)/8))[:n]
 }
 
 // A block is a piece of a file on its way from bytes to rows.
 type block struct {
 	start int    // its first line, or its first row in an array
+	lines int    // of text in raw
 	raw   []byte // as the file has it
 
 	floats         // every row, those with a missing value too
@@ -79,7 +80,7 @@ type hole struct{ row, column int }
 type mark struct{ row, place int }
 
 func (b *block) reset(width int, single bool) {
-	b.floats, b.inPlace = floats{width: width, single: single}, false
+	b.floats, b.inPlace, b.own = floats{width: width, single: single}, false, b.own[:0]
 	b.missing, b.marks = b.missing[:0], b.marks[:0]
 }
 
@@ -163,46 +164,46 @@ func eachBlock(ctx context.Context, src source, use func(*block) error) error {
 	return readErr
 }
 
-// A store gathers rows without ever moving them, so that it needs little more
-// memory than they fill.
+// A store gathers rows in the pieces in which they were decoded, so that it
+// needs little more memory than they fill.
 type store struct {
-	parts []floats
-	owned bool // the last part is the store's own, and may have room
-	size  int  // of all its own parts
+	parts  []floats
+	mapped bool // the last part lies in a mapped file
 }
-
-// maxPart bounds the storage that is allocated but not yet filled.
-const maxPart = 64 << 20
 
 // add keeps the rows of b that have no missing value.
 func (s *store) add(b *block) {
-	for run := range b.runs {
-		if b.inPlace {
+	part := b.floats
+	switch complete := (b.len() - len(b.missing)) * b.stride(); {
+	case b.inPlace:
+		for run := range b.runs {
 			s.refer(run)
-			continue
 		}
-		if !s.owned || s.last().single != run.single || cap(s.last().data)-len(s.last().data) < len(run.data) {
-			part := run
-			part.data = aligned(nil, max(min(s.size, maxPart), len(b.data)))[:0]
-			s.parts, s.owned, s.size = append(s.parts, part), true, s.size+cap(part.data)
+		return
+	case complete == 0:
+		return
+	case len(b.missing) == 0 && len(b.own) == complete && cap(b.own)-complete <= complete/16:
+		b.own = nil // it is the store's now
+	default:
+		part.data = aligned(nil, complete)[:0]
+		for run := range b.runs {
+			part.data = append(part.data, run.data...)
 		}
-		s.last().data = append(s.last().data, run.data...)
 	}
+	s.parts, s.mapped = append(s.parts, part), false
 }
 
 // refer keeps rows of a mapped file where they are.
 func (s *store) refer(run floats) {
-	if len(s.parts) > 0 && !s.owned {
-		last := s.last()
+	if s.mapped {
+		last := &s.parts[len(s.parts)-1]
 		if n := len(last.data); n < cap(last.data) && &last.data[:n+1][n] == &run.data[0] {
 			last.data = last.data[:n+len(run.data)]
 			return
 		}
 	}
-	s.parts, s.owned = append(s.parts, run), false
+	s.parts, s.mapped = append(s.parts, run), true
 }
-
-func (s *store) last() *floats { return &s.parts[len(s.parts)-1] }
 
 // matrix returns all the rows, or nil if there are none.
 func (s *store) matrix() mat.Matrix {

@@ -12,6 +12,7 @@ type top struct {
 	*sample
 	kinds   []kind // a first guess, made with the titles and the header
 	numeric int    // how many of kinds are numberKind
+	setOff  bool   // an empty line stands above the first row with two or more cells
 
 	titles int      // the records above the table
 	header [][]byte // nil, or a cell for each column
@@ -27,6 +28,9 @@ func findTop(s *sample, header Header) (*top, error) {
 	}
 	if header != NoHeader && t.findWordHeader() {
 		return t, nil
+	}
+	if i := slices.IndexFunc(s.records, func(r record) bool { return !allEmpty(r.cells[1:]) }); i >= 0 {
+		t.setOff = s.records[i].afterGap
 	}
 	for t.titles < len(s.records)-1 && t.isTitle(s.records[t.titles]) {
 		t.titles++
@@ -197,7 +201,9 @@ func (t *top) haveRowNames(rows []record) bool {
 // isTitle reports whether r, which is above a table without a header, is prose.
 func (t *top) isTitle(r record) bool {
 	if len(r.cells) == t.width {
-		return t.width > 1 && allEmpty(r.cells[1:]) && t.kinds[0] == numberKind && t.kindOf(r.cells[0]) == textKind
+		// A spreadsheet pads a title with separators. Under a column of text,
+		// only an empty line tells it from a row whose values are missing.
+		return t.width > 1 && allEmpty(r.cells[1:]) && t.kindOf(r.cells[0]) == textKind && (t.kinds[0] == numberKind || t.setOff)
 	}
 	var tally [textKind + 1]int
 	for _, cell := range r.cells {

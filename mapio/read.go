@@ -54,7 +54,7 @@ func scan(opts *Options, use func(batch *Data) error, read func(*reader) error) 
 		r.notes = nil
 		batch.record(from, b)
 		if len(b.missing) > 0 {
-			var complete store
+			var complete store // b keeps its storage, as rows are missing
 			complete.add(b)
 			batch.X = complete.matrix()
 		} else {

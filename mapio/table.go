@@ -6,17 +6,21 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
+	"unicode"
 )
 
 // A table is a source of rows that are written as text.
 type table struct {
 	*dialect
 	*selection
-	lines  *lineReader
-	slots  []int // each column's place in a row of the result, or -1
-	needed int   // the fields that a row must have; the rest are empty columns
-	first  int   // the line on which the data starts
+	lines   *lineReader
+	slots   []int // each column's place in a row of the result, or -1
+	needed  int   // the fields that a row must have; the rest are empty columns
+	first   int   // the line on which the data starts
+	totals  bool  // Total is an ordinary label here
+	careful bool  // what looks like a number may be a missing value, or two fields
 }
 
 // openTable works out the layout of a table from its first chunk.
@@ -44,6 +48,8 @@ func openTable(r io.Reader, chunk int, opts *Options, m *model) (*table, error) 
 	if top.titles > 0 {
 		t.notes = append(t.notes, "passed over "+count(top.titles, "line")+" above the table")
 	}
+	t.noteUnits(top.body[0])
+	t.totals = slices.ContainsFunc(top.body[:len(top.body)-1], func(r record) bool { return isTotal(r.cells) })
 	t.place()
 	t.lines.take(top.body[0].offset, nil)
 	t.first = t.lines.line
@@ -84,11 +90,44 @@ func (s *sample) whyEmpty() error {
 	return errNoRows
 }
 
+// withUnit matches a number that has a unit or a currency.
+var withUnit = regexp.MustCompile(`^-?(\p{Sc} ?\d[\d.,]*|\d[\d.,]*(\pZ?[%°\p{Sc}]\pL?|\pZ[\pL/]{1,5}))$`)
+
+// noteUnits says why a column that people would call numeric counts as text.
+func (t *table) noteUnits(r record) {
+	for c, cell := range r.cells[:min(len(r.cells), len(t.kinds))] {
+		if t.implicit && t.kinds[c] == textKind && withUnit.Match(cell) {
+			t.notes = append(t.notes, fmt.Sprintf("column %s is text because its numbers have units, as in %.40q", t.columns.label(c), cell))
+		}
+	}
+}
+
+var totalLabel = regexp.MustCompile(`^(?i:(grand )?totals?|sum):?$`)
+
+func isTotal(cells [][]byte) bool {
+	return len(cells) > 0 && len(cells[0]) <= 16 && totalLabel.Match(cells[0])
+}
+
+// checkTotal refuses a spreadsheet's last row of sums, which would pass for data.
+func (t *table) checkTotal(text []byte) error {
+	end := len(bytes.TrimRight(text, separators+"\r\n"))
+	start := bytes.LastIndexByte(text[:end], '\n') + 1
+	line := t.lines.line + countLines(text[:start])
+	if cells, _, _ := t.split(nil, text[start:]); isTotal(cells) && !t.totals && line > t.first {
+		return lineError(line, "the last row, %q, sums up the others; remove it, or put \"# \" before it", cells[0])
+	}
+	return nil
+}
+
 func (t *table) place() {
 	t.slots = slices.Repeat([]int{-1}, len(t.kinds))
 	for slot, c := range t.used {
 		t.slots[c] = slot
 	}
+	t.careful = t.decimal == t.separator || slices.ContainsFunc(t.missing, func(word string) bool {
+		_, ok := parseNumber([]byte(word), t.decimal)
+		return ok
+	})
 	t.needed = len(t.kinds)
 	for t.needed > 1 && t.kinds[t.needed-1] == emptyKind && t.slots[t.needed-1] < 0 {
 		t.needed--
@@ -101,14 +140,15 @@ func (t *table) next(b *block) (bool, error) {
 		whole = t.wholeRows(lines)
 		return whole > 0
 	})
-	if t.lines.eof {
-		whole = len(text)
+	if t.lines.eof && len(text) > 0 {
+		whole, err = len(text), t.checkTotal(text)
 	}
 	if err != nil || whole == 0 {
 		return false, err
 	}
 	b.start = t.lines.line
 	b.raw = t.lines.take(whole, b.raw)
+	b.lines = t.lines.line - b.start
 	return true, nil
 }
 
@@ -116,7 +156,7 @@ func (t *table) decode(b *block) error {
 	width := len(t.used)
 	b.reset(width, false)
 	// A row takes at least a byte for each of its fields.
-	values := b.room64((min(countLines(b.raw), len(b.raw)/t.needed) + 1) * width)
+	values := b.room64((min(b.lines, len(b.raw)/t.needed) + 1) * width)
 	line, expected, rows := b.start, -1, 0
 	var cells [][]byte
 	for text := b.raw; len(text) > 0; {
@@ -143,7 +183,7 @@ func (t *table) decode(b *block) error {
 		}
 		text, line, expected, rows = text[n:], line+lines, line+1, rows+1
 	}
-	b.data = b.data[:rows*b.stride()]
+	b.room(rows * b.stride())
 	return nil
 }
 
@@ -151,7 +191,7 @@ func (t *table) decode(b *block) error {
 // on, and returns its length, or else 0.
 func (t *table) quickRow(row []float64, text []byte) int {
 	at := t.skipBlanks(text, 0)
-	if text[at] == '#' || t.missing != nil {
+	if text[at] == '#' || t.careful {
 		return 0
 	}
 	for c, slot := range t.slots {
@@ -174,7 +214,7 @@ func (t *table) quickRow(row []float64, text []byte) int {
 			at++
 		}
 		value, n := scanNumber(text[at:], t.decimal)
-		if at += n; n == 0 || math.Abs(value) > math.MaxFloat64 || quoted && text[at] != '"' || t.decimal == t.separator {
+		if at += n; n == 0 || math.Abs(value) > math.MaxFloat64 || quoted && text[at] != '"' {
 			return 0
 		}
 		if row[slot] = value; quoted {
@@ -235,7 +275,7 @@ func (t *table) mayBeRow(comment []byte) bool {
 func (t *table) carefulRow(row []float64, cells [][]byte, line int) (gap int, err error) {
 	width := len(t.slots)
 	if len(cells) < t.needed || len(cells) > width && !allEmpty(cells[width:]) {
-		return 0, lineError(line, "%s, but the table has %d%s", count(len(cells), "field"), width, t.skipHint(line))
+		return 0, lineError(line, "%s, starting with %.20q, but the table has %d%s", count(len(cells), "field"), cells[0], width, t.skipHint(line))
 	}
 	gap = -1
 	for c, cell := range cells[:min(len(cells), width)] {
@@ -276,10 +316,10 @@ func (t *table) numberError(cells [][]byte, line, c int) error {
 	case t.kindOf(cell) == numberKind:
 		hint = fmt.Sprintf(" where the decimal mark is %q and digits are not grouped; see Options.Decimal", t.decimal)
 	case len(t.used) > 1 && !slices.ContainsFunc(t.used, func(c int) bool { return t.kindOf(cells[c]) == numberKind }):
-		hint = ", nor is any value on this line; put # before a row of units or a second header" + t.skipHint(line)
+		hint = ", nor is any value on this line; put \"# \" before a row of units or a second header" + t.skipHint(line)
 	case line == t.first && !t.named:
 		hint = "; if this line is the header, say so with Options.Header"
-	case !bytes.ContainsAny(cell, "0123456789"):
+	case !bytes.ContainsFunc(cell, unicode.IsDigit):
 		hint = "; if it marks a missing value, name it with Options.Missing, or leave the column out with Options.Exclude"
 	}
 	return t.cellError(line, c, "%.40q is not a number%s", cell, hint)
