@@ -3,6 +3,7 @@ package mapio
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,26 +24,40 @@ func newColumns(header []string, kinds []kind) *columns {
 	names := make([]string, len(kinds))
 	copy(names, header)
 	c := &columns{names: uniqueNames(names), kinds: kinds, named: header != nil}
-	if c.named && len(kinds) > 1 && (header[0] == "" || header[0] == "Unnamed: 0") && kinds[0] != emptyKind {
-		kinds[0] = indexKind
+	for i, name := range header {
+		if (i == 0 && name == "" || rereadIndex.MatchString(name)) && len(kinds) > 1 && kinds[i] != emptyKind {
+			kinds[i] = indexKind
+		}
 	}
 	return c
 }
 
-// uniqueNames fills in empty names, and turns repeats of x into x.1, x.2 and so on.
+// rereadIndex matches what pandas and readr call an unnamed first column, once
+// they have read it and written it again.
+var rereadIndex = regexp.MustCompile(`^(Unnamed: 0(\.\d+)*|\.\.\.1)$`)
+
+// uniqueNames turns repeats of x into x.1, x.2 and so on, and then fills in the
+// empty names.
 func uniqueNames(names []string) []string {
 	unique := make([]string, len(names))
 	uses := make(map[string]int, len(names))
-	for i, base := range names {
-		if base == "" {
-			base = placeholder(i)
-		}
+	claim := func(base string) string {
 		name := base
 		for ; uses[name] > 0; uses[base]++ {
 			name = base + "." + strconv.Itoa(uses[base])
 		}
 		uses[name]++
-		unique[i] = name
+		return name
+	}
+	for i, name := range names {
+		if name != "" {
+			unique[i] = claim(name)
+		}
+	}
+	for i, name := range names {
+		if name == "" {
+			unique[i] = claim(placeholder(i))
+		}
 	}
 	return unique
 }
@@ -114,7 +129,7 @@ func (s *selection) takeNumeric(excluded []int) {
 	}
 	s.used = without(s.used, excluded)
 	if others[indexKind] != nil {
-		s.notes = append(s.notes, "left out the unnamed first column, as row labels")
+		s.notes = append(s.notes, "left out the unnamed column of row labels")
 	}
 	if names := others[textKind]; names != nil {
 		s.notes = append(s.notes, "left out as text: "+list(names))

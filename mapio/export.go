@@ -121,6 +121,7 @@ func newExport(g *topomap.Graph, values []Values) (*export, error) {
 	c := g.Codebook()
 	names := make([]string, c.Dim())
 	copy(names, c.Columns())
+	names = uniqueNames(names)
 	for _, v := range values {
 		if len(v.Units) != c.Len() {
 			return nil, &topomap.DimensionError{What: "values of " + display(v.Name), Got: len(v.Units), Want: c.Len()}

@@ -104,9 +104,11 @@ func (t *top) isWordHeader(cells [][]byte) bool {
 		return true
 	}
 	numbers, words := t.tally(cells)
-	named := numbers + words
-	if len(cells[0]) == 0 && t.kinds[0] == numberKind {
-		named++
+	named := 0
+	for c, cell := range cells {
+		if t.kinds[c] == numberKind && (len(cell) > 0 || c == 0) {
+			named++
+		}
 	}
 	if words == 0 || 2*named <= t.numeric {
 		return false

@@ -140,7 +140,13 @@ func (s *sample) beats(rival *sample) bool {
 		return s.numbers > rival.numbers && s.hasNoTextColumn() && s.words <= s.width
 	}
 	// Spaces win over commas only where all of those are decimal commas.
-	return s.numbers > 0 && s.numbers*2 > rival.numbers && !s.hasWordWith(rival.separator)
+	return s.numbers*2 > rival.numbers && !s.hasWordWith(rival.separator) && !rival.startsWithNames()
+}
+
+// startsWithNames reports whether the first full row has no number.
+func (s *sample) startsWithNames() bool {
+	first := slices.IndexFunc(s.records, func(r record) bool { return len(r.cells) == s.width })
+	return s.numbers > 0 && !slices.ContainsFunc(s.records[first].cells, func(cell []byte) bool { return s.kindOf(cell) == numberKind })
 }
 
 func (s *sample) hasNoTextColumn() bool {

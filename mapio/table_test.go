@@ -1,0 +1,335 @@
+package mapio
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap"
+)
+
+// readChunks reads text in chunks of the given size.
+func readChunks(text string, chunk int, opts *Options) (*Data, error) {
+	return gather(opts, func(r *reader) error {
+		f := newFile("t", strings.NewReader(text))
+		f.chunk = chunk
+		return r.readFile(context.Background(), f)
+	})
+}
+
+func rowsOf(x mat.Matrix) [][]float64 {
+	n, _ := x.Dims()
+	rows := make([][]float64, n)
+	for i := range rows {
+		rows[i] = mat.Row(nil, i, x)
+	}
+	return rows
+}
+
+func TestFilesOfRealTools(t *testing.T) {
+	want := [][]float64{{1.5, -2, 300}, {0.25, 4, -0.001}, {1e-7, 6, 12345.678}, {-8.125, 0, 7}}
+	paths, _ := filepath.Glob("testdata/tables/*")
+	if len(paths) < 20 {
+		t.Fatalf("found only %v", paths)
+	}
+	for _, path := range paths {
+		d, err := Open(t.Context(), nil, path)
+		if err != nil {
+			t.Error(err)
+			continue
+		}
+		named := slices.Equal(d.Columns, []string{"a", "b", "c"}) || strings.Contains(path, "unnamed")
+		if !reflect.DeepEqual(rowsOf(d.X), want) || !named || d.Missing != nil {
+			t.Errorf("%s: columns %q, rows %v, missing %v", path, d.Columns, rowsOf(d.X), d.Missing)
+		}
+	}
+}
+
+func TestSpellingsOfOneTable(t *testing.T) {
+	want := [][]float64{{1.5, 2}, {-3, 4.25}, {5, 60}}
+	const body = "1.5,2\n-3,4.25\n5,60\n"
+	for name, text := range map[string]string{
+		"clean":               "x,y\n" + body,
+		"no last line end":    "x,y\n1.5,2\n-3,4.25\n5,60",
+		"CRLF":                "x,y\r\n1.5,2\r\n-3,4.25\r\n5,60\r\n",
+		"CR":                  "x,y\r1.5,2\r-3,4.25\r5,60\r",
+		"CR CR LF":            "x,y\r\r\n1.5,2\r\r\n-3,4.25\r\r\n5,60\r\r\n",
+		"byte-order mark":     "\ufeffx,y\n" + body,
+		"semicolons":          "x;y\n1.5;2\n-3;4.25\n5;60\n",
+		"decimal commas":      "x;y\n1,5;2\n-3;4,25\n5;60\n",
+		"tabs and commas":     "x\ty\n1,5\t2\n-3\t4,25\n5\t60\n",
+		"spaces and commas":   "x y\n1,5 2,0\n-3,0 4,25\n5,0 60,0\n",
+		"bars":                "x|y\n1.5|2\n-3|4.25\n5|60\n",
+		"aligned":             "   x     y\n 1.5     2  \n  -3  4.25 # odd\n   5    60\n",
+		"aligned by tabs":     "x\t\ty\n1.5\t\t2\n-3\t\t4.25\n5\t\t60\n",
+		"tabs and spaces":     "x y\n1.5\t2\n-3 4.25\n5 \t60\n",
+		"padded":              "x , y\n1.5 , 2\n -3,\t4.25 \n5,\u00a060\n",
+		"quoted":              `"x","y"` + "\n" + `"1.5","2"` + "\n" + `"-3", " 4.25 "` + "\n5,60\n",
+		"exponents":           "x,y\n15E-1,+2.\n-.3e1,4.25\n5,6e+01\n",
+		"empty lines":         "\n\nx,y\n\n1.5,2\n  \n,\n-3,4.25\n\"\",\"\"\n5,60\n,,,\n\n",
+		"comments":            "# a \"quote, open\nx,y\n1.5,2\n#7,8\n  # more,\"\n-3,4.25\n5,60\n",
+		"title":               "My data\nx,y\n" + body,
+		"title with a comma":  "Cells, day one\n\nx,y\n" + body,
+		"padded title":        "Results,\n,\nx,y\n" + body,
+		"export details":      "Exported by,Ann\nRows,3\n\nx,y\n" + body,
+		"separator line":      "sep=,\nx,y\n" + body,
+		"group names":         "size,size\nx,y\n" + body,
+		"header as comment":   "# by hand\n#x,y\n" + body,
+		"CloudCompare":        "//x y\n1.5 2\n-3 4.25\n5 60\n",
+		"ends in separators":  "x,y,\n1.5,2,\n-3,4.25,\n5,60\n",
+		"only rows end so":    "x,y\n1.5,2,\n-3,4.25,\n5,60,\n",
+		"only header ends so": "x,y,\n" + body,
+		"row numbers":         ",x,y\n0,1.5,2\n1,-3,4.25\n2,5,60\n",
+		"numbered by #":       "#,x,y\n1,1.5,2\n2,-3,4.25\n3,5,60\n",
+		"text with digits":    "id,x,y\nat 1 2 3 m,1.5,2\nat 4 5 6 m,-3,4.25\nat 7 8 9 m,5,60\n",
+		"text with quotes":    "x,note,y\n1.5,5\" disk,2\n-3,\"two\nlines, \"\"q\"\"\",4.25\n5,\"Big\" Joe,60\n",
+		"text in Latin-1":     "x,y,caf\xe9\n1.5,2,\xe9\n-3,4.25,b\n5,60,c\n",
+		"colours":             "c,x,y\n#ff0000,1.5,2\n#00ff00,-3,4.25\n#0000ff,5,60\n",
+		"Total as a label":    "k,x,y\nTotal,1.5,2\nPart,-3,4.25\nTotal,5,60\n",
+	} {
+		d, err := readChunks(text, chunkSize, nil)
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if !reflect.DeepEqual(rowsOf(d.X), want) || !slices.Equal(d.Columns, []string{"x", "y"}) || d.Missing != nil {
+			t.Errorf("%s: columns %q, rows %v, missing %v", name, d.Columns, rowsOf(d.X), d.Missing)
+		}
+	}
+}
+
+func TestWhatIsReadAndLeftOut(t *testing.T) {
+	for _, c := range []struct {
+		text string
+		opts Options
+		want string // columns, rows, missing rows and notes
+	}{
+		{"1 2 3\n4 5 6\n", Options{}, "[] [[1 2 3] [4 5 6]] [] []"},
+		{"0,1\n2,3\n", Options{}, "[] [[0 1] [2 3]] [] []"},
+		{"0,1\n0.5,0.5\n", Options{}, "[] [[0 1] [0.5 0.5]] [] []"},
+		{"7\n", Options{}, "[] [[7]] [] []"},
+		{"1,5;2,5\n3,5;4,5\n", Options{}, "[] [[1.5 2.5] [3.5 4.5]] [] []"},
+		{"Scan 3\n1 2 3\n4 5 6\n", Options{}, "[] [[1 2 3] [4 5 6]] [] [passed over 1 line above the table]"},
+		{"Point cloud\n1 2 3\n4 5 6\n", Options{}, "[] [[1 2 3] [4 5 6]] [] [passed over 1 line above the table]"},
+		{"Title,,\n\nT,1,2\nI,3,4\n", Options{}, "[] [[1 2] [3 4]] [] [left out as text: V1 passed over 1 line above the table]"},
+		{"T,,\nI,3,4\n", Options{}, "[] [[3 4]] [0] [left out as text: V1 left out 1 row with a missing value, in column V2]"},
+		{"x\n1\n\"\"\n\n2\n", Options{}, "[x] [[1] [2]] [1] [left out 1 row with a missing value, in column x]"},
+		{"x,y\n#N/A,1\n2,\n3,nan\nNA,NULL\n5,NA\n6,7\n", Options{}, "[x y] [[6 7]] [0 1 2 3 4] [left out 5 rows with a missing value, 3 of them in column y]"},
+		{"x,y\n?,1\n2,-999\n3,4\n", Options{Missing: []string{"?", "-999"}}, "[x y] [[3 4]] [0 1] [left out 2 rows with a missing value, 1 of them in column x]"},
+		{"x,e,s\n1,,\n2,NA,m\n", Options{}, "[x] [[1] [2]] [] [left out as text: s left out as empty: e]"},
+		{"x,w\n1,5 kg\n", Options{}, `[x] [[1]] [] [left out as text: w column w is text because its numbers have units, as in "5 kg"]`},
+		{"Na,K\n1,2\n", Options{}, "[Na K] [[1 2]] [] []"},
+		{"Na,K,Na\n1,2,3\n", Options{}, "[Na K Na.1] [[1 2 3]] [] []"},
+		{"x,,\"a \"\"b\"\"\"\n1,2,3\n", Options{}, `[x V2 a "b"] [[1 2 3]] [] []`},
+		{"id,1990,1991\n7,5,3\n", Options{}, "[id 1990 1991] [[7 5 3]] [] []"},
+		{"400,410\n5,3\n", Options{Header: HasHeader}, "[400 410] [[5 3]] [] []"},
+		{"0,1,2\n0.5,0.5,0.5\n", Options{Header: NoHeader}, "[] [[0 1 2] [0.5 0.5 0.5]] [] []"},
+		{"2\n1 2\n3 4\n", Options{Skip: 1}, "[] [[1 2] [3 4]] [] []"},
+		{"x\n1,5\n7,5\n", Options{Separator: ';'}, "[x] [[1.5] [7.5]] [] []"},
+		{"x\ty\n1,234\t2\n", Options{Decimal: ','}, "[x y] [[1.234 2]] [] []"},
+		{"a,b c,d\n1,2,x\n3,4,5\n", Options{Columns: []string{"B_C", "1"}}, "[b c a] [[2 1] [4 3]] [] []"},
+		{"a,b,c\n1,,3\n4,5,6\n", Options{Exclude: []string{"b"}}, "[a c] [[1 3] [4 6]] [] []"},
+		{"1 2 3\n", Options{Columns: []string{"3", "1"}}, "[V3 V1] [[3 1]] [] []"},
+	} {
+		d, err := readChunks(c.text, chunkSize, &c.opts)
+		if err != nil {
+			t.Errorf("%q: %v", c.text, err)
+		} else if got := fmt.Sprint(d.Columns, rowsOf(d.X), d.Missing, d.Notes); got != c.want {
+			t.Errorf("%q:\n got %s\nwant %s", c.text, got, c.want)
+		}
+	}
+}
+
+func TestFaultsAreNamed(t *testing.T) {
+	for _, c := range []struct {
+		text string
+		opts Options
+		want string
+	}{
+		{"", Options{}, "t: no data rows"},
+		{"# nothing\n\n", Options{}, "t: no data rows"},
+		{"x,y\n", Options{}, "t: no data rows"},
+		{"a,b\nc,d\ne,f\n", Options{}, "no numeric column; left out as text: a, b"},
+		{"x,y\n1,\n,2\n", Options{}, "every row has a missing value, 1 of them in column x"},
+		{"x,y\n1,2\n\n3,4o\n", Options{}, `t, line 4, column y: "4o" is not a number`},
+		{"x,y\nl,2\n3,4\n", Options{}, `line 2, column x: "l" is not a number`},
+		{"x\nabc\n3\n", Options{}, `line 2, column x: "abc" is not a number`},
+		{"1.2x,3.4\n5,6\n", Options{}, `line 1, column V1: "1.2x" is not a number; if this line is the header`},
+		{"x,y\n1,?\n2,?\n3,?\n4,5\n", Options{}, `line 2, column y: "?" is not a number; if it marks a missing value`},
+		{"x,y\n1,2\n#DIV/0!,3\n", Options{}, `line 3, column x: "#DIV/0!" is not a number`},
+		{"x,y\n1,2\n3,0x1p2\n", Options{}, `line 3, column y: "0x1p2" is not a number`},
+		{"x,y\n1,-Inf\n", Options{}, `line 2, column y: "-Inf" is not a finite number`},
+		{"x,y\n1,2\n1e999,2\n", Options{}, `line 3, column x: "1e999" is not a finite number`},
+		{"x,y\n1,2\n3,4\n5\n", Options{}, `line 4: 1 field, starting with "5", but the table has 2`},
+		{"x,y\n1,2\n3,4\n5,6,7\n8,9\n", Options{}, "line 4: 3 fields"},
+		{"1 2\n3 4 5\n6 7 8\n", Options{}, "line 1: 2 fields, starting with \"1\", but the table has 3; Options.Skip"},
+		{"x y n\n1 2 a\n3 4\n5 6 c\n", Options{}, "line 3: 2 fields"},
+		{"a,b\n4,2,3\n9,5,6\n", Options{}, "line 1: 2 column names, but the rows below have 3"},
+		{"x\n7,5\n3,5\n", Options{}, "line 1: one name above rows with a comma"},
+		{"x,y\ncm,kg\n1,2\n", Options{}, "line 2, column x: \"cm\" is not a number, nor is any value on this line"},
+		{"x,y\n1,2\nx,y\n3,4\n", Options{}, "line 3, column x: \"x\" is not a number, nor is any value"},
+		{"k,x\na,1\nb,2\nTotal,3\n,\n", Options{}, `line 4: the last row, "Total", sums up the others`},
+		{"x\ty\n1,234\t2\n", Options{}, `line 2: the comma in "1,234" may mark decimals or thousands`},
+		{"x;y\n1,5;2,5\n1.234;3\n", Options{}, `line 3, column x: "1.234" is not a number where the decimal mark is ','`},
+		{"x,y\n\"1,234.5\",2.5\n", Options{}, `line 2, column x: "1,234.5" is not a number where`},
+		{"0,1,2,3,4\n9,8,7,6,5\n", Options{}, "line 1: these numbers may be column names or data"},
+		{"k,x\na,1\n#7,2\nb,3\n", Options{}, "line 3: this may be a comment or a row"},
+		{"k,x\na,1\n\"b,2\nc,3\n", Options{}, "line 3: a quote is never closed"},
+		{"k,x\na,1\n\"b,2\n\"c\",3\n", Options{}, "line 3: a quote is not closed where its field ends"},
+		{"\xb5m,y\n1,2\n", Options{}, `the column name "\xb5m" is not UTF-8`},
+		{"1\x00,\x002\x00\n\x00", Options{}, "UTF-16 with a byte-order mark"},
+		{"PK\x03\x04", Options{}, "a zip archive"},
+		{"ply\nformat ascii 1.0\n", Options{}, "a PLY file"},
+		{"x,y\n1,2\n", Options{Columns: []string{"z"}}, `no column "z"; the columns are x, y`},
+		{"1,2\n", Options{Columns: []string{"3"}}, `no column "3"; the file has no header, so its columns go by number, 1 to 2`},
+		{"x,y\n1,2\n", Options{Columns: []string{"x", "1"}}, "column x is asked for twice"},
+		{"x,k\n1,a\n", Options{Columns: []string{"k"}}, `line 2, column k: "a" is not a number`},
+		{"x,y\n1,2\n", Options{Exclude: []string{"x", "y"}}, "Options.Exclude leaves no column"},
+		{"1\n", Options{Separator: 'x'}, "Options.Separator is 'x'"},
+		{"1\n", Options{Skip: 5}, "no data rows"},
+	} {
+		if _, err := readChunks(c.text, chunkSize, &c.opts); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q:\n got %v\nwant %s", c.text, err, c.want)
+		}
+	}
+}
+
+func TestFaultsBeyondTheSample(t *testing.T) {
+	top := "x,e,y\n" + strings.Repeat("1,,2\n", 1000)
+	for last, want := range map[string]string{
+		"1,,2x\n": `line 1002, column y: "2x" is not a number`,
+		"1,5,2\n": "line 1002, column e: the first number in a column that was left out as empty",
+	} {
+		// The fault after it must not be the one that is reported.
+		_, err := readChunks(top+last+top, 256, nil)
+		if fault := new(Error); !errors.As(err, &fault) || fault.Line != 1002 || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+// endless repeats a byte.
+type endless byte
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, bytes.Repeat([]byte{byte(e)}, len(p))), nil
+}
+
+func TestLimitsOfSize(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads 32 MiB")
+	}
+	if _, err := Read(t.Context(), nil, "t", endless('1')); !errors.Is(err, errLong) {
+		t.Errorf("an endless line gives %v", err)
+	}
+	wide := io.MultiReader(io.LimitReader(endless(','), MaxColumns), strings.NewReader("1\n"))
+	if _, err := Read(t.Context(), &Options{Separator: ','}, "t", wide); !errors.Is(err, errWide) {
+		t.Errorf("too many columns give %v", err)
+	}
+}
+
+// TestRandomTables has encoding/csv write tables, and reads them in small chunks.
+func TestRandomTables(t *testing.T) {
+	texts := []string{"plain", "a b", "x,y;z", `say "hi"`, "two\nlines", "\"\n\"", "", "é\t|"}
+	for seed := range uint64(150) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var text strings.Builder
+		w := csv.NewWriter(&text)
+		w.Comma, w.UseCRLF = rune(",;\t|"[random.IntN(4)]), random.IntN(2) == 0
+		cols := 1 + random.IntN(5)
+		textAt := random.IntN(cols + 1)
+		_ = w.Write(slices.Insert(strings.Split("abcde"[:cols], ""), textAt, "note"))
+		var want [][]float64
+		var missing, lines []int
+		for row := range 50 + random.IntN(200) {
+			values, cells := make([]float64, cols), make([]string, cols)
+			for c := range values {
+				cells[c] = strconv.FormatFloat(100*random.NormFloat64(), 'g', 1+random.IntN(17), 64)
+				values[c], _ = strconv.ParseFloat(cells[c], 64)
+			}
+			if w.Flush(); random.IntN(10) == 0 {
+				text.WriteString([]string{"\n", "# it's \"odd\n"}[random.IntN(2)])
+			}
+			if random.IntN(10) == 0 {
+				cells[random.IntN(cols)], missing = "NA", append(missing, row)
+			} else {
+				want, lines = append(want, values), append(lines, 1+strings.Count(text.String(), "\n"))
+			}
+			_ = w.Write(slices.Insert(cells, textAt, texts[random.IntN(len(texts))]))
+		}
+		w.Flush()
+		d, err := readChunks(text.String(), 16+random.IntN(1000), nil)
+		if err != nil || !reflect.DeepEqual(rowsOf(d.X), want) || !slices.Equal(d.Missing, missing) {
+			t.Fatalf("seed %d: misread (%v):\n%s", seed, err, text.String())
+		}
+		for row, line := range lines {
+			if e := new(Error); !errors.As(d.Locate(&topomap.ValueError{Row: row}), &e) || e.Line != line || e.Column != "a" {
+				t.Fatalf("seed %d: row %d is placed at %v, want line %d", seed, row, e, line)
+			}
+		}
+	}
+}
+
+// FuzzTable holds the quick reading of rows to the careful one.
+func FuzzTable(f *testing.F) {
+	for _, seed := range []string{
+		"x,y\n1,2\n3,NA\n", "a;b\r\n\"1,5\";2\r\n", "# x y\n1 2 # c\n3\t4\n", ",0,1\n0,1.5,2\n", "\"a\"\n\"1\" 2\n",
+		"T,,\n\nk,x,\n\"a\nb\",1,\n#7,2\nTotal,3\n", "\xff\xfe1\x00\n\x00", "a 1 b\nc 2 d\n",
+	} {
+		f.Add(seed, uint8(0))
+	}
+	f.Fuzz(checkQuickRows)
+}
+
+func TestSoupOfTokens(t *testing.T) {
+	tokens := strings.Split("1/2/0/3.5/4,5/-7/x/y/NA/Total/\"/\"\"/\"1\"/#/# /1e/inf/ /\t/;/,/\n/\r/\u00a0", "/")
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 2000 {
+		var text strings.Builder
+		separator, cols := separators[random.IntN(len(separators))], 1+random.IntN(4)
+		for cell := range cols * random.IntN(7) {
+			text.WriteString(tokens[random.IntN(9)])
+			for random.IntN(6) == 0 {
+				text.WriteString(tokens[random.IntN(len(tokens))])
+			}
+			text.WriteByte(map[bool]byte{false: separator, true: '\n'}[(cell+1)%cols == 0])
+		}
+		checkQuickRows(t, text.String(), uint8(random.Uint32()))
+	}
+}
+
+func checkQuickRows(t *testing.T, text string, flags uint8) {
+	read := func(careful bool) string {
+		opts := &Options{Header: Header(flags % 3), Skip: int(flags >> 2 & 1)}
+		src, err := openTable(strings.NewReader(text), 8<<(flags>>4), opts, nil)
+		if err != nil {
+			return err.Error()
+		}
+		src.careful = src.careful || careful
+		var got strings.Builder
+		err = eachBlock(t.Context(), src, func(b *block) error {
+			for run := range b.runs {
+				fmt.Fprint(&got, view[float64](run.data))
+			}
+			fmt.Fprint(&got, b.missing, b.marks)
+			return nil
+		})
+		return fmt.Sprint(got.String(), err)
+	}
+	if quick, careful := read(false), read(true); quick != careful {
+		t.Fatalf("%q\nquick:   %s\ncareful: %s", text, quick, careful)
+	}
+	if d, err := readChunks(text, 4096, nil); err == nil && len(rowsOf(d.X))+len(d.Missing) != d.Len() {
+		t.Fatalf("%d rows and %d missing, of %d", len(rowsOf(d.X)), len(d.Missing), d.Len())
+	}
+}
