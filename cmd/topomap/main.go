@@ -31,7 +31,7 @@ func main() {
 	terminal.clear()
 	switch {
 	case err == nil:
-	case !started || errors.As(err, new(usageError)):
+	case !started || errors.As(err, new(usageError)) || errors.Is(err, topomap.ErrSetting):
 		message("%s (see %s --help)", err, cmd.CommandPath())
 		os.Exit(2)
 	default:
@@ -65,6 +65,9 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		demoCommand(),
 		learnCommand(),
+		assignCommand(),
+		exportCommand(),
+		plotCommand(),
 	)
 	return root
 }
@@ -115,7 +118,7 @@ func stdinOnce(paths []string) error {
 }
 
 var (
-	optionName = regexp.MustCompile(`\bOptions\.[A-Z][a-z]+`)
+	optionName = regexp.MustCompile(`\bOptions\.(Columns|Exclude|Missing|Skip|Header|Separator|Decimal|View|Width|Height|DPI)\b`)
 	lineBreaks = regexp.MustCompile(`\s*\n\s*`)
 )
 

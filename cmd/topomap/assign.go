@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"math"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/mapio"
+)
+
+func assignCommand() *cobra.Command {
+	var (
+		in       input
+		clusters int
+	)
+	cmd := &cobra.Command{
+		Use:   "assign MAP FILE...",
+		Short: "Print the nearest unit of every row, as CSV",
+		Long: `Assign prints row,unit,distance for every data row of the files, in order.
+
+Rows and units count from 0. The map's columns are found by name, in any order.
+A row with a missing value keeps its line, with empty fields. The files are
+read a piece at a time, so they may have any size; - is standard input.`,
+		Example: `  topomap assign cells.map cells.csv > labels.csv
+  topomap assign cells.map day2.csv --clusters 12 > groups.csv`,
+		Args: arguments("MAP", "FILE..."),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := atLeast(cmd, "clusters", 1); err != nil {
+				return err
+			}
+			g, err := mapio.Load(args[0])
+			if err != nil {
+				return err
+			}
+			a := &assigner{codebook: g.Codebook()}
+			if a.groups, err = groupsOf(g, clusters); err != nil {
+				return err
+			}
+			in.For = a.codebook
+			return a.run(cmd.Context(), &in.Options, args[1:])
+		},
+	}
+	cmd.Flags().SortFlags = false
+	cmd.Flags().IntVar(&clusters, "clusters", 0, "form `K` groups of units, and add the column group")
+	in.addFlags(cmd)
+	return cmd
+}
+
+// An assigner prints a line for each data row.
+type assigner struct {
+	codebook *topomap.Codebook
+	groups   []int // nil for no such column
+
+	rows, unused int
+	text         []byte
+}
+
+func (a *assigner) run(ctx context.Context, opts *mapio.Options, paths []string) error {
+	quiet := topomap.WithProgress(ctx, nil)
+	if isTerminal(os.Stdout) {
+		ctx = quiet // the bar would get between the lines
+	}
+	a.text = []byte("row,unit,distance\n")
+	if a.groups != nil {
+		a.text = []byte("row,unit,distance,group\n")
+	}
+	err := mapio.Scan(ctx, opts, func(batch *mapio.Data) error {
+		for _, note := range batch.Notes {
+			message("%s", note)
+		}
+		matches, err := a.search(quiet, batch.X)
+		if err != nil {
+			return batch.Locate(err)
+		}
+		return a.print(batch, matches)
+	}, paths...)
+	if err == nil && a.unused > 0 {
+		cause := "a missing value"
+		if a.codebook.Space().Cosine {
+			cause += " or only zeros"
+		}
+		message("left %d of %d rows empty, for having %s", a.unused, a.rows, cause)
+	}
+	return err
+}
+
+// search returns a match for each row of x. Under cosine a row of zeros has no
+// nearest unit, and gets the unit -1.
+func (a *assigner) search(ctx context.Context, x mat.Matrix) ([]topomap.Match, error) {
+	if x == nil {
+		return nil, nil
+	}
+	var zero []int
+	if a.codebook.Space().Cosine {
+		x, zero = fillZeroRows(x)
+	}
+	matches, err := a.codebook.Search(ctx, x, 1)
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range zero {
+		matches[row].Unit = -1
+	}
+	return matches, nil
+}
+
+// fillZeroRows lists the rows of zeros, and gives them a direction in a copy of x.
+func fillZeroRows(x mat.Matrix) (_ mat.Matrix, zero []int) {
+	rows, cols := x.Dims()
+	for row := range rows {
+		c := 0
+		for c < cols && x.At(row, c) == 0 {
+			c++
+		}
+		if c == cols {
+			zero = append(zero, row)
+		}
+	}
+	if zero == nil {
+		return x, nil
+	}
+	filled := mat.DenseCopyOf(x)
+	for _, row := range zero {
+		filled.Set(row, 0, 1)
+	}
+	return filled, zero
+}
+
+func (a *assigner) print(batch *mapio.Data, matches []topomap.Match) error {
+	missing := batch.Missing
+	for row := range batch.Len() {
+		match := topomap.Match{Unit: -1}
+		if len(missing) > 0 && missing[0] == row {
+			missing = missing[1:]
+		} else {
+			match, matches = matches[0], matches[1:]
+		}
+		a.addLine(match)
+	}
+	_, err := os.Stdout.Write(a.text)
+	a.text = a.text[:0]
+	return err
+}
+
+func (a *assigner) addLine(match topomap.Match) {
+	text := append(strconv.AppendInt(a.text, int64(a.rows), 10), ',')
+	if a.rows++; match.Unit < 0 {
+		a.unused++
+		text = append(text, ',')
+	} else {
+		text = append(strconv.AppendInt(text, int64(match.Unit), 10), ',')
+		text = strconv.AppendFloat(text, math.Sqrt(match.SqDist), 'g', -1, 64)
+	}
+	if a.groups != nil {
+		if text = append(text, ','); match.Unit >= 0 {
+			text = strconv.AppendInt(text, int64(a.groups[match.Unit]), 10)
+		}
+	}
+	a.text = append(text, '\n')
+}

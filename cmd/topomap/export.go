@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap/mapio"
+)
+
+func exportCommand() *cobra.Command {
+	var (
+		o      overlay
+		output string
+		format mapio.Format
+	)
+	cmd := &cobra.Command{
+		Use:   "export MAP -o OUT",
+		Short: "Write a map for other tools",
+		Long: `Export writes a map in the format that the name of OUT ends in:
+
+  .json       units and edges, as node-link data for NetworkX
+  .dot        units and edges, for Graphviz
+  .graphml    units and edges, for NetworkX, igraph, Gephi and Cytoscape
+  .ply        units and edges, for mesh viewers
+  .npy        the units × columns array
+  .csv        a row for each unit
+  .edges.csv  a row for each edge`,
+		Example: `  topomap export scan.map -o scan.ply
+  topomap export cells.map --clusters 12 --data cells.csv -o units.csv
+  topomap export cells.map --format dot | neato -Tsvg > cells.svg`,
+		Args: arguments("MAP"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := exportFile(output, format)
+			if err != nil {
+				return err
+			}
+			defer o.close()
+			if err := o.load(cmd, args[0], file); err != nil {
+				return err
+			}
+			values, err := o.unitValues(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if terminal.clear(); file == nil {
+				return mapio.Write(os.Stdout, format, o.graph, values...)
+			}
+			return uninterrupted(func() error { return mapio.Export(output, o.graph, values...) })
+		},
+	}
+	cmd.Flags().SortFlags = false
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the file `OUT`")
+	formats := map[string]mapio.Format{}
+	for _, f := range mapio.Formats() {
+		formats[string(f)] = f
+	}
+	addChoice(cmd, "format", "write to standard output instead", &format, formats)
+	o.addFlags(cmd, "add each unit's count and medians of the rows in `FILE`")
+	return cmd
+}
+
+// exportFile returns the file to write, or nil for standard output.
+func exportFile(output string, format mapio.Format) (*string, error) {
+	switch toStdout := output == "" || output == "-"; {
+	case toStdout && format == "":
+		return nil, usagef("give -o and a file, or --format to write to standard output")
+	case toStdout:
+		return nil, nil
+	case format != "":
+		return nil, usagef("--format is for standard output; a file's format is that of its name")
+	}
+	if _, err := mapio.FormatOf(output); err != nil {
+		return nil, usageError{err}
+	}
+	return &output, nil
+}
+
+// unitValues returns each unit's group, count of rows and medians, as far as they were asked for.
+func (o *overlay) unitValues(ctx context.Context) ([]mapio.Values, error) {
+	var values []mapio.Values
+	if o.groups != nil {
+		values = append(values, mapio.Values{Name: "group", Units: toFloats(o.groups)})
+	}
+	if o.data == nil {
+		return values, nil
+	}
+	cells, err := o.cells(ctx)
+	if err != nil {
+		return nil, err
+	}
+	values = append(values, mapio.Values{Name: "rows", Units: toFloats(cells.Counts)})
+	medians, err := cells.Medians(ctx, o.data.X)
+	if err != nil {
+		return nil, o.data.Locate(err)
+	}
+	for c, name := range o.columnNames() {
+		values = append(values, mapio.Values{Name: "median_" + name, Units: mat.Col(nil, c, medians)})
+	}
+	return values, nil
+}
+
+func toFloats(ints []int) []float64 {
+	floats := make([]float64, len(ints))
+	for i, n := range ints {
+		floats[i] = float64(n)
+	}
+	return floats
+}

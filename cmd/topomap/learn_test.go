@@ -1,0 +1,66 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func TestLearnSaysWhatItUsed(t *testing.T) {
+	f := newFolder(t)
+	f.write("a.csv", "name,mass,length\na,3000,1\nb,4000,2\nc,,3\nd,5000,1\ne,6000,2\n")
+	f.contains(f.ok("learn a.csv --units 2 -o a.map"),
+		"rows:       4\n", "columns:    2 (mass, length)\n", "left out as text: name", "1 row with a missing value, in column mass",
+		"column mass holds over 99% of the variance", "--standardize", "units:      2\n", "edges:      1\n")
+	if out := f.ok("learn a.csv --units 2 --standardize -o a.map"); strings.Contains(out, "variance") {
+		t.Errorf("advice that was already taken:\n%s", out)
+	}
+	f.contains(f.ok("export a.map --format json"), `"scale":[1`)
+}
+
+func TestSameRowsGiveTheSameMap(t *testing.T) {
+	f := withMap(t)
+	f.stdin = f.read("cells.csv")
+	lines := strings.SplitAfter(f.stdin, "\n")
+	f.write("1.csv", strings.Join(lines[:51], ""))
+	f.write("2.txt", strings.NewReplacer(",", ";", ".", ",", "\n", "\r\n").Replace("Part two\n"+lines[0]+strings.Join(lines[51:], "")))
+	for _, input := range []string{"-", "1.csv 2.txt", "cells.csv --columns x,y --workers 1", "cells.csv --separator , --header yes"} {
+		if f.ok("learn " + input + " --units 8 -o again.map"); f.read("again.map") != f.read("cells.map") {
+			t.Errorf("learn %s gives another map", input)
+		}
+	}
+	if f.ok("learn - --seed 1 --units 8 -o again.map"); f.read("again.map") == f.read("cells.map") {
+		t.Error("the seed changes nothing")
+	}
+}
+
+func TestInterruptLeavesTheEarlierMap(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send an interrupt")
+	}
+	f := newFolder(t)
+	f.write("a.map", "earlier")
+	before := f.list()
+	cmd := f.command("learn - --units 2 -o a.map")
+	stdin, _ := cmd.StdinPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	// This is more than a pipe holds, so the command is reading when it returns.
+	if _, err := stdin.Write([]byte(strings.Repeat("1,2\n3,5\n", 50_000))); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); err == nil || f.read("a.map") != "earlier" || f.list() != before {
+		t.Errorf("the command gave %v and left %s", err, f.list())
+	}
+}
+
+func TestDemo(t *testing.T) {
+	f := newFolder(t)
+	f.contains(f.ok("demo"), "units:      400\n", "components: 1\n", "topomap-demo.png")
+	f.contains(f.read("topomap-demo.png")[:8], "PNG")
+}
