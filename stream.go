@@ -41,7 +41,7 @@ type stream struct {
 	// The teacher holds mu to write the next fields, except while before is set.
 	// Other goroutines then read that instead.
 	mu     sync.Mutex
-	before *moment // the start of the long frame that is being learned
+	before *moment // the start of a long frame that is being learned, or was cancelled
 	units  *moving.Store
 	steps  uint64
 	random rand.PCG
@@ -95,6 +95,10 @@ func (c *Codebook) initialState() (*moving.State, error) {
 	}
 	state := moving.Initial(mat.DenseCopyOf(units.Dense()).RawMatrix().Data, c.Dim())
 	for unit, id := range c.ids {
+		// Only saved data from another program can have IDs that do not rise.
+		if id < 0 || id >= moving.MaxID || unit > 0 && id <= c.ids[unit-1] {
+			return nil, &SettingError{Field: fmt.Sprintf("the ID of unit %d", unit), Value: id, Want: "IDs that rise from 0, below 2^62"}
+		}
 		state.Units[unit].ID, state.NextID = int64(id), int64(id)+1
 	}
 	return state, nil
@@ -107,6 +111,20 @@ func (s *stream) begin(r rule, in inputs, m *moment) {
 
 func (s *stream) restore(m *moment) {
 	s.units, s.steps, s.random = moving.New(m.state, s.cols, s.space.Cosine), m.steps, m.random
+}
+
+// prepare readies the learner for a change, by undoing any cancelled frame.
+func (s *stream) prepare() error {
+	if s.rule == nil {
+		return errZeroLearner
+	}
+	if s.before != nil {
+		s.restore(s.before)
+		s.mu.Lock()
+		s.before = nil
+		s.mu.Unlock()
+	}
+	return nil
 }
 
 // now returns the learner as its last finished call left it. The caller holds mu.
@@ -124,8 +142,8 @@ func (s *stream) id(unit int) UnitID { return UnitID(s.units.ID(unit)) }
 // second is [NoUnit] while there is no other. A bad pattern changes nothing.
 // Observe allocates only to make room for new units and edges.
 func (s *stream) Observe(v mat.Vector) (first, second UnitID, err error) {
-	if s.rule == nil {
-		return NoUnit, NoUnit, errZeroLearner
+	if err := s.prepare(); err != nil {
+		return NoUnit, NoUnit, err
 	}
 	if err := rows.Vector(s.pattern, v, s.cols, s.space); err != nil {
 		return NoUnit, NoUnit, err
@@ -141,8 +159,8 @@ func (s *stream) Observe(v mat.Vector) (first, second UnitID, err error) {
 // Remove takes out a unit and its edges. Its neighbours stay, even those that
 // are left without an edge. An [OnlineGas] keeps its last two units.
 func (s *stream) Remove(id UnitID) error {
-	if s.rule == nil {
-		return errZeroLearner
+	if err := s.prepare(); err != nil {
+		return err
 	}
 	unit, ok := s.units.Find(int64(id))
 	if !ok {

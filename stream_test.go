@@ -373,6 +373,9 @@ func TestCancelledFrameLeavesNoTrace(t *testing.T) {
 			}
 		}
 		g.Notify(nil)
+		if !bytes.Equal(stateBytes(t, g), stateBytes(t, twin)) {
+			t.Error("the cancelled frames changed the state")
+		}
 		learnFrame(t, g, manifold.Torus(300, 2))
 		learnFrame(t, twin, manifold.Torus(300, 2))
 		if !bytes.Equal(stateBytes(t, g), stateBytes(t, twin)) {

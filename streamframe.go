@@ -18,8 +18,8 @@ import (
 // included, the learner is as it was and has announced no change. With SkipNaN,
 // a frame in which every row is skipped is no error.
 func (s *stream) Learn(ctx context.Context, frame mat.Matrix) error {
-	if s.rule == nil {
-		return errZeroLearner
+	if err := s.prepare(); err != nil {
+		return err
 	}
 	src, order, err := s.usableRows(ctx, frame)
 	if err != nil || len(order) == 0 {
@@ -73,15 +73,14 @@ func (s *stream) learnLong(ctx context.Context, src *rows.Source, order []int, q
 	s.before = s.now()
 	s.mu.Unlock()
 	queued := len(s.notices.queue)
-	err := s.learnRows(ctx, "learning", src, order, quick)
-	if err != nil {
-		s.restore(s.before)
+	if err := s.learnRows(ctx, "learning", src, order, quick); err != nil {
 		s.notices.queue = s.notices.queue[:queued]
+		return err // Going back takes time, so it is left to prepare.
 	}
 	s.mu.Lock()
 	s.before = nil
 	s.mu.Unlock()
-	return err
+	return nil
 }
 
 // learnRows shuffles the given rows and learns them, looking at the context at

@@ -126,7 +126,7 @@ func Decode(d *container.Decoder, cols int) *State {
 }
 
 func (s *State) checkUnits(d *container.Decoder, cols int) {
-	const maxID, maxSum = 1 << 62, 0x1p1000 // out of reach, and far from overflow
+	const maxSum = 0x1p1000 // out of reach, and far from overflow
 	switch {
 	case len(s.Units) > MaxUnits:
 		d.Failf("%d units, and the limit is %d", len(s.Units), MaxUnits)
@@ -134,7 +134,7 @@ func (s *State) checkUnits(d *container.Decoder, cols int) {
 		d.Failf("%d coordinates for %d units of %d columns", len(s.Points), len(s.Units), cols)
 	case !(s.Weight >= 1 && s.Weight <= maxWeight):
 		d.Failf("the weight of the errors is %g", s.Weight)
-	case s.NextID < 0 || s.NextID > maxID:
+	case s.NextID < 0 || s.NextID > MaxID:
 		d.Failf("the next ID is %d", s.NextID)
 	}
 	last := int64(-1)

@@ -8,8 +8,9 @@ package moving
 
 import "slices"
 
-// Limits that keep seats within a key, and ages within an int32.
+// Limits that keep seats within a key, ages within an int32, and IDs far from overflow.
 const (
+	MaxID    = 1 << 62
 	MaxUnits = 1 << 22
 	MaxAge   = 1<<31 - 2
 )
