@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"testing"
 
@@ -102,6 +103,24 @@ func TestOnlineGasKeepsWhatItsStartKnows(t *testing.T) {
 	got = reloaded(t, next).Graph()
 	if c := got.Codebook(); !slices.Equal(c.Columns(), names) || !slices.Equal(c.Space().Scale, scale) || got.UnitID(7) != 8 {
 		t.Errorf("columns %v, space %v, and the eighth ID %d", c.Columns(), c.Space(), got.UnitID(7))
+	}
+}
+
+func TestOnlineGasStartsFromIDsInAnyOrder(t *testing.T) {
+	data, err := os.ReadFile("testdata/saved/graph-v1.topomap") // Its IDs are 4, 2^40 and 0.
+	if err != nil {
+		t.Fatal(err)
+	}
+	var start topomap.Graph
+	if err := start.UnmarshalBinary(data); err != nil {
+		t.Fatal(err)
+	}
+	g, err := topomap.NewOnlineGas(start.Codebook(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if first, _, err := reloaded(t, g).Observe(start.Codebook().Units().RowView(1)); err != nil || first != 1<<40 {
+		t.Errorf("the second unit has the ID %d (%v)", first, err)
 	}
 }
 

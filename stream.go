@@ -1,9 +1,11 @@
 package topomap
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
@@ -80,7 +82,7 @@ func newMoment(state *moving.State, seed uint64) *moment {
 	return &moment{state: state, random: *rand.NewPCG(seed, sequence)}
 }
 
-// initialState returns the units of c, in its space.
+// initialState returns the units of c in its space, in the order of their IDs.
 func (c *Codebook) initialState() (*moving.State, error) {
 	if c.Len() > moving.MaxUnits {
 		return nil, fmt.Errorf("%w: %d units, and the limit for an online learner is %d", ErrTooLarge, c.Len(), moving.MaxUnits)
@@ -89,15 +91,22 @@ func (c *Codebook) initialState() (*moving.State, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.ids != nil { // A saved codebook may have them in any order.
+		order := make([]int, c.Len())
+		for unit := range order {
+			order[unit] = unit
+		}
+		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(c.ids[a], c.ids[b]) })
+		src = src.Pick(order)
+	}
 	units, err := src.All()
 	if err != nil {
 		return nil, err
 	}
 	state := moving.Initial(mat.DenseCopyOf(units.Dense()).RawMatrix().Data, c.Dim())
-	for unit, id := range c.ids {
-		// Only saved data from another program can have IDs that do not rise.
-		if id < 0 || id >= moving.MaxID || unit > 0 && id <= c.ids[unit-1] {
-			return nil, &SettingError{Field: fmt.Sprintf("the ID of unit %d", unit), Value: id, Want: "IDs that rise from 0, below 2^62"}
+	for unit, id := range slices.Sorted(slices.Values(c.ids)) {
+		if id < 0 || id >= moving.MaxID {
+			return nil, &SettingError{Field: "a unit's ID", Value: id, Want: "at least 0 and below 2^62"}
 		}
 		state.Units[unit].ID, state.NextID = int64(id), int64(id)+1
 	}
