@@ -34,14 +34,28 @@ func (p *panel) pack(all *rows.Block, units []int) {
 	p.resize(all.Stride, padded(len(units)))
 	for lane := 0; lane < p.lanes; lane += tileLanes {
 		tile, width := p.tile(lane)
-		if lane+width > len(units) {
+		own := units[lane:min(lane+width, len(units))]
+		if len(own) < width {
 			clear(tile)
 		}
-		for i, unit := range units[lane:min(lane+width, len(units))] {
-			for k, v := range all.Row(unit) {
+		i := 0
+		for ; i+4 <= len(own); i += 4 {
+			interleave(tile[i:], width, all.Row(own[i]), all.Row(own[i+1]), all.Row(own[i+2]), all.Row(own[i+3]))
+		}
+		for ; i < len(own); i++ {
+			for k, v := range all.Row(own[i]) {
 				tile[k*width+i] = v
 			}
 		}
+	}
+}
+
+// interleave writes four vectors to the first columns of a tile.
+func interleave(tile []float64, width int, a, b, c, d []float64) {
+	b, c, d = b[:len(a)], c[:len(a)], d[:len(a)]
+	for k := range a {
+		row := (*[4]float64)(tile[k*width:])
+		row[0], row[1], row[2], row[3] = a[k], b[k], c[k], d[k]
 	}
 }
 
