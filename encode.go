@@ -47,7 +47,8 @@ func (c *WinningCoder) EncodeRows(ctx context.Context, x mat.Matrix) (*Codes, er
 		Stage:     "encoding",
 		BlockRows: codes.blockRows,
 		Work: func(found *codeBlock, b *rows.Block) error {
-			err := c.encodeBlock(ctx, found, b)
+			found.reset()
+			err := c.encodeBlock(ctx, b, func(_ int, code Code) { found.add(code) })
 			codes.blocks[b.Start/codes.blockRows] = found.clone()
 			return err
 		},
@@ -70,17 +71,17 @@ func (c *WinningCoder) blockRows(ctx context.Context, n int) int {
 	return max(1, min(most, projections/lanes, products/lanes/c.Dim(), n/(2*rows.Workers(ctx))))
 }
 
-// encodeBlock sets dst to the codes of the rows of b.
-func (c *WinningCoder) encodeBlock(ctx context.Context, dst *codeBlock, b *rows.Block) error {
+// encodeBlock calls use with the code of each row of b, which it must not keep.
+func (c *WinningCoder) encodeBlock(ctx context.Context, b *rows.Block, use func(row int, code Code)) error {
 	e := c.encoders.Get().(*encoder)
 	defer c.encoders.Put(e)
 	projections, lanes := e.project(b.Data), c.dictionary.Lanes()
-	dst.reset()
 	for r := range b.Len {
-		dst.add(e.encode(ctx, b.Row(r), projections[r*lanes:][:lanes]))
+		code := e.encode(ctx, b.Row(r), projections[r*lanes:][:lanes])
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		use(r, code)
 	}
 	return nil
 }

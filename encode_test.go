@@ -3,7 +3,6 @@ package topomap_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -151,19 +150,6 @@ func TestLargeDictionaryStaysSmall(t *testing.T) {
 	wantCode(t, code, plainCodes(c.Units(), 1, x)[2], 1e-8*floats.Norm(x, 2))
 }
 
-// BenchmarkCoderShapes uses random directions, which have more winners than any
-// learned dictionary.
-func BenchmarkCoderShapes(b *testing.B) {
-	for _, cols := range []int{16, 64, 256, 1024} {
-		for _, units := range []int{32, 256, 2000, 10_000} {
-			b.Run(fmt.Sprintf("cols=%d/units=%d", cols, units), func(b *testing.B) {
-				c := coderOf(b, gaussianCloud(units, cols, 1), 1, topomap.SecondCorrection)
-				benchmarkEncodeRows(b, c, gaussianCloud(max(4, 200_000/units/(1+units/200)), cols, 2))
-			})
-		}
-	}
-}
-
 func benchmarkEncodeRows(b *testing.B, c *topomap.WinningCoder, x mat.Matrix) {
 	n, _ := x.Dims()
 	var codes *topomap.Codes
@@ -181,9 +167,8 @@ func BenchmarkCoder(b *testing.B) {
 	for i, v := range x.RawMatrix().Data {
 		narrow[i] = float32(v)
 	}
-	gas := topomap.NeuralGas{Units: 256, Space: topomap.Space{Cosine: true}}
-	units := orFail(gas.Fit(b.Context(), x, nil))(b).Units()
-	c := coderOf(b, units, 1, topomap.SecondCorrection)
+	c := startingCoder(b, x, 256)
+	units := c.Units()
 	code, row, r := codeOf(b, c, x.RawRowView(0)), new(mat.VecDense), 0
 
 	b.Run("EncodeRows/float64", func(b *testing.B) { benchmarkEncodeRows(b, c, x) })
@@ -198,6 +183,16 @@ func BenchmarkCoder(b *testing.B) {
 	b.Run("Decode", func(b *testing.B) {
 		var decoded mat.VecDense
 		benchmarkPerRow(b, 1, func() (any, error) { return nil, c.Decode(&decoded, code) })
+	})
+	b.Run("LearnCoder", func(b *testing.B) {
+		benchmarkPerRow(b, n, func() (any, error) { return topomap.LearnCoder(b.Context(), x, 256, nil) })
+	})
+	b.Run("MarshalBinary", func(b *testing.B) {
+		benchmarkPerRow(b, 256, func() (any, error) { return c.MarshalBinary() })
+	})
+	b.Run("UnmarshalBinary", func(b *testing.B) {
+		data := savedBytes(b, c)
+		benchmarkPerRow(b, 256, func() (any, error) { return nil, new(topomap.WinningCoder).UnmarshalBinary(data) })
 	})
 	b.Run("NewWinningCoder", func(b *testing.B) {
 		benchmarkPerRow(b, 256, func() (any, error) { return topomap.NewWinningCoder(units, nil) })

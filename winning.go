@@ -176,7 +176,17 @@ type CoderOptions struct {
 	// Stage stops the coder early. The zero value applies both corrections.
 	Stage Stage
 
-	// Seed fixes every random choice of LearnCoder. Zero is a seed like any other.
+	// The rest are for LearnCoder, which learns with both corrections whatever
+	// the Stage.
+
+	// Winners is the most winners that a row should have on average. More allow
+	// less error, and +Inf turns off the pull that holds them down. Zero means
+	// 17% more than the starting units have. A number far below theirs may be
+	// out of reach; fewer units then give fewer winners.
+	Winners float64
+	// Steps is the number of steps of descent. Zero means 300.
+	Steps int
+	// Seed fixes every random choice. Zero is a seed like any other.
 	Seed uint64
 }
 
@@ -194,6 +204,10 @@ func (o *CoderOptions) checked() (CoderOptions, error) {
 		return opts, &SettingError{Field: "CoderOptions.Alpha", Value: opts.Alpha, Want: "0.001 to 100"}
 	case opts.Stage < SecondCorrection || opts.Stage > Preliminary:
 		return opts, &SettingError{Field: "CoderOptions.Stage", Value: int(opts.Stage), Want: "SecondCorrection, FirstCorrection or Preliminary"}
+	case opts.Winners != 0 && !(opts.Winners >= 1):
+		return opts, &SettingError{Field: "CoderOptions.Winners", Value: opts.Winners, Want: "at least 1, or 0 for the default"}
+	case opts.Steps < 0:
+		return opts, &SettingError{Field: "CoderOptions.Steps", Value: opts.Steps, Want: "at least 0"}
 	}
 	return opts, nil
 }

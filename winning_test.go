@@ -128,6 +128,11 @@ func TestCoderWorkedCases(t *testing.T) {
 	}
 }
 
+func imagePatches(tb testing.TB, name string, n int, seed uint64) *mat.Dense {
+	tb.Helper()
+	return orFail(readPatches("testdata/"+name, n, seed))(tb)
+}
+
 // eachCodingJob runs test on dictionaries of several kinds, each with a few patterns.
 func eachCodingJob(t *testing.T, test func(t *testing.T, units, x *mat.Dense)) {
 	const patterns = 8
@@ -323,6 +328,9 @@ func TestNewWinningCoderRefuses(t *testing.T) {
 		{good, topomap.CoderOptions{Alpha: 0.0009}, topomap.ErrSetting, "Alpha"},
 		{good, topomap.CoderOptions{Alpha: 101}, topomap.ErrSetting, "Alpha"},
 		{good, topomap.CoderOptions{Alpha: math.NaN()}, topomap.ErrSetting, "Alpha"},
+		{good, topomap.CoderOptions{Winners: 0.5}, topomap.ErrSetting, "Winners"},
+		{good, topomap.CoderOptions{Winners: math.NaN()}, topomap.ErrSetting, "Winners"},
+		{good, topomap.CoderOptions{Steps: -1}, topomap.ErrSetting, "Steps"},
 		{good, topomap.CoderOptions{Stage: 3}, topomap.ErrSetting, "Stage"},
 		{good, topomap.CoderOptions{Stage: -1}, topomap.ErrSetting, "Stage"},
 	} {

@@ -1,17 +1,51 @@
 package topomap_test
 
 import (
+	"context"
+	"fmt"
 	"image/color"
 	"image/png"
+	"log"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
-	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/topomap/topomap"
 )
+
+// A dictionary learned from one photograph codes the patches of another.
+func ExampleLearnCoder() {
+	ctx := context.Background()
+	camera, err := readPatches("testdata/camera.png", 50_000, 1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	coder, err := topomap.LearnCoder(ctx, camera, 256, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	cat, err := readPatches("testdata/chelsea.png", 1000, 2)
+	if err != nil {
+		log.Fatal(err)
+	}
+	codes, err := coder.EncodeRows(ctx, cat)
+	if err != nil {
+		log.Fatal(err)
+	}
+	var lost mat.Dense
+	lost.Mul(codes, coder.Units())
+	lost.Sub(cat, &lost)
+	ratio := lost.Norm(2) / cat.Norm(2)
+	fmt.Printf("share of the units that win: %.1f\n", float64(codes.NNZ())/(1000*256))
+	fmt.Printf("share of the energy kept: %.1f\n", 1-ratio*ratio)
+	// Output:
+	// share of the units that win: 0.1
+	// share of the energy kept: 0.9
+}
 
 // readPatches returns n random 8×8 patches of an image's grey levels, from 0
 // to 1, each less its mean. It passes over those that are nearly flat.
@@ -38,9 +72,4 @@ func readPatches(path string, n int, seed uint64) (*mat.Dense, error) {
 		}
 	}
 	return patches, nil
-}
-
-func imagePatches(tb testing.TB, name string, n int, seed uint64) *mat.Dense {
-	tb.Helper()
-	return orFail(readPatches(filepath.Join("testdata", name), n, seed))(tb)
 }
