@@ -97,7 +97,7 @@ type dealer struct {
 
 func (d *dealer) deal() int {
 	if d.left == 0 {
-		bits := int(d.rng.Uint64() >> 40) //nolint:gosec // It has 24 bits.
+		bits := int(d.rng.Uint64() >> 40)
 		d.left, d.at, d.step = folds, bits%folds, bits/folds%folds|1
 	}
 	d.left, d.at = d.left-1, (d.at+d.step)%folds

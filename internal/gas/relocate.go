@@ -16,7 +16,7 @@ type vote struct {
 }
 
 func newVote(first, second search.Match) vote {
-	return vote{int32(first.Unit), int32(second.Unit), first.SqDist, second.SqDist} //nolint:gosec // They are below MaxUnits.
+	return vote{int32(first.Unit), int32(second.Unit), first.SqDist, second.SqDist}
 }
 
 // A census is what a batch's votes say about each unit.

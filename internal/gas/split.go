@@ -36,7 +36,7 @@ func (f *Fit) split(ctx context.Context, b batch, cells []int) ([]split, error) 
 	err := rows.Each(ctx, len(cells), func(worker, i int) {
 		w, u, halves := &workers[worker], cells[i], f.halves[2*i*stride:]
 		splits[i] = split{unit: u, halves: [2][]float64{halves[:stride], halves[stride:][:stride]}}
-		w.sample(f, b, u, float64(seed*uint64(2*u+1)>>11)*0x1p-53) //nolint:gosec // It is not negative.
+		w.sample(f, b, u, float64(seed*uint64(2*u+1)>>11)*0x1p-53)
 		x, err := b.Pick(w.picks).Read(&w.buffer, 0, len(w.picks))
 		if w.err = cmp.Or(w.err, err); err == nil {
 			w.twoMeans(&splits[i], f.Units.Row(u), &x, f.sphere)

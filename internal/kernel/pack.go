@@ -114,10 +114,10 @@ func (f Format) round(row []uint32, x []float32, loss *Loss, peak float64) {
 		by = 32767 / float32(length+least) // By the Cauchy–Schwarz inequality no sum overflows.
 		lost, _ = quantize16(row[rowHeader:], x, by)
 	case Float32:
-		copy(unsafe.Slice((*float32)(unsafe.Pointer(&row[rowHeader])), len(x)), x) //nolint:gosec // Both have 32 bits.
+		copy(unsafe.Slice((*float32)(unsafe.Pointer(&row[rowHeader])), len(x)), x)
 	}
 	step := 1 / by
-	row[0], row[1] = math.Float32bits(-2*step), uint32(-unitOffset*sum) //nolint:gosec // Only the bits matter.
+	row[0], row[1] = math.Float32bits(-2*step), uint32(-unitOffset*sum)
 	// The 1% covers the rounding of lost, and 2⁻²² the three roundings of each column.
 	loss.Error = 1.01*math.Sqrt(float64(lost))*float64(step) + 0x1p-22*length + least
 }
@@ -142,7 +142,7 @@ func (p *PackedUnits) Pack(format Format, frame *Frame, w []float64) {
 	p.data, p.Losses = resize(p.data, p.groups*(p.words+2)*Group), p.Losses[:0]
 	var flip uint32
 	if format == Int8 {
-		flip = 0x01010101 * uint32(unitOffset) //nolint:gosec // It is 0 or 128.
+		flip = 0x01010101 * uint32(unitOffset)
 	}
 	var some PackedRows
 	for g := range p.groups {
@@ -200,7 +200,7 @@ func quantizeGo(f Format, dst []uint32, x []float32, by float32) (lost float32, 
 	for c, v := range x {
 		v = float32(v * by)
 		q := int32(math.RoundToEven(float64(v)))
-		dst[c/per] |= uint32(q) & (1<<bits - 1) << (c % per * bits) //nolint:gosec // Only the bits matter.
+		dst[c/per] |= uint32(q) & (1<<bits - 1) << (c % per * bits)
 		lost, sum = lost+(v-float32(q))*(v-float32(q)), sum+q
 	}
 	return lost, sum

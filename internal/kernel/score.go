@@ -49,8 +49,6 @@ func scoreGo(f Format, dst []float32, rows []uint32, rowWords, nRows int, groups
 }
 
 // dot returns the product of a packed row and a unit, whose words are Group apart.
-//
-//nolint:gosec // The conversions take words apart.
 func (f Format) dot(row, unit []uint32, words int) float32 {
 	whole, sum := int32(row[1]), float32(0)
 	for i, x := range row[rowHeader:][:words] {
@@ -118,10 +116,10 @@ func (s *Sieve) Pick(dst []int32, first int32, scores, reach []float32, slack, b
 	n := 0
 	for _, word := range s.marks {
 		// A word seldom has two marks, so the first is taken without a branch.
-		dst[n] = first + int32(bits.TrailingZeros64(word|1<<63)) //nolint:gosec // It is below 64.
-		n += int((word | -word) >> 63)                           //nolint:gosec // It is 0 or 1.
+		dst[n] = first + int32(bits.TrailingZeros64(word|1<<63))
+		n += int((word | -word) >> 63)
 		for word &= word - 1; word != 0; word &= word - 1 {
-			dst[n] = first + int32(bits.TrailingZeros64(word)) //nolint:gosec // It is below 64.
+			dst[n] = first + int32(bits.TrailingZeros64(word))
 			n++
 		}
 		first += 64

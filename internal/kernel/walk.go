@@ -42,7 +42,7 @@ func (t *Tree) Walk(keys, x []float64, home, k int) {
 }
 
 // KeyUnit returns the unit of a key.
-func KeyUnit(key float64) int { return int(math.Float64bits(key) & (1<<UnitBits - 1)) } //nolint:gosec // It has 24 bits.
+func KeyUnit(key float64) int { return int(math.Float64bits(key) & (1<<UnitBits - 1)) }
 
 // Apart reports whether a key is so far above a lower one that Reference puts
 // their units in the same order.

@@ -60,7 +60,6 @@ func (t *tree) readKeys(list []Match, x, keys []float64) bool {
 	return true
 }
 
-//nolint:gosec // Rows and leaves are far fewer than 2³¹.
 func (t *tree) sortByLeaf(s *packetScratch, b *rows.Block) {
 	s.homes, s.order, s.next = rows.Resize(s.homes, b.Len), rows.Resize(s.order, b.Len), rows.Resize(s.next, t.Leaves+1)
 	clear(s.next)
@@ -94,7 +93,7 @@ func descend(nodes []int32, splits []split, x []float64, stride int) {
 	at := 0
 	for i, node := range nodes {
 		split := splits[node]
-		nodes[i] = 2*node + int32(oneIf(x[at+split.col] >= split.value)) //nolint:gosec // It is 0 or 1.
+		nodes[i] = 2*node + int32(oneIf(x[at+split.col] >= split.value))
 		at += stride
 	}
 }

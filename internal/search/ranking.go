@@ -129,7 +129,7 @@ func (r *ranker) searchAll(s *scratch, dst []Match, x []float64) {
 	for first := 0; first < r.units.Len; first += len(s.picks) {
 		picks := s.picks[:min(len(s.picks), r.units.Len-first)]
 		for i := range picks {
-			picks[i] = int32(first + i) //nolint:gosec // It is below MaxUnits.
+			picks[i] = int32(first + i)
 		}
 		list = r.offer(s, list, x, picks)
 	}

@@ -86,7 +86,7 @@ func newScreen(r ranker) *screen {
 }
 
 func (sc *screen) use(format kernel.Format) {
-	sc.format.Store(int32(format)) //nolint:gosec // It is at most 4.
+	sc.format.Store(int32(format))
 	sc.debt.Store(0)
 	sc.since.Store(0)
 }
@@ -169,7 +169,7 @@ func (sc *screen) searchChunk(s *scratch, dst []Match, run *rows.Block, k int, f
 			bound = math.MaxFloat32 // Below the units that only fill a group.
 		}
 		s.picks = rows.Resize(s.picks, n+1)
-		picks := s.picks[:s.sieve.Pick(s.picks, int32(i*chunkUnits), scores, c.reach, slack, float32(bound))] //nolint:gosec // It is below MaxUnits.
+		picks := s.picks[:s.sieve.Pick(s.picks, int32(i*chunkUnits), scores, c.reach, slack, float32(bound))]
 		if len(picks) > 0 {
 			s.filled[r] = len(sc.offer(s, list, run.Row(r), picks))
 			measured += len(picks)

@@ -23,7 +23,7 @@ type split struct {
 
 func newTree(r ranker) *tree {
 	units := r.units
-	leaves := 1 << bits.Len(uint((units.Len-1)/kernel.LeafUnits)) //nolint:gosec // It is not negative.
+	leaves := 1 << bits.Len(uint((units.Len-1)/kernel.LeafUnits))
 	t := &tree{
 		ranker: r,
 		Tree: kernel.Tree{
@@ -37,7 +37,7 @@ func newTree(r ranker) *tree {
 	}
 	all := make([]int32, units.Len)
 	for u := range all {
-		all[u] = int32(u) //nolint:gosec // It is below MaxUnits.
+		all[u] = int32(u)
 	}
 	t.build(1, all, make([]float64, units.Len))
 	return t
@@ -91,7 +91,7 @@ func (t *tree) fillLeaf(node int, members []int32) {
 		box[2*c], box[2*c+1] = low, max(low, high)
 	}
 	for i, u := range members {
-		values[t.Cols*kernel.LeafUnits+i] = math.Float64frombits(uint64(u)) //nolint:gosec // It is not negative.
+		values[t.Cols*kernel.LeafUnits+i] = math.Float64frombits(uint64(u))
 	}
 }
 

@@ -23,7 +23,7 @@ func findTwins(units *rows.Block) *twins {
 	seed, latest := maphash.MakeSeed(), make(map[uint64]int, units.Len) // The seed shows in no result.
 	for u := range units.Len {
 		row := units.Row(u)
-		hash := maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&row[0])), 8*len(row))) //nolint:gosec // Only the bits matter.
+		hash := maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&row[0])), 8*len(row)))
 		if twin, ok := latest[hash]; ok && slices.Equal(row, units.Row(twin)) {
 			t.next[twin] = u
 		} else {

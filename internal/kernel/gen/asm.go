@@ -85,7 +85,7 @@ func (a *asm) Pattern(e elem, bits int) vec {
 
 // Const takes a vector with the same number in every lane.
 func (a *asm) Const(e elem, x float64) vec {
-	return a.Pattern(e, byElem(e, int(math.Float32bits(float32(x))), int(math.Float64bits(x)))) //nolint:gosec // Only the bits matter.
+	return a.Pattern(e, byElem(e, int(math.Float32bits(float32(x))), int(math.Float64bits(x))))
 }
 
 // Arg returns the address of an argument or result that is not a slice.

@@ -105,7 +105,7 @@ func dispatch(arch, tag string) []byte {
 }
 
 func write(name string, data []byte) {
-	if err := os.WriteFile(filepath.Join("..", name), data, 0o644); err != nil { //nolint:gosec // Source is for all to read.
+	if err := os.WriteFile(filepath.Join("..", name), data, 0o644); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -37,7 +37,7 @@ func (m *neon) name(operand any) string {
 		return string(o)
 	case mem:
 		if o.index != "" {
-			m.emit("ADD", fmt.Sprintf("%s<<%d", o.index, bits.TrailingZeros(uint(o.scale))), string(o.base), string(neonAddress)) //nolint:gosec // It is 1 to 8.
+			m.emit("ADD", fmt.Sprintf("%s<<%d", o.index, bits.TrailingZeros(uint(o.scale))), string(o.base), string(neonAddress))
 			o.base = neonAddress
 		}
 		return fmt.Sprintf("%d(%s)", o.offset, o.base)
