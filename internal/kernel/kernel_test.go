@@ -1,0 +1,207 @@
+package kernel
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// onEachTier runs a test with every tier forced in turn.
+func onEachTier(t *testing.T, test func(t *testing.T, rng *rand.Rand)) {
+	for _, tier := range Tiers() {
+		t.Run(tier.Name, func(t *testing.T) {
+			defer Use(tier)()
+			test(t, rand.New(rand.NewPCG(1, 2)))
+		})
+	}
+}
+
+// guarded returns a copy of values between guards, which must be intact when
+// the test ends. A guard of NaN also spoils any result that has read it.
+func guarded[T float32 | float64 | uint32 | uint64 | int32](t *testing.T, values []T, guard T) []T {
+	fence := slices.Repeat([]T{guard}, 17)
+	all := slices.Concat(fence, values, fence)
+	t.Cleanup(func() {
+		for _, v := range slices.Concat(all[:len(fence)], all[len(fence)+len(values):]) {
+			if v != guard && !math.IsNaN(float64(v)) {
+				t.Errorf("a kernel wrote outside its %d elements", len(values))
+				return
+			}
+		}
+	})
+	return all[len(fence):][:len(values):len(values)]
+}
+
+func normals[T float32 | float64](t *testing.T, rng *rand.Rand, n int) []T {
+	values := make([]T, n)
+	for i := range values {
+		values[i] = T(rng.NormFloat64())
+	}
+	return guarded(t, values, T(math.NaN()))
+}
+
+func TestElementwiseKernels(t *testing.T) {
+	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
+		for n := range 75 {
+			got, x, w, single := normals[float64](t, rng, n), normals[float64](t, rng, n), normals[float64](t, rng, n), normals[float32](t, rng, n)
+			Widen(got, single)
+			Divide(got, w)
+			Scale(got, 3)
+			Pull(got, x, w, 0.25)
+			want := make([]float64, n)
+			for i := range want {
+				want[i] = float64(single[i])/w[i]*3 + 0.25*(x[i]-w[i])
+			}
+			if !floats.EqualApprox(got, want, 1e-14) || math.Abs(SumSquares(x)-floats.Dot(x, x)) > 1e-12 {
+				t.Fatalf("length %d:\ngot  %v\nwant %v", n, got, want)
+			}
+			for i := range x {
+				for _, bad := range []float64{math.NaN(), math.Inf(-1), 10.000001} {
+					if x[i] = bad; InRange(x, 10) {
+						t.Fatalf("%v at %d of %d is in range", bad, i, n)
+					}
+				}
+				if x[i] = -10; !InRange(x, 10) {
+					t.Fatalf("the limit itself is out of range")
+				}
+			}
+		}
+	})
+}
+
+func TestSqDists(t *testing.T) {
+	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
+		for _, cols := range []int{1, 7, 8, 16, 24, 32, 40, 48, 56, 64, 72} {
+			for n := range 10 {
+				x, units, got := normals[float64](t, rng, cols), normals[float64](t, rng, 9*cols), normals[float64](t, rng, n)
+				picks := guarded(t, []int32{8, 0, 3, 3, 1, 7, 2, 6, 5}[:n], -1<<30)
+				SqDists(got, x, units, picks)
+				for i, u := range picks {
+					w := units[int(u)*cols:][:cols]
+					if want := math.Pow(floats.Distance(x, w, 2), 2); !(math.Abs(got[i]-want) < 1e-13*want) || got[i] != SqDist(x, w) {
+						t.Fatalf("%d columns, unit %d: got %v, want %v", cols, u, got[i], want)
+					}
+				}
+			}
+		}
+	})
+}
+
+// padded returns n random points within length 1, padded to a multiple of 8.
+func padded(t *testing.T, rng *rand.Rand, n, cols int) (points []float64, stride int) {
+	stride = (cols + 7) &^ 7
+	points = normals[float64](t, rng, n*stride)
+	for point := range slices.Chunk(points, stride) {
+		clear(point[cols:])
+		floats.Scale(rng.Float64()/floats.Norm(point, 2), point)
+	}
+	return points, stride
+}
+
+func TestScoresKeepToTheirLosses(t *testing.T) {
+	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
+		for format, last := Active().Best(), false; !last; format = Active().Finer(format) {
+			last = format == Float32
+			for i := range 90 {
+				checkScores(t, rng, format, 1+i%13, 1+i, 1+i*7%41)
+			}
+		}
+		if !Active().Vectors() {
+			checkScores(t, rng, Int8, 7, 20, 19)
+		}
+	})
+}
+
+func checkScores(t *testing.T, rng *rand.Rand, format Format, nRows, nUnits, cols int) {
+	x, stride := padded(t, rng, nRows, cols)
+	w, _ := padded(t, rng, nUnits, cols)
+	frame := &Frame{Centre: make([]float64, stride), Scale: 1, Cols: cols}
+	var rows PackedRows
+	var units PackedUnits
+	rows.Pack(format, frame, x)
+	units.Pack(format, frame, w)
+	rows.words, units.data = guarded(t, rows.words, math.MaxUint32), guarded(t, units.data, math.MaxUint32)
+	scores := normals[float32](t, rng, nRows*units.Len())
+	Score(scores, &rows, 0, nRows, &units)
+
+	worst := map[Format]float64{Int8: 1.0 / 254, Int16: 1.0 / 65534, Float32: 3e-7}[format] * 1.02 * math.Sqrt(float64(cols))
+	for i, score := range scores {
+		r, u := i/units.Len(), i%units.Len()
+		if u >= nUnits {
+			if !math.IsInf(float64(score), 1) {
+				t.Fatalf("format %d: a filler scores %v", format, score)
+			}
+			continue
+		}
+		row, unit, a, b := x[r*stride:][:stride], w[u*stride:][:stride], rows.Losses[r], units.Losses[u]
+		bound := 2*(a.Error*math.Sqrt(b.Square)+(math.Sqrt(a.Square)+a.Error)*b.Error) + 1e-6
+		if want := floats.Dot(unit, unit) - 2*floats.Dot(row, unit); !(math.Abs(float64(score)-want) <= bound) || a.Error > worst {
+			t.Fatalf("format %d, %d × %d × %d: got %v, want %v within %v; row %+v", format, nRows, nUnits, cols, score, want, bound, a)
+		}
+	}
+}
+
+func TestSieve(t *testing.T) {
+	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
+		for n := Group; n <= 20*Group; n += Group {
+			scores, reach := normals[float32](t, rng, n), normals[float32](t, rng, n)
+			upper := make([]float32, n)
+			for u := range reach {
+				scores[u], reach[u] = float32(rng.IntN(200)), float32(rng.IntN(4)) // No rounding, and many ties.
+				upper[u] = scores[u] + reach[u]/2
+			}
+			slices.Sort(upper)
+			for _, k := range []int{1, 2, 5, 16, n/3 + 1, n} {
+				sieve := Sieve{minima: normals[float32](t, rng, n), marks: guarded(t, make([]uint64, (n+63)/64), 7)}
+				bound := sieve.Bound(scores, reach, 0.5, k)
+				if bound < upper[k-1] || bound > upper[min(4*k+4, n-1)] || k == 1 && bound != upper[0] {
+					t.Fatalf("%d scores, k %d: bound %v of %v", n, k, bound, upper)
+				}
+				var want []int32
+				for u := range int32(n) {
+					if scores[u]-reach[u]/2 <= bound {
+						want = append(want, 100+u)
+					}
+				}
+				got := guarded(t, make([]int32, n+1), -1)
+				if got = got[:sieve.Pick(got, 100, scores, reach, 0.5, bound)]; !slices.Equal(got, want) {
+					t.Fatalf("%d scores, k %d: picked %v, want %v", n, k, got, want)
+				}
+			}
+		}
+	})
+}
+
+// Package search tests Walk on real trees. Here every box holds everything.
+func TestWalkStaysInItsBuffers(t *testing.T) {
+	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
+		for i := range 40 {
+			cols, leaves, k := 1+i%9, 1<<(i%4), 1+i%7
+			tree := Tree{cols, leaves, guarded(t, slices.Repeat([]float64{-9, 9}, 2*leaves*cols), math.NaN()), normals[float64](t, rng, leaves*(cols+1)*LeafUnits)}
+			column := func(u, c int) *float64 { return &tree.Units[(u/LeafUnits*(cols+1)+c)*LeafUnits+u%LeafUnits] }
+			order := make([]int, leaves*LeafUnits)
+			for u := range order {
+				order[u], *column(u, cols) = u, math.Float64frombits(uint64(u))
+			}
+			keys, x := normals[float64](t, rng, (k+1)*PacketRows), normals[float64](t, rng, cols*PacketRows)
+			tree.Walk(keys, x, rng.IntN(leaves), k)
+			for r := range PacketRows {
+				distances := make([]float64, len(order))
+				for u := range distances {
+					for c := range cols {
+						distances[u] += math.Pow(x[c*PacketRows+r]-*column(u, c), 2)
+					}
+				}
+				floats.Argsort(distances, order)
+				for j, want := range order[:k] {
+					if got := KeyUnit(keys[j*PacketRows+r]); got != want {
+						t.Fatalf("%d columns, %d leaves: row %d, rank %d is unit %d, want %d", cols, leaves, r, j, got, want)
+					}
+				}
+			}
+		}
+	})
+}
