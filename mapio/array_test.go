@@ -12,6 +12,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap"
 )
 
 // npyFile returns a file of version 1 whose header is not padded, so that its
@@ -79,6 +83,26 @@ func TestNativeFloatsAreReadInPlace(t *testing.T) {
 	got, _ := d.X.(float32Matrix).RawFloat32()
 	if file := d.mappings[0]; !slices.Equal(got, values) || &view[byte](got)[0] != &file[len(file)-4*len(values)] {
 		t.Error("the matrix is not the mapped file")
+	}
+}
+
+func TestMissingRowsOfAMappedFile(t *testing.T) {
+	const rows = 2 * chunkSize / 4
+	for _, every := range []int{3, 50_000} { // copied, and left in place
+		values := make([]float32, rows)
+		var want []float32
+		for i := range values {
+			if values[i] = float32(math.NaN()); i%every != 1 {
+				values[i], want = float32(i), append(want, float32(i))
+			}
+		}
+		d, err := Open(t.Context(), nil, tempFile(t, "a.npy", alignedNpy(1, values)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !mat.Equal(d.X, topomap.Float32(len(want), 1, want)) || len(d.Missing) != rows-len(want) || d.Close() != nil {
+			t.Errorf("misread with a NaN in every %d rows", every)
+		}
 	}
 }
 

@@ -171,11 +171,15 @@ type store struct {
 	mapped bool // the last part lies in a mapped file
 }
 
+// partCost is about the memory that one more part of a stack takes. Where missing
+// values cut a mapped file into shorter runs, a copy is smaller and quicker.
+const partCost = 512
+
 // add keeps the rows of b that have no missing value.
 func (s *store) add(b *block) {
 	part := b.floats
 	switch complete := (b.len() - len(b.missing)) * b.stride(); {
-	case b.inPlace:
+	case b.inPlace && len(b.missing)*partCost < complete:
 		for run := range b.runs {
 			s.refer(run)
 		}

@@ -80,13 +80,13 @@ func (t *top) findWordHeader() bool {
 		data = len(t.records)
 	}
 	most, gap := 0, false
-	for i, r := range t.records[:min(data, 500)] {
+	for i, r := range t.records[:min(data, glance)] {
 		gap = gap || r.afterGap && t.numeric > 0
 		cells := t.align(r, t.records[data:])
 		if cells == nil || !t.isWordHeader(cells) {
 			continue
 		}
-		if n := countDistinct(cells); n > most || n == most && gap {
+		if n := t.countNames(cells); n > most || n == most && gap {
 			most, gap = n, false
 			t.titles, t.header, t.body = i, cells, t.records[i+1:]
 		}
@@ -95,6 +95,16 @@ func (t *top) findWordHeader() bool {
 		}
 	}
 	return t.header != nil
+}
+
+// countNames counts the distinct cells that are not numbers. An empty first
+// cell counts, as the name of a column of row labels.
+func (t *top) countNames(cells [][]byte) int {
+	names := slices.DeleteFunc(slices.Clone(cells), func(cell []byte) bool { return t.kindOf(cell) == numberKind })
+	if len(cells[0]) == 0 {
+		return countDistinct(names) + 1
+	}
+	return countDistinct(names)
 }
 
 // isWordHeader reports whether cells name the numeric columns. One word among
@@ -137,7 +147,9 @@ func (t *top) isNumberHeader(cells [][]byte, below []record) (is, doubt bool) {
 	}
 	enough := len(below) >= 8
 	if len(run) == t.width && countsFrom(run, 0) {
-		return fractional > 0 && (enough || t.width >= 3), t.width >= 5
+		next := t.risingNumbers(below[0].cells)
+		counting := len(next) > 0 && countsFrom(next, next[0]) // then the first row is nothing special
+		return fractional > 0 && (enough || t.width >= 3), t.width >= 5 && !counting
 	}
 	return false, enough && len(run) >= 3 && fractional >= len(run)
 }
@@ -189,6 +201,7 @@ func (t *top) align(r record, below []record) [][]byte {
 // haveRowNames reports whether the rows start as R's write.table starts them,
 // with a name that has no place in the header.
 func (t *top) haveRowNames(rows []record) bool {
+	rows = rows[:min(len(rows), glance)]
 	firsts := make([][]byte, len(rows))
 	for i, r := range rows {
 		firsts[i] = r.cells[0]

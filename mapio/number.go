@@ -26,9 +26,10 @@ func scanNumber(text []byte, mark byte) (value float64, n int) {
 		return 0, 0
 	}
 	var sign uint64
-	if text[0] == '-' {
+	switch text[0] {
+	case '-':
 		sign, n = 1<<63, 1
-	} else if text[0] == '+' {
+	case '+':
 		n = 1
 	}
 	mantissa, end := scanDigits(text, n, 0)

@@ -18,7 +18,7 @@ import (
 // is mapped, not copied, unless columns are chosen. It must not be changed
 // until the result is closed. All else takes the memory of its numbers.
 //
-// Open follows [topomap.WithWorkers], and reports the stage "reading", in KiB,
+// Open follows [topomap.WithWorkers], and reports the stage "loading", in KiB,
 // to [topomap.WithProgress]. A fault in a file is an [*Error].
 func Open(ctx context.Context, opts *Options, paths ...string) (*Data, error) {
 	return gather(opts, func(r *reader) error { return r.readPaths(ctx, paths) })
@@ -177,7 +177,7 @@ func (r *reader) readFile(ctx context.Context, f *file) (err error) {
 		if b.len() > 0 {
 			useErr = r.use(from, b)
 		}
-		rows.Report(ctx, "reading", int((r.done+f.done(src, b))>>10), int(r.total>>10))
+		rows.Report(ctx, "loading", int((r.done+f.done(src, b))>>10), int(r.total>>10))
 		return useErr
 	})
 	r.done += max(f.size, f.read)

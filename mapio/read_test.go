@@ -112,7 +112,7 @@ func TestScanGivesWhatOpenGives(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer whole.Close()
-	if last.Stage != "reading" || last.Done != last.Total || last.Total < 3000 {
+	if last.Stage != "loading" || last.Done != last.Total || last.Total < 3000 {
 		t.Errorf("the last progress is %+v", last)
 	}
 	var missing []int

@@ -34,6 +34,9 @@ func (d *dialect) kindOf(cell []byte) kind {
 	return textKind
 }
 
+// glance is the number of rows in which the separator and the header are sought.
+const glance = 500
+
 // A record is one row of a sample.
 type record struct {
 	cells    [][]byte
@@ -111,7 +114,7 @@ func findDialect(text []byte, opts *Options) *dialect {
 	try := func(separator byte) *sample {
 		d := newDialect(separator, opts.Missing)
 		d.hashRows = hasHashRows(text)
-		return newSample(d, text, 1, 500)
+		return newSample(d, text, 1, glance)
 	}
 	if opts.Separator != 0 {
 		return try(opts.Separator).dialect

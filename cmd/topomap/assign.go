@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/mapio"
 )
 
@@ -56,8 +57,10 @@ type assigner struct {
 	codebook *topomap.Codebook
 	groups   []int // nil for no such column
 
+	header       string
 	rows, unused int
-	text         []byte
+	lines        []topomap.Match // of one batch
+	texts        [][]byte        // one for each worker
 }
 
 func (a *assigner) run(ctx context.Context, opts *mapio.Options, paths []string) error {
@@ -65,9 +68,9 @@ func (a *assigner) run(ctx context.Context, opts *mapio.Options, paths []string)
 	if isTerminal(os.Stdout) {
 		ctx = quiet // the bar would get between the lines
 	}
-	a.text = []byte("row,unit,distance\n")
+	a.header, a.texts = "row,unit,distance\n", make([][]byte, rows.Workers(ctx))
 	if a.groups != nil {
-		a.text = []byte("row,unit,distance,group\n")
+		a.header = "row,unit,distance,group\n"
 	}
 	err := mapio.Scan(ctx, opts, func(batch *mapio.Data) error {
 		for _, note := range batch.Notes {
@@ -77,7 +80,7 @@ func (a *assigner) run(ctx context.Context, opts *mapio.Options, paths []string)
 		if err != nil {
 			return batch.Locate(err)
 		}
-		return a.print(batch, matches)
+		return a.print(ctx, batch, matches)
 	}, paths...)
 	if err == nil && a.unused > 0 {
 		cause := "a missing value"
@@ -111,8 +114,8 @@ func (a *assigner) search(ctx context.Context, x mat.Matrix) ([]topomap.Match, e
 
 // fillZeroRows lists the rows of zeros, and gives them a direction in a copy of x.
 func fillZeroRows(x mat.Matrix) (_ mat.Matrix, zero []int) {
-	rows, cols := x.Dims()
-	for row := range rows {
+	n, cols := x.Dims()
+	for row := range n {
 		c := 0
 		for c < cols && x.At(row, c) == 0 {
 			c++
@@ -131,7 +134,10 @@ func fillZeroRows(x mat.Matrix) (_ mat.Matrix, zero []int) {
 	return filled, zero
 }
 
-func (a *assigner) print(batch *mapio.Data, matches []topomap.Match) error {
+// print writes the lines of a batch. For narrow rows that is more work than the
+// search, so each worker spells a share of them.
+func (a *assigner) print(ctx context.Context, batch *mapio.Data, matches []topomap.Match) error {
+	a.lines = a.lines[:0]
 	missing := batch.Missing
 	for row := range batch.Len() {
 		match := topomap.Match{Unit: -1}
@@ -140,17 +146,35 @@ func (a *assigner) print(batch *mapio.Data, matches []topomap.Match) error {
 		} else {
 			match, matches = matches[0], matches[1:]
 		}
-		a.addLine(match)
+		if a.lines = append(a.lines, match); match.Unit < 0 {
+			a.unused++
+		}
 	}
-	_, err := os.Stdout.Write(a.text)
-	a.text = a.text[:0]
+	share := len(a.lines)/len(a.texts) + 1
+	err := rows.Each(ctx, len(a.texts), func(_, i int) {
+		text := a.texts[i][:0]
+		for row := i * share; row < min((i+1)*share, len(a.lines)); row++ {
+			text = a.appendLine(text, a.rows+row, a.lines[row])
+		}
+		a.texts[i] = text
+	})
+	a.rows += len(a.lines)
+	for _, text := range a.texts {
+		if err == nil {
+			_, err = os.Stdout.Write(text)
+		}
+	}
 	return err
 }
 
-func (a *assigner) addLine(match topomap.Match) {
-	text := append(strconv.AppendInt(a.text, int64(a.rows), 10), ',')
-	if a.rows++; match.Unit < 0 {
-		a.unused++
+// appendLine puts the header before the first row, so that a file which is
+// refused at once gives no output.
+func (a *assigner) appendLine(text []byte, row int, match topomap.Match) []byte {
+	if row == 0 {
+		text = append(text, a.header...)
+	}
+	text = append(strconv.AppendInt(text, int64(row), 10), ',')
+	if match.Unit < 0 {
 		text = append(text, ',')
 	} else {
 		text = append(strconv.AppendInt(text, int64(match.Unit), 10), ',')
@@ -161,5 +185,5 @@ func (a *assigner) addLine(match topomap.Match) {
 			text = strconv.AppendInt(text, int64(a.groups[match.Unit]), 10)
 		}
 	}
-	a.text = append(text, '\n')
+	return append(text, '\n')
 }

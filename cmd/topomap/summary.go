@@ -35,7 +35,7 @@ func (s *summary) addData(data *mapio.Data, space topomap.Space) {
 	rows, cols := data.X.Dims()
 	s.add("rows", "%d", rows)
 	if data.Columns == nil {
-		s.add("columns", "%d", cols)
+		s.add("columns", "%d (no header)", cols)
 	} else {
 		s.add("columns", "%d (%s)", cols, listNames(data.Columns))
 	}
