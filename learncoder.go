@@ -251,27 +251,14 @@ func startOnSphere(ctx context.Context, x mat.Matrix, units int, seed uint64) (*
 	if len(kept) < units {
 		return nil, nil, fmt.Errorf("%w: %d rows that are not zero, for %d units", ErrTooFewRows, len(kept), units)
 	}
-	if src.Space.Cosine = true; len(kept) < src.Rows {
-		src, x = src.Pick(kept), pickedRows{x, kept}
+	src.Space.Cosine = true
+	if len(kept) < src.Rows {
+		src = src.Pick(kept)
 	}
-	placed, err := NeuralGas{Units: units, Seed: seed, Space: Space{Cosine: true}}.Fit(ctx, x, nil)
+	placed, err := NeuralGas{Units: units, Seed: seed, Space: Space(src.Space)}.fitSource(ctx, src, nil)
 	if err != nil {
 		return nil, nil, err
 	}
 	start, err := readUnits(placed.Units(), src.Space)
 	return src, start, err
-}
-
-// pickedRows is a view of some rows of a matrix.
-type pickedRows struct {
-	all  mat.Matrix
-	rows []int
-}
-
-func (m pickedRows) At(i, j int) float64 { return m.all.At(m.rows[i], j) }
-func (m pickedRows) T() mat.Matrix       { return mat.Transpose{Matrix: m} }
-
-func (m pickedRows) Dims() (r, c int) {
-	_, c = m.all.Dims()
-	return len(m.rows), c
 }
