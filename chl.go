@@ -48,7 +48,7 @@ type HebbOptions struct {
 	// Sigma is the width σ of each unit's Gaussian receptive field. It changes
 	// the links' strengths, never which links there are. Zero means the median
 	// of the positive distances from a unit to its nearest neighbour, or 1 if
-	// there are none. Past 4,096 units the median is of that many, evenly chosen.
+	// there are none. Past 1,024 units the median is of that many, evenly chosen.
 	Sigma float64
 }
 
@@ -108,7 +108,7 @@ func (h *CompetitiveHebb) Learn(ctx context.Context, x mat.Matrix, weights []flo
 	index := h.codebook.index
 	pass := rows.Pass[lesson]{
 		Stage:     "linking",
-		BlockRows: index.BlockRows(ctx, src.Rows, 2),
+		BlockRows: index.Prepare(ctx, src.Rows, 2),
 		Work: func(l *lesson, b *rows.Block) error {
 			l.pairs, l.links = rows.Resize(l.pairs, 2*b.Len), rows.Resize(l.links, b.Len)
 			if err := index.Block(ctx, l.pairs, b, 2); err != nil {
@@ -154,7 +154,7 @@ func (h *CompetitiveHebb) Graph() *Graph {
 
 // medianSpacing returns the default of [HebbOptions.Sigma].
 func (c *Codebook) medianSpacing(ctx context.Context) (float64, error) {
-	sample := make([]int, min(c.Len(), 4096))
+	sample := make([]int, min(c.Len(), 1024))
 	for i := range sample {
 		sample[i] = int(int64(i) * int64(c.Len()) / int64(len(sample)))
 	}

@@ -124,14 +124,19 @@ func (c *Codebook) Nearest(v mat.Vector) (Match, error) {
 // NearestK fills dst with the len(dst) units nearest to v, nearest first.
 // It does not allocate.
 func (c *Codebook) NearestK(dst []Match, v mat.Vector) error {
-	if err := c.checkK(len(dst)); err != nil {
-		return err
+	if c == nil || c.units == nil || len(dst) < 1 || len(dst) > c.units.Len {
+		return c.checkK(len(dst))
+	}
+	found := unsafe.Slice((*search.Match)(&dst[0]), len(dst))
+	if x := rows.AsIs(v, c.Dim(), &c.space); x != nil {
+		c.index.Nearest(found, x)
+		return nil
 	}
 	x := patterns.Get().(*[]float64)
 	*x = rows.Resize(*x, c.units.Stride)
 	err := rows.Vector(*x, v, c.Dim(), c.space)
 	if err == nil {
-		c.index.Nearest(unsafe.Slice((*search.Match)(&dst[0]), len(dst)), *x)
+		c.index.Nearest(found, *x)
 	}
 	patterns.Put(x)
 	return err

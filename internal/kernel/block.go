@@ -54,7 +54,13 @@ func ScanPoints(scan *BlockScan, v []float64, block []BlockRow, first Key) {
 	scanPoints(scan, v, &block[0], &laneSeats, first)
 }
 
-func scanPointsGo(scan *BlockScan, v []float64, block *BlockRow, _ *BlockKeys, first Key) {
+// ScanUnits is like ScanPoints, with a seat given for each lane.
+func ScanUnits(scan *BlockScan, v []float64, block []BlockRow, seats *BlockKeys) {
+	_ = block[len(v)-1]
+	scanPoints(scan, v, &block[0], seats, 0)
+}
+
+func scanPointsGo(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first Key) {
 	var sums BlockRow
 	rows := unsafe.Slice(block, len(v))
 	for c, x := range v {
@@ -67,7 +73,7 @@ func scanPointsGo(scan *BlockScan, v []float64, block *BlockRow, _ *BlockKeys, f
 			break
 		}
 	}
-	scan.fill(&sums, first, scan.Least)
+	scan.fill(&sums, seats, first, scan.Least)
 }
 
 // ScanBoxes is like ScanPoints for a block of boxes, with a row for each low
@@ -78,7 +84,7 @@ func ScanBoxes(scan *BlockScan, v []float64, block []BlockRow, first Key) {
 	scanBoxes(scan, v, &block[0], &laneSeats, first)
 }
 
-func scanBoxesGo(scan *BlockScan, v []float64, block *BlockRow, _ *BlockKeys, first Key) {
+func scanBoxesGo(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first Key) {
 	var sums BlockRow
 	rows := unsafe.Slice(block, 2*len(v))
 	for c, x := range v {
@@ -88,13 +94,13 @@ func scanBoxesGo(scan *BlockScan, v []float64, block *BlockRow, _ *BlockKeys, fi
 			sums[i] += float64(d * d)
 		}
 	}
-	scan.fill(&sums, first, [3]Key{math.MaxUint64, math.MaxUint64, math.MaxUint64})
+	scan.fill(&sums, seats, first, [3]Key{math.MaxUint64, math.MaxUint64, math.MaxUint64})
 }
 
-func (s *BlockScan) fill(sums *BlockRow, first Key, least [3]Key) {
+func (s *BlockScan) fill(sums *BlockRow, seats *BlockKeys, first Key, least [3]Key) {
 	a, b, c := least[0], least[1], least[2]
 	for i, sum := range sums {
-		key := math.Float64bits(sum)&^SeatMask | first | Key(i)
+		key := math.Float64bits(sum)&^SeatMask | first | seats[i]
 		s.Keys[i] = key
 		a, b, c = min(a, key), min(b, max(a, key)), min(c, max(b, key))
 	}

@@ -473,13 +473,11 @@ TEXT ·kthScoreNEON(SB), NOSPLIT, $0-92
 	VDUP R5, V1.S4
 	MOVD $0, R5
 l1:
+	MOVD R5, R6
 	VMOV V1.B16, V2.B16
 	VMOV V1.B16, V3.B16
 	VMOV V1.B16, V4.B16
 	VMOV V1.B16, V5.B16
-	MOVD R5, R6
-	CMP R4, R6
-	BGE l2
 l3:
 	ADD R6<<2, R2, R25
 	FMOVQ 0(R25), F6
@@ -488,23 +486,23 @@ l3:
 	WORD $0x4e3fcc06 // fmla v6 v0 v31
 	WORD $0x4ea6f442 // fmin v2 v2 v6
 	ADD R6<<2, R2, R25
-	FMOVQ 16(R25), F7
+	FMOVQ 16(R25), F6
 	ADD R6<<2, R3, R25
 	FMOVQ 16(R25), F31
-	WORD $0x4e3fcc07 // fmla v7 v0 v31
-	WORD $0x4ea7f463 // fmin v3 v3 v7
+	WORD $0x4e3fcc06 // fmla v6 v0 v31
+	WORD $0x4ea6f463 // fmin v3 v3 v6
 	ADD R6<<2, R2, R25
-	FMOVQ 32(R25), F8
+	FMOVQ 32(R25), F6
 	ADD R6<<2, R3, R25
 	FMOVQ 32(R25), F31
-	WORD $0x4e3fcc08 // fmla v8 v0 v31
-	WORD $0x4ea8f484 // fmin v4 v4 v8
+	WORD $0x4e3fcc06 // fmla v6 v0 v31
+	WORD $0x4ea6f484 // fmin v4 v4 v6
 	ADD R6<<2, R2, R25
-	FMOVQ 48(R25), F9
+	FMOVQ 48(R25), F6
 	ADD R6<<2, R3, R25
 	FMOVQ 48(R25), F31
-	WORD $0x4e3fcc09 // fmla v9 v0 v31
-	WORD $0x4ea9f4a5 // fmin v5 v5 v9
+	WORD $0x4e3fcc06 // fmla v6 v0 v31
+	WORD $0x4ea6f4a5 // fmin v5 v5 v6
 	ADD R1, R6
 	CMP R4, R6
 	BLT l3

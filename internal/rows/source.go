@@ -4,11 +4,15 @@
 package rows
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/internal/fault"
+	"github.com/topomap/topomap/internal/kernel"
 )
 
 // MaxCols is the most columns that a matrix may have.
@@ -20,9 +24,10 @@ type Source struct {
 	Rows, Cols int
 	Space      Space
 
-	layout  layout
-	picks   []int // the matrix's row for each of ours; nil for all
-	checked bool  // the values are known to be in range and in the space
+	layout   layout
+	divisors []float64 // see Space.divisors
+	picks    []int     // the matrix's row for each of ours; nil for all
+	checked  bool      // the values are known to be in range and in the space
 }
 
 // Open returns the rows of x in a space. They must have cols columns, unless
@@ -46,7 +51,7 @@ func Open(x mat.Matrix, cols int, space Space) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Source{Rows: n, Cols: c, Space: space, layout: l}, nil
+	return &Source{Rows: n, Cols: c, Space: space, layout: l, divisors: space.divisors()}, nil
 }
 
 // Pick returns the given rows of s as a source. It may keep the slice.
@@ -63,10 +68,15 @@ func (s *Source) Pick(rows []int) *Source {
 	return &sub
 }
 
-// All returns a copy of all the rows.
+// All returns a copy of all the rows, made on all cores.
 func (s *Source) All() (*Block, error) {
-	b := NewBlock(s.Rows, s.Cols)
-	return b, s.fill(b)
+	all, size := NewBlock(s.Rows, s.Cols), 4*BlockRows(s.Cols)
+	errs := make([]error, (s.Rows+size-1)/size)
+	_ = Each(context.Background(), len(errs), func(_, i int) {
+		b := all.Slice(i*size, min((i+1)*size, s.Rows))
+		errs[i] = s.fill(&b)
+	})
+	return all, cmp.Or(errs...)
 }
 
 // Read returns n rows from start on. They lie in *buffer, which grows as
@@ -102,14 +112,43 @@ func (s *Source) copyTo(b *Block) {
 }
 
 func (s *Source) enter(b *Block) error {
-	if s.checked {
+	if s.checked || s.Space.enter(b, s.divisors) {
 		return nil
 	}
-	if bad := s.Space.enter(b); bad != nil {
-		bad.Row = pick(0, s.picks, b.Start+bad.Row)
-		return bad
+	again := NewBlock(b.Len, b.Cols) // Go through the rows one by one, for the first fault.
+	again.Start = b.Start
+	s.copyTo(again)
+	for i := range again.Len {
+		if bad := s.Space.enterRow(again.Row(i), b.Cols); bad != nil {
+			bad.Row = pick(0, s.picks, b.Start+i)
+			return bad
+		}
 	}
-	return nil
+	return fmt.Errorf("%w: the matrix changed while it was read", fault.ErrValue)
+}
+
+// AsIs returns v's own storage if that is what Vector would write, and otherwise nil.
+func AsIs(v mat.Vector, cols int, space *Space) []float64 {
+	dense, _ := v.(*mat.VecDense)
+	if dense == nil || !space.Plain() || Stride(cols) != cols {
+		return nil
+	}
+	raw := dense.RawVector()
+	if raw.N != cols || raw.Inc != 1 {
+		return nil
+	}
+	x, size := raw.Data[:cols], 0.0
+	if cols > 2*Wide {
+		size = math.Sqrt(kernel.SumSquares(x))
+	} else {
+		for _, value := range x {
+			size += math.Abs(value)
+		}
+	}
+	if !(size <= fault.MaxValue/2) {
+		return nil
+	}
+	return x
 }
 
 // Vector checks that v has cols usable values, and writes them to dst in the

@@ -44,22 +44,40 @@ func (s Space) Leave(b *Block) {
 	}
 }
 
-// enter checks the rows and takes them into the space, in place. It returns
-// the first fault, by its row in b.
-func (s Space) enter(b *Block) *fault.ValueError {
-	if s.Plain() && kernel.InRange(b.Data, fault.MaxValue) {
+// divisors returns Scale for a few padded rows in a run, so that narrow rows
+// too are divided a vector at a time.
+func (s Space) divisors() []float64 {
+	if s.Scale == nil {
 		return nil
 	}
-	for i := range b.Len {
-		if bad := s.enterRow(b.Row(i), b.Cols); bad != nil {
-			bad.Row = i
-			return bad
-		}
-	}
-	return nil
+	row := slices.Repeat([]float64{1}, Stride(len(s.Scale)))
+	copy(row, s.Scale)
+	return slices.Repeat(row, max(1, 64/len(row)*8))
 }
 
-// enterRow is enter for one padded row.
+// enter takes the rows into the space, in place. It reports false, and leaves
+// them in any state, if enterRow would find a fault in one.
+func (s Space) enter(b *Block, divisors []float64) bool {
+	if !kernel.InRange(b.Data, fault.MaxValue) {
+		return false
+	}
+	if divisors != nil {
+		for run := range slices.Chunk(b.Data, len(divisors)) {
+			kernel.Divide(run, divisors)
+		}
+		if !kernel.InRange(b.Data, fault.MaxValue) {
+			return false
+		}
+	}
+	for i := 0; s.Cosine && i < b.Len; i++ {
+		if !Normalize(b.Row(i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// enterRow checks one padded row and takes it into the space, in place.
 func (s Space) enterRow(row []float64, cols int) *fault.ValueError {
 	if c := outOfRange(row); c >= 0 {
 		return &fault.ValueError{Col: c, Value: row[c]}
@@ -91,8 +109,19 @@ func outOfRange(row []float64) int {
 
 // Normalize scales a padded row to length 1. It reports false for a zero row.
 func Normalize(row []float64) bool {
-	square := kernel.SumSquares(row)
-	if square < 0x1p-900 { // The squares may have underflowed.
+	var square float64
+	if len(row) < Wide { // Two calls would cost more than these few columns.
+		for _, v := range row {
+			square += v * v
+		}
+		if by := 1 / math.Sqrt(square); square >= 0x1p-900 {
+			for c := range row {
+				row[c] *= by
+			}
+			return true
+		}
+	}
+	if square = kernel.SumSquares(row); square < 0x1p-900 { // The squares may have underflowed.
 		kernel.Scale(row, 0x1p600)
 		if square = kernel.SumSquares(row); square == 0 {
 			return false

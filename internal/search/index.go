@@ -1,7 +1,7 @@
 // Package search finds the nearest of a fixed set of units, exactly.
 //
-// Three methods propose candidates: a tree for narrow rows, a screen in low
-// precision for wide ones, and a direct loop where there are few units to rule
+// Several methods propose candidates: a tree for narrow rows, a screen in low
+// precision for wide ones, and a plain loop where there are few units to rule
 // out. A cost model chooses between them. One ranking then orders candidates as
 // kernel.Reference does, so the choice never shows in a result.
 package search
@@ -9,6 +9,7 @@ package search
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
@@ -29,45 +30,67 @@ type Index struct {
 	Units *rows.Block
 
 	ranker
-	twins  func() *twins // nil if all units differ
-	tree   func() *tree
-	screen func() *screen
-	visits func() float64 // see tree.probe
+	twins  lazy[twins] // nil if all units differ
+	tree   lazy[tree]
+	fan    lazy[fan]
+	screen lazy[screen] // nil if the units cannot be screened
+	visits lazy[float64]
+
+	demand atomic.Int64        // the rows asked for so far, up to treeAtRows
+	single atomic.Pointer[fan] // set once the fan is known to be best for one row
 }
 
+// lazy is a value that is built once, when it is first wanted.
+type lazy[T any] struct {
+	once  sync.Once
+	value *T
+}
+
+func (l *lazy[T]) get(build func() *T) *T {
+	l.once.Do(func() { l.value = build() })
+	return l.value
+}
+
+func (l *lazy[T]) set(value *T) { l.get(func() *T { return value }) }
+
 // New returns an index of the units, which must not change while it is in use.
-func New(units *rows.Block) *Index {
-	ix := newIndex(units)
-	ix.twins = sync.OnceValue(func() *twins { return findTwins(units) })
-	if len(units.Data) > 1<<20 { // Building cannot be cancelled, so a long build is done now.
-		ix.Nearest(make([]Match, 1), units.Row(0))
-	}
+func New(units *rows.Block) *Index { return &Index{Units: units, ranker: newRanker(units)} }
+
+// newDistinct is New without the look for equal units, which only saves time.
+func newDistinct(units *rows.Block) *Index {
+	ix := New(units)
+	ix.twins.set(nil)
 	return ix
 }
 
 // Moved returns an index of the same units after they have moved a little.
 // It keeps what was learned about how to search them.
 func (ix *Index) Moved() *Index {
-	next := newIndex(ix.Units)
-	if ix.mayUseTree() && ix.Units.Cols >= rows.Wide {
-		visits := ix.visits()
-		next.visits = func() float64 { return visits }
+	next := newDistinct(ix.Units)
+	if ix.visits.value != nil {
+		next.visits.set(ix.visits.value)
 	}
 	return next
 }
 
-func newIndex(units *rows.Block) *Index {
-	ix := &Index{Units: units, ranker: newRanker(units), twins: func() *twins { return nil }}
-	ix.tree = sync.OnceValue(func() *tree { return newTree(ix.ranker) })
-	ix.screen = sync.OnceValue(func() *screen { return newScreen(ix.ranker) })
-	ix.visits = sync.OnceValue(func() float64 { return ix.tree().probe() })
-	return ix
+func (ix *Index) getTwins() *twins { return ix.twins.get(func() *twins { return findTwins(ix.Units) }) }
+
+func (ix *Index) getTree(ctx context.Context) *tree {
+	return ix.tree.get(func() *tree { return newTree(ctx, ix.ranker) })
+}
+
+func (ix *Index) getFan(ctx context.Context) *fan {
+	return ix.fan.get(func() *fan { return newFan(ix.getTree(ctx)) })
+}
+
+func (ix *Index) getScreen() *screen {
+	return ix.screen.get(func() *screen { return newScreen(ix.ranker) })
 }
 
 // scratch is the memory of one search.
 type scratch struct {
-	picks    []int32   // candidate units
-	dists    []float64 // their squared distances
+	run      []int32   // see searchAll
+	dists    []float64 // see offer
 	sorted   []Match   // see insertSorted
 	distinct []Match   // see twins
 	screenScratch
@@ -78,21 +101,24 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // Nearest fills dst with the units nearest to a padded row, nearest first.
 func (ix *Index) Nearest(dst []Match, x []float64) {
-	row := rows.Block{Len: 1, Cols: ix.Units.Cols, Stride: ix.Units.Stride, Data: x}
-	_ = ix.Block(context.Background(), dst, &row, len(dst)) // Only a context can fail it.
+	if f := ix.single.Load(); f != nil && len(dst) <= 2 && f.searchFew(dst, x) {
+		return
+	}
+	ctx, row := context.Background(), rows.Block{Len: 1, Cols: ix.Units.Cols, Stride: ix.Units.Stride, Data: x}
+	_ = ix.Block(ctx, dst, &row, len(dst)) // Only a context can fail it.
 }
 
 // Block fills dst[r*k:r*k+k] with the k units nearest to each row r of b.
 // It fails only if the context is cancelled.
 func (ix *Index) Block(ctx context.Context, dst []Match, b *rows.Block, k int) (err error) {
 	s := scratches.Get().(*scratch)
-	if t := ix.twins(); t != nil {
+	if t := ix.getTwins(); t != nil {
 		err = t.search(ctx, s, &ix.ranker, dst, b, k)
 	} else {
 		err = ix.search(ctx, s, dst, b, k)
 	}
 	scratches.Put(s)
-	if err == nil && b.Cols >= rows.Wide {
+	if err == nil && b.Cols >= rows.Wide && (k > 1 || b.Cols > maxFastCols) {
 		for r := range b.Len {
 			ix.settle(dst[r*k:][:k], b.Row(r))
 		}
@@ -101,18 +127,24 @@ func (ix *Index) Block(ctx context.Context, dst []Match, b *rows.Block, k int) (
 }
 
 func (ix *Index) search(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
-	method, _ := ix.plan(b.Len, k)
+	if b.Len == 1 {
+		ix.expect(kernel.TileRows / 2) // Alone, a row costs as much as several.
+	}
+	method, _ := ix.plan(ctx, b.Len, k)
 	switch {
-	case method == byScreen && ix.screen() != nil:
-		return ix.screen().search(ctx, s, dst, b, k)
+	case method == byScreen && ix.getScreen() != nil:
+		return ix.getScreen().search(ctx, s, dst, b, k)
 	case method == byPackets:
-		return ix.tree().searchPackets(ctx, s, dst, b, k)
+		return ix.searchPackets(ctx, s, dst, b, k)
+	case method == byFan && b.Len == 1 && k <= 2 && ix.single.Load() == nil:
+		ix.single.Store(ix.getFan(ctx))
 	}
 	for r := range b.Len {
-		if method == byTree {
-			ix.tree().searchRow(s, dst[r*k:][:k], b.Row(r))
-		} else {
-			ix.searchAll(s, dst[r*k:][:k], b.Row(r))
+		list, x := dst[r*k:][:k], b.Row(r)
+		if method != byFan {
+			ix.searchAll(s, list, x)
+		} else if f := ix.getFan(ctx); k > 2 || !f.searchFew(list, x) {
+			f.searchRow(s, list, x)
 		}
 		if r%16 == 15 && ctx.Err() != nil {
 			return ctx.Err()

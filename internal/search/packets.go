@@ -17,8 +17,9 @@ type packetScratch struct {
 
 // searchPackets sorts the rows by their leaf, and takes neighbours through the
 // tree together, one to a vector lane.
-func (t *tree) searchPackets(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
+func (ix *Index) searchPackets(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
 	const width = kernel.PacketRows
+	t := ix.getTree(ctx)
 	t.sortByLeaf(&s.packetScratch, b)
 	s.columns, s.keys = rows.Resize(s.columns, t.Cols*width), rows.Resize(s.keys, (k+1)*width)
 	for first := 0; first < b.Len; first += width {
@@ -32,7 +33,7 @@ func (t *tree) searchPackets(ctx context.Context, s *scratch, dst []Match, b *ro
 		t.Walk(s.keys, s.columns, int(s.homes[packet[len(packet)/2]]), k)
 		for lane, r := range packet {
 			if list, x := dst[int(r)*k:][:k], b.Row(int(r)); !t.readKeys(list, x, s.keys[lane:]) {
-				t.searchRow(s, list, x)
+				ix.getFan(ctx).searchRow(s, list, x)
 			}
 		}
 		if first%(16*width) == 0 && ctx.Err() != nil {
@@ -49,12 +50,10 @@ func (t *tree) readKeys(list []Match, x, keys []float64) bool {
 		if !kernel.Apart(key, keys[(j+1)*kernel.PacketRows]) {
 			return false
 		}
-		u := kernel.KeyUnit(key)
-		list[j].Unit = u
-		if len(x) < rows.Wide {
-			list[j].SqDist = kernel.Reference(x, t.units.Data[u*len(x):])
+		if u := kernel.KeyUnit(key); len(x) < rows.Wide { // match, without the call
+			list[j] = Match{u, kernel.Reference(x, t.units.Data[u*len(x):])}
 		} else {
-			list[j].SqDist = kernel.SqDist(x, t.units.Row(u))
+			list[j] = t.match(x, u)
 		}
 	}
 	return true

@@ -12,7 +12,7 @@ type method int
 
 const (
 	byLoop    method = iota // every unit
-	byTree                  // one row at a time through the tree
+	byFan                   // one row at a time through the tree
 	byPackets               // neighbouring rows together through the tree
 	byScreen
 )
@@ -21,50 +21,80 @@ const (
 var forced *method
 
 const (
-	maxTreeCols  = 64
-	maxPacketK   = 256
-	probeAtUnits = 2048 // with fewer units, even a perfect tree saves little on wide rows
+	maxTreeCols = 64
+	maxPacketK  = 256
+
+	// Whether a tree prunes wide rows depends on the data, and shows only once it
+	// is built. That takes as long as screening thousands of rows, and with few
+	// units even a perfect tree saves little.
+	treeAtRows  = 4096
+	treeAtUnits = 1024
 )
 
-func (ix *Index) mayUseTree() bool {
-	return ix.Units.Cols < rows.Wide || ix.Units.Cols <= maxTreeCols && ix.Units.Len >= probeAtUnits
+// expect notes that n more rows are to be searched.
+func (ix *Index) expect(n int) {
+	if ix.demand.Load() < treeAtRows {
+		ix.demand.Add(int64(n))
+	}
+}
+
+// treeVisits returns the number of the fan's leaves that a row visits, if
+// that is known or worth finding out.
+func (ix *Index) treeVisits(ctx context.Context) (visits float64, known bool) {
+	cols := float64(ix.Units.Cols)
+	switch {
+	case cols < rows.Wide:
+		return 1 + 0.04*cols*cols*cols, true
+	case cols > maxTreeCols || ix.Units.Len < treeAtUnits*max(1, ix.Units.Cols/16) || ix.demand.Load() < treeAtRows:
+		return 0, false
+	}
+	return *ix.visits.get(func() *float64 {
+		visits := ix.getFan(ctx).probe()
+		return &visits
+	}), true
 }
 
 // plan returns the cheapest method for a block of n rows, and its rough cost in
 // cycles a row. The constants were measured on Zen 5; only their ratios matter.
-func (ix *Index) plan(n, k int) (best method, cost float64) {
+func (ix *Index) plan(ctx context.Context, n, k int) (best method, cost float64) {
 	if forced != nil {
 		return *forced, 1000
 	}
 	tier := kernel.Active()
 	units, cols, lanes := float64(ix.Units.Len), float64(ix.Units.Cols), float64(tier.Lanes())
+	ranks, ranking := float64(k), float64(k)*(30+float64(min(k, sortAtRanks))/2)
+	distance := ix.distanceCost()
+	best, cost = byLoop, units*distance+ranking
 	consider := func(m method, c float64) {
 		if c < cost {
 			best, cost = m, c
 		}
 	}
-	ranks, ranking := float64(k), float64(k)*(30+float64(min(k, sortAtRanks))/2)
-	distance := ix.distanceCost()
-	best, cost = byLoop, units*distance+ranking
+	if n == 1 { // The fan alone needs no scratch and no plan.
+		cost += 150
+	}
+	if tier.Vectors() && cols >= rows.Wide && cols <= kernel.MaxPackedCols {
+		consider(byScreen, 150+cols/2+units*scoreCost(tier.Best(), cols, n)+(ranks+2)*distance+ranking+float64(250*oneIf(n == 1)))
+	}
+	if cols > maxTreeCols {
+		return best, cost
+	}
 
-	leaves := units / kernel.LeafUnits
-	visits := leaves + 1
-	if ix.mayUseTree() {
-		if ix.Units.Cols < rows.Wide {
-			visits = min(visits, 1+0.1*cols*cols*cols)
-		} else {
-			visits = ix.visits()
-		}
-		visits = min(leaves+1, visits*(1+ranks/16))
-		consider(byTree, 100+visits*(60+kernel.LeafUnits*distance)+2*ranking)
+	leaves := units/kernel.LeafUnits + 1
+	visits := leaves/fanLeaves + 0.5
+	if pruned, known := ix.treeVisits(ctx); known {
+		visits = min(visits, pruned*(1+ranks/32))
 	}
-	if tier.Vectors() && ix.Units.Cols <= maxTreeCols && k <= maxPacketK && n >= kernel.PacketRows/2 && float64(n) >= leaves/8 {
-		spread := 2 + kernel.PacketRows*leaves/float64(n)
-		leaf := kernel.LeafUnits * (1.5*cols + ranks + 3) / (2 * lanes)
-		consider(byPackets, 40+3*cols+ranks*distance+min(leaves+1, visits*spread)*leaf)
+	perLeaf := 50 + cols*fanOut/lanes*float64(1+oneIf(len(ix.Units.Data) > 1<<16))
+	if k <= 2 {
+		consider(byFan, 1.3*visits*perLeaf+ranks*distance)
+	} else {
+		consider(byFan, 1.3*visits*(perLeaf+80)+fanOut*distance+3*ranking)
 	}
-	if tier.Vectors() && ix.Units.Cols >= rows.Wide && ix.Units.Cols <= kernel.MaxPackedCols {
-		consider(byScreen, 200+cols/2+units*scoreCost(tier.Best(), cols, n)+(ranks+2)*distance+ranking)
+	if tier.Vectors() && k <= maxPacketK && n >= kernel.PacketRows/2 {
+		// A packet visits the leaves that its rows span, and those around them.
+		visited := min(leaves, visits*fanLeaves*(1+kernel.PacketRows/2*leaves/float64(n)))
+		consider(byPackets, 40+4*cols+ranks*distance+visited*kernel.LeafUnits*(1.5*cols+ranks+3)/(2*lanes))
 	}
 	return best, cost
 }
@@ -90,30 +120,40 @@ func scoreCost(format kernel.Format, cols float64, n int) float64 {
 	return (words/2 + 3) / float64(2*kernel.Active().Lanes())
 }
 
-// BlockRows returns the best size of block for finding the k nearest units of
-// n rows. It depends on the number of workers.
-func (ix *Index) BlockRows(ctx context.Context, n, k int) int {
+// Prepare builds, on all workers, what finding the k nearest units of n rows
+// needs. It returns the best size of block, which depends on their number.
+func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 	const (
 		leastCycles = 1e5     // worth waking a worker for
 		mostCycles  = 3e7     // soon over, if it is cancelled
 		mostMatches = 1 << 17 // 2 MB
 	)
-	size := rows.BlockRows(ix.Units.Cols)
-	if ix.mayUseTree() { // Packets need several rows for each leaf.
-		size = min(max(size, ix.Units.Len), 4*size)
+	if t := ix.getTwins(); t != nil {
+		return max(1, min(t.distinct.Prepare(ctx, n, min(k, len(t.first))), mostMatches/k))
 	}
-	method, cost := ix.plan(min(n, size), k)
-	size = min(size, int(mostCycles/cost))
-	if method == byScreen { // It looks at the context itself.
-		size = max(min(rows.BlockRows(ix.Units.Cols), size), min(runRows, 4*rows.BlockRows(ix.Units.Cols)))
+	ix.expect(n)
+	cached := rows.BlockRows(ix.Units.Cols)
+	size := min(max(cached, ix.Units.Len), 8*cached) // Packets need several rows for each leaf.
+	method, cost := ix.plan(ctx, min(n, size), k)
+	switch {
+	case method == byPackets:
+		ix.getTree(ctx)
+	case method == byScreen && ix.getScreen() != nil:
+		ix.getScreen().pack(ctx)
+		size, cost = min(max(cached/2, runRows), 4*cached), min(cost, mostCycles/runRows) // It looks at the context itself.
+	case method == byFan:
+		ix.getFan(ctx)
+		fallthrough
+	default:
+		size = cached
 	}
-	size = max(1, min(size, mostMatches/k))
+	size = max(1, min(size, int(mostCycles/cost), mostMatches/k))
 
-	// Give every worker the same number of blocks, if there are only a few.
-	workers := max(1, min(rows.Workers(ctx), int(float64(n)*cost/leastCycles)))
-	blocks := (n + size*workers - 1) / (size * workers) * workers
-	size = (n + blocks - 1) / blocks
-	if method == byScreen {
+	// Give every worker the same number of blocks, in case there are only a few.
+	workers := int(max(1, min(float64(rows.Workers(ctx)), float64(n)*cost/leastCycles)))
+	blocks := max(1, (n+size*workers-1)/(size*workers)) * workers
+	size = max(1, (n+blocks-1)/blocks)
+	if method == byScreen && size > kernel.TileRows {
 		size += (kernel.TileRows - size%kernel.TileRows) % kernel.TileRows
 	}
 	return size

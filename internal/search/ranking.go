@@ -31,6 +31,14 @@ func newRanker(units *rows.Block) ranker {
 	return ranker{units, float64(units.Cols+8) * 0x1p-51}
 }
 
+// match returns a unit with the distance that every method reports for it.
+func (r *ranker) match(x []float64, unit int) Match {
+	if len(x) < rows.Wide {
+		return Match{unit, kernel.Reference(x, r.units.Row(unit))}
+	}
+	return Match{unit, kernel.SqDist(x, r.units.Row(unit))}
+}
+
 // above returns the distance past which a unit is surely farther than one at d.
 func (r *ranker) above(d float64) float64 { return d + d*r.tolerance + underflow }
 
@@ -47,6 +55,9 @@ func (r *ranker) limit(list []Match) float64 {
 func (r *ranker) offer(s *scratch, list []Match, x []float64, picks []int32) []Match {
 	s.dists = rows.Resize(s.dists, len(picks))
 	kernel.SqDists(s.dists, x, r.units.Data, picks)
+	if k := cap(list); len(list) == 0 && k <= 2 && len(picks) >= k && takeFew(list[:k], picks, s.dists) {
+		return list[:k]
+	}
 	if cap(list) >= sortAtRanks && len(picks) >= sortAtRanks {
 		return r.insertSorted(s, list, x, picks)
 	}
@@ -58,6 +69,24 @@ func (r *ranker) offer(s *scratch, list []Match, x []float64, picks []int32) []M
 		}
 	}
 	return list
+}
+
+// takeFew fills a list of one or two with no branch to mispredict. It reports
+// false if there is a near tie.
+func takeFew(list []Match, picks []int32, dists []float64) bool {
+	const place = 1<<kernel.UnitBits - 1
+	const none = math.MaxInt64
+	var first, second, third uint64 = none, none, none
+	for i, d := range dists {
+		key := math.Float64bits(d)&^place | uint64(i)
+		first, second, third = min(first, key), min(second, max(first, key)), min(third, max(second, key))
+	}
+	list[0] = Match{int(picks[first&place]), dists[first&place]}
+	if len(list) == 1 {
+		return second-first > 2*place
+	}
+	list[1] = Match{int(picks[second&place]), dists[second&place]}
+	return second-first > 2*place && third-second > 2*place
 }
 
 // insertSorted inserts many candidates, nearest first, so that few are moved.
@@ -125,9 +154,9 @@ func (r *ranker) settle(list []Match, x []float64) {
 // searchAll fills dst from every unit.
 func (r *ranker) searchAll(s *scratch, dst []Match, x []float64) {
 	list := dst[:0:len(dst)]
-	s.picks = rows.Resize(s.picks, min(max(256, 4*len(dst)), r.units.Len))
-	for first := 0; first < r.units.Len; first += len(s.picks) {
-		picks := s.picks[:min(len(s.picks), r.units.Len-first)]
+	s.run = rows.Resize(s.run, min(max(256, 4*len(dst)), r.units.Len))
+	for first := 0; first < r.units.Len; first += len(s.run) {
+		picks := s.run[:min(len(s.run), r.units.Len-first)]
 		for i := range picks {
 			picks[i] = int32(first + i)
 		}

@@ -53,10 +53,12 @@ type chunk struct {
 }
 
 type screenScratch struct {
-	packed kernel.PackedRows
-	sieve  kernel.Sieve
-	scores []float32
-	filled [runRows]int // the length of each row's list
+	packed         kernel.PackedRows
+	sieve          kernel.Sieve
+	scores         []float32
+	picks          []int32
+	slacks, bounds [runRows]float32
+	filled         [runRows]int // the length of each row's list
 }
 
 // newScreen returns nil if the units are so close together that their squared
@@ -89,6 +91,12 @@ func (sc *screen) use(format kernel.Format) {
 	sc.format.Store(int32(format))
 	sc.debt.Store(0)
 	sc.since.Store(0)
+}
+
+// pack packs the chunks on all workers, until the context is cancelled.
+func (sc *screen) pack(ctx context.Context) {
+	format := kernel.Format(sc.format.Load())
+	_ = rows.Each(ctx, len(sc.chunks[format]), func(_, i int) { sc.chunk(format, i) }) // The search will report it.
 }
 
 func (sc *screen) chunk(format kernel.Format, i int) *chunk {
@@ -146,33 +154,36 @@ func (sc *screen) searchChunk(s *scratch, dst []Match, run *rows.Block, k int, f
 	if format == kernel.Float32 {
 		gamma += 1.01 * 0x1p-24 * float64(run.Cols)
 	}
-	s.scores = rows.Resize(s.scores, min(tile, run.Len)*n)
-	for r := range run.Len {
-		if r%tile == 0 {
-			kernel.Score(s.scores, &s.packed, r, min(tile, run.Len-r), &c.units)
-		}
-		loss, list := s.packed.Losses[r], dst[r*k:r*k+s.filled[r]:r*k+k]
-		if !(loss.Square <= kernel.MaxSquare) {
-			if i == 0 {
-				sc.searchAll(s, list[:k], run.Row(r))
+	s.scores, s.picks = rows.Resize(s.scores, min(tile, run.Len)*n), rows.Resize(s.picks, n+1)
+	for first := 0; first < run.Len; first += tile {
+		losses := s.packed.Losses[first:min(first+tile, run.Len)]
+		kernel.Score(s.scores, &s.packed, first, len(losses), &c.units)
+
+		// The bounds come first, in a loop of their own, so that their latencies overlap.
+		for t, loss := range losses {
+			r, slack := first+t, c.slack(loss, gamma)
+			var bound float64
+			if s.filled[r] < k {
+				bound = float64(s.sieve.Bound(s.scores[t*n:][:n], c.reach, slack, k))
+			} else {
+				bound = dst[r*k+k-1].SqDist*sc.frame.Scale*sc.frame.Scale - loss.Square
 			}
-			continue
+			if bound += sc.margin(loss); bound > math.MaxFloat32 {
+				bound = math.MaxFloat32 // Below the units that only fill a group.
+			}
+			s.slacks[r], s.bounds[r] = slack, float32(bound)
 		}
-		scores, slack := s.scores[r%tile*n:][:n], c.slack(loss, gamma)
-		var bound float64
-		if len(list) < k {
-			bound = float64(s.sieve.Bound(scores, c.reach, slack, k))
-		} else {
-			bound = list[k-1].SqDist*sc.frame.Scale*sc.frame.Scale - loss.Square
-		}
-		if bound += sc.margin(loss); bound > math.MaxFloat32 {
-			bound = math.MaxFloat32 // Below the units that only fill a group.
-		}
-		s.picks = rows.Resize(s.picks, n+1)
-		picks := s.picks[:s.sieve.Pick(s.picks, int32(i*chunkUnits), scores, c.reach, slack, float32(bound))]
-		if len(picks) > 0 {
-			s.filled[r] = len(sc.offer(s, list, run.Row(r), picks))
-			measured += len(picks)
+		for t, loss := range losses {
+			r := first + t
+			list := dst[r*k : r*k+s.filled[r] : r*k+k]
+			if loss.Square > kernel.MaxSquare {
+				if i == 0 {
+					sc.searchAll(s, list[:k], run.Row(r))
+				}
+			} else if m := s.sieve.Pick(s.picks, int32(i*chunkUnits), s.scores[t*n:][:n], c.reach, s.slacks[r], s.bounds[r]); m > 0 {
+				s.filled[r] = len(sc.offer(s, list, run.Row(r), s.picks[:m]))
+				measured += m
+			}
 		}
 	}
 	return measured

@@ -114,8 +114,8 @@ func everyWay(units *rows.Block, f func(name string, ix *Index)) {
 		m := byScreen
 		forced = &m
 		for format, last := tier.Best(), false; units.Cols >= rows.Wide && !last; format = tier.Finer(format) {
-			if ix := newIndex(units); ix.screen() != nil {
-				ix.screen().use(format)
+			if ix := newDistinct(units); ix.getScreen() != nil {
+				ix.getScreen().use(format)
 				f(fmt.Sprint(tier.Name, ", format ", format), ix)
 			}
 			last = format == kernel.Float32
@@ -136,7 +136,9 @@ func checkEveryWay(t *testing.T, units, x *rows.Block, k int) {
 		if err := ix.Block(context.Background(), got, x, k); err != nil {
 			t.Fatal(err)
 		}
-		ix.Nearest(got[:k], x.Row(0))
+		for r := range min(3, x.Len) {
+			ix.Nearest(got[r*k:][:k], x.Row(r))
+		}
 		for i, w := range want {
 			if g := got[i]; g.Unit != w.Unit || math.Abs(g.SqDist-w.SqDist) > 1e-12*w.SqDist {
 				t.Fatalf("%s: %d units, %d rows, %d columns, k %d: row %d, rank %d is %v, want %v",
@@ -230,7 +232,7 @@ func TestScreenChangesFormat(t *testing.T) {
 		if err := ix.Block(context.Background(), make([]Match, x.Len), x, 1); err != nil {
 			t.Fatal(err)
 		}
-		if got := kernel.Format(ix.screen().format.Load()); (got == tier.Best()) != want {
+		if got := kernel.Format(ix.getScreen().format.Load()); (got == tier.Best()) != want {
 			t.Errorf("format %d; want the fastest: %t", got, want)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 func (ix *Index) Pass(ctx context.Context, stage string, n, k int) *rows.Pass[[]Match] {
 	return &rows.Pass[[]Match]{
 		Stage:     stage,
-		BlockRows: ix.BlockRows(ctx, n, k),
+		BlockRows: ix.Prepare(ctx, n, k),
 		Work: func(found *[]Match, b *rows.Block) error {
 			*found = rows.Resize(*found, b.Len*k)
 			return ix.Block(ctx, *found, b, k)

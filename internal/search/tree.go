@@ -1,10 +1,12 @@
 package search
 
 import (
+	"context"
 	"math"
 	"math/bits"
 
 	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/rows"
 )
 
 // A tree is a k-d tree with up to kernel.LeafUnits units in a leaf.
@@ -21,7 +23,9 @@ type split struct {
 	value float64
 }
 
-func newTree(r ranker) *tree {
+// newTree builds on all the context's workers, but does not stop for it: the
+// tree outlives the call.
+func newTree(ctx context.Context, r ranker) *tree {
 	units := r.units
 	leaves := 1 << bits.Len(uint((units.Len-1)/kernel.LeafUnits))
 	t := &tree{
@@ -39,7 +43,7 @@ func newTree(r ranker) *tree {
 	for u := range all {
 		all[u] = int32(u)
 	}
-	t.build(1, all, make([]float64, units.Len))
+	t.build(context.WithoutCancel(ctx), rows.Workers(ctx), 1, all, make([]float64, units.Len))
 	return t
 }
 
@@ -47,7 +51,7 @@ func (t *tree) box(node int) []float64 { return t.Boxes[2*node*t.Cols:][:2*t.Col
 
 // build fills a node from its units. It keeps leaves full, and so leaves some
 // empty. keys is as long as members, and is overwritten.
-func (t *tree) build(node int, members []int32, keys []float64) {
+func (t *tree) build(ctx context.Context, workers, node int, members []int32, keys []float64) {
 	if node >= t.Leaves {
 		t.fillLeaf(node, members)
 		return
@@ -63,8 +67,12 @@ func (t *tree) build(node int, members []int32, keys []float64) {
 		selectNth(keys, members, half)
 		t.splits[node] = split{col, keys[half]}
 	}
-	t.build(2*node, members[:half], keys[:half])
-	t.build(2*node+1, members[half:], keys[half:])
+	if workers > 1 && len(members) > 2048 {
+		t.buildChildren(ctx, workers, node, members, keys, half)
+	} else {
+		t.build(ctx, 1, 2*node, members[:half], keys[:half])
+		t.build(ctx, 1, 2*node+1, members[half:], keys[half:])
+	}
 
 	box, second := t.box(node), t.box(2*node+1)
 	copy(box, t.box(2*node))
@@ -75,10 +83,20 @@ func (t *tree) build(node int, members []int32, keys []float64) {
 	}
 }
 
+// buildChildren builds both at once, with half the workers each.
+func (t *tree) buildChildren(ctx context.Context, workers, node int, members []int32, keys []float64, half int) {
+	ends := [3]int{0, half, len(members)}
+	_ = rows.Each(ctx, 2, func(_, i int) { // Nothing cancels ctx.
+		t.build(ctx, (workers+i)/2, 2*node+i, members[ends[i]:ends[i+1]], keys[ends[i]:ends[i+1]])
+	})
+}
+
+func (t *tree) leaf(l int) []float64 { return t.Units[l*(t.Cols+1)*kernel.LeafUnits:] }
+
 func (t *tree) fillLeaf(node int, members []int32) {
 	leaf, box := node-t.Leaves, t.box(node)
 	t.members[leaf] = members
-	values := t.Units[leaf*(t.Cols+1)*kernel.LeafUnits:]
+	values := t.leaf(leaf)
 	for c := range t.Cols {
 		column, low, high := values[c*kernel.LeafUnits:][:kernel.LeafUnits], kernel.Far, -kernel.Far
 		for i, u := range members {
@@ -97,8 +115,9 @@ func (t *tree) fillLeaf(node int, members []int32) {
 
 // widestColumn returns the column that varies most in a sample of the units.
 func (t *tree) widestColumn(members []int32) (widest int) {
-	const sample = 32
-	var sums, squares [maxTreeCols]float64
+	const sample = 16
+	var room [2 * maxTreeCols]float64
+	sums, squares := room[:t.Cols], room[t.Cols:][:t.Cols]
 	origin, n := t.units.Row(int(members[0]))[:t.Cols], 0.0
 	for i, step := 0, 1+len(members)/sample; i < len(members); i += step {
 		for c, v := range t.units.Row(int(members[i]))[:t.Cols] {
@@ -152,61 +171,4 @@ func oneIf(b bool) int {
 		return 1
 	}
 	return 0
-}
-
-// searchRow fills dst for one row, and returns the number of leaves it visited.
-func (t *tree) searchRow(s *scratch, dst []Match, x []float64) int {
-	w := walker{tree: t, scratch: s, limit: math.Inf(1)}
-	w.visit(1, dst[:0:len(dst)], x)
-	return w.leaves
-}
-
-// A walker takes one row through the tree.
-type walker struct {
-	*tree
-	scratch *scratch
-	limit   float64
-	leaves  int
-}
-
-// visit goes down to the leaf on x's side, and on its way back tries each other child.
-func (w *walker) visit(top int, list []Match, x []float64) []Match {
-	node := top
-	for node < w.Leaves {
-		split := w.splits[node]
-		node = 2*node + oneIf(x[split.col] >= split.value)
-	}
-	list = w.offer(w.scratch, list, x, w.members[node-w.Leaves])
-	w.limit = w.tree.limit(list)
-	w.leaves++
-	for ; node > top; node /= 2 {
-		split := w.splits[node/2]
-		if d := x[split.col] - split.value; d*d <= w.limit && w.gap(node^1, x) <= w.limit {
-			list = w.visit(node^1, list, x)
-		}
-	}
-	return list
-}
-
-// gap returns the squared distance from x to a node's box. Rounding is
-// monotonic, so the reference distance of no unit inside is less.
-func (t *tree) gap(node int, x []float64) (sum float64) {
-	box := t.box(node)
-	for c, v := range x[:t.Cols] {
-		below, above := box[2*c]-v, v-box[2*c+1]
-		d := (below + math.Abs(below) + (above + math.Abs(above))) / 2 // whichever is positive
-		sum += float64(d * d)
-	}
-	return sum
-}
-
-// probe returns the mean number of leaves that a search visits, for rows like the units.
-func (t *tree) probe() float64 {
-	const tries = 8
-	var s scratch
-	visited, found := 0, make([]Match, min(3, t.units.Len))
-	for i := range tries {
-		visited += t.searchRow(&s, found, t.units.Row(i*(t.units.Len/tries)))
-	}
-	return float64(visited) / tries
 }

@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"hash/maphash"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -13,29 +14,34 @@ import (
 // and ties are slow, so it searches one of each and then adds the copies.
 type twins struct {
 	distinct *Index
-	first    []int // the lowest unit that equals each distinct one
-	next     []int // the next higher copy of each unit, or 0
+	first    []int   // the lowest unit that equals each distinct one
+	next     []int32 // the next higher copy of each unit, or 0
 }
 
 // findTwins returns nil if all the units differ.
 func findTwins(units *rows.Block) *twins {
-	t := &twins{next: make([]int, units.Len)}
-	seed, latest := maphash.MakeSeed(), make(map[uint64]int, units.Len) // The seed shows in no result.
+	t := &twins{next: make([]int32, units.Len), first: make([]int, 0, units.Len)}
+	seed := maphash.MakeSeed()                            // It shows in no result.
+	latest := make([]int32, 2<<bits.Len(uint(units.Len))) // an open hash table of units, plus 1
 	for u := range units.Len {
 		row := units.Row(u)
 		hash := maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&row[0])), 8*len(row)))
-		if twin, ok := latest[hash]; ok && slices.Equal(row, units.Row(twin)) {
-			t.next[twin] = u
-		} else {
-			t.first = append(t.first, u)
+		slot := &latest[hash&uint64(len(latest)-1)]
+		for ; *slot != 0 && !slices.Equal(row, units.Row(int(*slot-1))); slot = &latest[hash&uint64(len(latest)-1)] {
+			hash++
 		}
-		latest[hash] = u
+		if *slot == 0 {
+			t.first = append(t.first, u)
+		} else {
+			t.next[*slot-1] = int32(u)
+		}
+		*slot = int32(u + 1)
 	}
 	if len(t.first) == units.Len {
 		return nil
 	}
 	distinct, _ := units.Source().Pick(t.first).All() // A block has no bad values.
-	t.distinct = newIndex(distinct)
+	t.distinct = newDistinct(distinct)
 	return t
 }
 
@@ -51,7 +57,7 @@ func (t *twins) search(ctx context.Context, s *scratch, all *ranker, dst []Match
 			u := t.first[m.Unit]
 			for copies := 0; copies < k && m.SqDist <= all.limit(list); copies++ {
 				list = all.insert(list, b.Row(r), Match{u, m.SqDist})
-				if u = t.next[u]; u == 0 {
+				if u = int(t.next[u]); u == 0 {
 					break
 				}
 			}

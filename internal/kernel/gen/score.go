@@ -166,20 +166,32 @@ func laneMinima(a *asm, minima, period reg) {
 	scores, reach, n := a.Reg(a.Base("scores")), a.Reg(a.Base("reach")), a.Reg(a.Len("scores"))
 	slack, infinity, start := a.Vec(f32, a.Arg("slack")), a.Const(f32, math.Inf(1)), a.Reg(0)
 	a.Repeat(start, "<", period, func() {
-		var least []vec
-		for range groupUnits / a.Lanes(f32) {
-			least = append(least, a.Vec(f32, infinity))
+		// Four vectors in turn hide the latency of each.
+		vectors := groupUnits / a.Lanes(f32)
+		least, i := make([]vec, 4), a.Reg(start)
+		for v := range least {
+			least[v] = a.Vec(f32, infinity)
 		}
-		i := a.Reg(start)
-		a.While(i, "<", n, func() {
+		end := a.Label()
+		a.Repeat(i, "<", n, func() {
+			upper := a.Vec(f32, nil)
 			for v, m := range least {
-				upper := a.Vec(f32, element(scores, f32, i, v*a.Lanes(f32)))
-				a.Do(mulAdd, upper, slack, element(reach, f32, i, v*a.Lanes(f32)))
+				ahead := v % vectors * a.Lanes(f32)
+				if v > 0 && ahead == 0 {
+					a.Int(add, i, period)
+					a.JumpIf(i, ">=", n, end)
+				}
+				a.Load(upper, element(scores, f32, i, ahead))
+				a.Do(mulAdd, upper, slack, element(reach, f32, i, ahead))
 				a.Do(minimum, m, m, upper)
 			}
 			a.Int(add, i, period)
 		})
-		for v, m := range least {
+		a.Mark(end)
+		for v := len(least) - 1; v >= vectors; v-- {
+			a.Do(minimum, least[v-vectors], least[v-vectors], least[v])
+		}
+		for v, m := range least[:vectors] {
 			a.Store(element(minima, f32, start, v*a.Lanes(f32)), m)
 		}
 		a.Int(add, start, groupUnits)
