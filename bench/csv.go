@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 
 	"github.com/topomap/topomap/mapio"
@@ -63,6 +64,7 @@ func raceCSVOn(ctx context.Context, a *arena, s spelling, path string) error {
 		return err
 	}
 	result := outcome{name: fmt.Sprintf("%s/%d×%d", s.name, rows, s.cols)}
+	debug.FreeOSMemory() // so that our first run, like every run of pandas, pays for fresh pages
 	var before, after runtime.MemStats
 	result.ours, err = fastest(func() error {
 		runtime.ReadMemStats(&before)
