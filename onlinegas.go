@@ -13,8 +13,7 @@ import (
 // the topology representing network of Martinetz and Schulten (1994).
 //
 // One goroutine at a time may teach it. Any may call Graph, Len, Steps and
-// MarshalBinary meanwhile. For data that is all at hand, [Learn] is faster and
-// places the units better.
+// MarshalBinary meanwhile. For data that is all at hand, see [Learn].
 type OnlineGas struct {
 	stream
 	opts OnlineOptions
