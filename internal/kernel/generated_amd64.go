@@ -227,6 +227,23 @@ func quantize8AVX512(dst []uint32, x []float32, by float32) (lost float32, sum i
 //go:noescape
 func quantize8AVX2(dst []uint32, x []float32, by float32) (lost float32, sum int32)
 
+func ranks(dst []float64, x []float64) {
+	switch active.set {
+	case avx512:
+		ranksAVX512(dst, x)
+	case avx2:
+		ranksAVX2(dst, x)
+	default:
+		ranksGo(dst, x)
+	}
+}
+
+//go:noescape
+func ranksAVX512(dst []float64, x []float64)
+
+//go:noescape
+func ranksAVX2(dst []float64, x []float64)
+
 func respond(load []float64, miss []float64, x []float64, miss1 []float64, miss2 []float64) (dot0 float64, dot1 float64, dot2 float64) {
 	switch active.set {
 	case avx512:

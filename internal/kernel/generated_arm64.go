@@ -162,6 +162,18 @@ func quantize8(dst []uint32, x []float32, by float32) (lost float32, sum int32) 
 //go:noescape
 func quantize8NEON(dst []uint32, x []float32, by float32) (lost float32, sum int32)
 
+func ranks(dst []float64, x []float64) {
+	switch active.set {
+	case neon:
+		ranksNEON(dst, x)
+	default:
+		ranksGo(dst, x)
+	}
+}
+
+//go:noescape
+func ranksNEON(dst []float64, x []float64)
+
 func respond(load []float64, miss []float64, x []float64, miss1 []float64, miss2 []float64) (dot0 float64, dot1 float64, dot2 float64) {
 	switch active.set {
 	case neon:

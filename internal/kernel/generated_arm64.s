@@ -469,52 +469,57 @@ TEXT ·kthScoreNEON(SB), NOSPLIT, $0-92
 	MOVD scores_len+8(FP), R4
 	MOVWU slack+48(FP), R25
 	VDUP R25, V0.S4
-	MOVD $2139095040, R5
-	VDUP R5, V1.S4
 	MOVD $0, R5
 l1:
 	MOVD R5, R6
-	VMOV V1.B16, V2.B16
-	VMOV V1.B16, V3.B16
-	VMOV V1.B16, V4.B16
-	VMOV V1.B16, V5.B16
-l3:
+	ADD R5<<2, R0, R25
+	FMOVQ 0(R25), F1
+	ADD R5<<2, R0, R25
+	FMOVQ 16(R25), F2
+	ADD R5<<2, R0, R25
+	FMOVQ 32(R25), F3
+	ADD R5<<2, R0, R25
+	FMOVQ 48(R25), F4
+	CMP R4, R6
+	BGE l3
+l4:
 	ADD R6<<2, R2, R25
-	FMOVQ 0(R25), F6
+	FMOVQ 0(R25), F5
 	ADD R6<<2, R3, R25
 	FMOVQ 0(R25), F31
-	WORD $0x4e3fcc06 // fmla v6 v0 v31
-	WORD $0x4ea6f442 // fmin v2 v2 v6
+	WORD $0x4e3fcc05 // fmla v5 v0 v31
+	WORD $0x4ea5f421 // fmin v1 v1 v5
 	ADD R6<<2, R2, R25
-	FMOVQ 16(R25), F6
+	FMOVQ 16(R25), F5
 	ADD R6<<2, R3, R25
 	FMOVQ 16(R25), F31
-	WORD $0x4e3fcc06 // fmla v6 v0 v31
-	WORD $0x4ea6f463 // fmin v3 v3 v6
+	WORD $0x4e3fcc05 // fmla v5 v0 v31
+	WORD $0x4ea5f442 // fmin v2 v2 v5
 	ADD R6<<2, R2, R25
-	FMOVQ 32(R25), F6
+	FMOVQ 32(R25), F5
 	ADD R6<<2, R3, R25
 	FMOVQ 32(R25), F31
-	WORD $0x4e3fcc06 // fmla v6 v0 v31
-	WORD $0x4ea6f484 // fmin v4 v4 v6
+	WORD $0x4e3fcc05 // fmla v5 v0 v31
+	WORD $0x4ea5f463 // fmin v3 v3 v5
 	ADD R6<<2, R2, R25
-	FMOVQ 48(R25), F6
+	FMOVQ 48(R25), F5
 	ADD R6<<2, R3, R25
 	FMOVQ 48(R25), F31
-	WORD $0x4e3fcc06 // fmla v6 v0 v31
-	WORD $0x4ea6f4a5 // fmin v5 v5 v6
+	WORD $0x4e3fcc05 // fmla v5 v0 v31
+	WORD $0x4ea5f484 // fmin v4 v4 v5
 	ADD R1, R6
 	CMP R4, R6
-	BLT l3
+	BLT l4
+l3:
 l2:
 	ADD R5<<2, R0, R25
-	FMOVQ F2, 0(R25)
+	FMOVQ F1, 0(R25)
 	ADD R5<<2, R0, R25
-	FMOVQ F3, 16(R25)
+	FMOVQ F2, 16(R25)
 	ADD R5<<2, R0, R25
-	FMOVQ F4, 32(R25)
+	FMOVQ F3, 32(R25)
 	ADD R5<<2, R0, R25
-	FMOVQ F5, 48(R25)
+	FMOVQ F4, 48(R25)
 	ADD $16, R5
 	CMP R1, R5
 	BLT l1
@@ -522,148 +527,92 @@ l2:
 	VDUP R2, V0.S4
 	MOVD $4286578688, R2
 	VDUP R2, V1.S4
-	VEOR V2.B16, V2.B16, V2.B16
-	MOVD $1065353216, R2
-	VDUP R2, V3.S4
 	MOVD k+80(FP), R2
-	VDUP R2, V4.S4
-	WORD $0x4e21d884 // scvtf v4 v4
+	VDUP R2, V2.S4
+	WORD $0x4e21d842 // scvtf v2 v2
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD $1065353216, R3
+	VDUP R3, V4.S4
 	MOVD $0, R3
 	MOVD R1, R4
 	SUB $4, R4
 	CMP R4, R3
-	BGT l4
-l5:
+	BGT l5
+l6:
 	ADD R3<<2, R0, R25
 	FMOVQ 0(R25), F5
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD $0, R5
-l6:
+l7:
 	ADD R5<<2, R0, R25
 	MOVD $0(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
+	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
 	ADD R5<<2, R0, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
+	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R5<<2, R0, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
+	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
 	ADD R5<<2, R0, R25
 	MOVD $12(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
+	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R5<<2, R0, R25
 	MOVD $16(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
+	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
 	ADD R5<<2, R0, R25
 	MOVD $20(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
+	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
 	ADD R5<<2, R0, R25
 	MOVD $24(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
+	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
 	ADD R5<<2, R0, R25
 	MOVD $28(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
+	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-	ADD R5<<2, R0, R25
-	MOVD $32(R25), R25
-	VLD1R (R25), [V8.S4]
-	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
-	VMOV V30.B16, V8.B16
-	WORD $0x4e28d4c6 // fadd v6 v6 v8
-	ADD R5<<2, R0, R25
-	MOVD $36(R25), R25
-	VLD1R (R25), [V8.S4]
-	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
-	VMOV V30.B16, V8.B16
-	WORD $0x4e28d4e7 // fadd v7 v7 v8
-	ADD R5<<2, R0, R25
-	MOVD $40(R25), R25
-	VLD1R (R25), [V8.S4]
-	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
-	VMOV V30.B16, V8.B16
-	WORD $0x4e28d4c6 // fadd v6 v6 v8
-	ADD R5<<2, R0, R25
-	MOVD $44(R25), R25
-	VLD1R (R25), [V8.S4]
-	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
-	VMOV V30.B16, V8.B16
-	WORD $0x4e28d4e7 // fadd v7 v7 v8
-	ADD R5<<2, R0, R25
-	MOVD $48(R25), R25
-	VLD1R (R25), [V8.S4]
-	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
-	VMOV V30.B16, V8.B16
-	WORD $0x4e28d4c6 // fadd v6 v6 v8
-	ADD R5<<2, R0, R25
-	MOVD $52(R25), R25
-	VLD1R (R25), [V8.S4]
-	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
-	VMOV V30.B16, V8.B16
-	WORD $0x4e28d4e7 // fadd v7 v7 v8
-	ADD R5<<2, R0, R25
-	MOVD $56(R25), R25
-	VLD1R (R25), [V8.S4]
-	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
-	VMOV V30.B16, V8.B16
-	WORD $0x4e28d4c6 // fadd v6 v6 v8
-	ADD R5<<2, R0, R25
-	MOVD $60(R25), R25
-	VLD1R (R25), [V8.S4]
-	WORD $0x6ea8e4be // fcmgt v30 v5 v8
-	VBSL V2.B16, V3.B16, V30.B16
-	VMOV V30.B16, V8.B16
-	WORD $0x4e28d4e7 // fadd v7 v7 v8
-	ADD $16, R5
+	ADD $8, R5
 	CMP R1, R5
-	BLT l6
+	BLT l7
 	WORD $0x4e27d4c6 // fadd v6 v6 v7
-	WORD $0x6ea6e49e // fcmgt v30 v4 v6
+	WORD $0x6ea6e45e // fcmgt v30 v2 v6
 	VBSL V1.B16, V5.B16, V30.B16
 	VMOV V30.B16, V5.B16
 	WORD $0x4e25f400 // fmax v0 v0 v5
 	ADD $4, R3
 	CMP R4, R3
-	BLE l5
-l4:
+	BLE l6
+l5:
 	VEXT $8, V0.B16, V0.B16, V5.B16
 	WORD $0x4e25f400 // fmax v0 v0 v5
 	VREV64 V0.S4, V5.S4
@@ -1530,6 +1479,94 @@ l3:
 	VREV64 V3.S4, V5.S4
 	WORD $0x4ea58463 // add v3 v3 v5
 	FMOVS F3, sum+60(FP)
+	RET
+
+// func ranksNEON(dst []float64, x []float64)
+TEXT ·ranksNEON(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD x_len+32(FP), R2
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD $4607182418800017408, R3
+	VDUP R3, V1.D2
+	MOVD $0, R3
+	MOVD R2, R4
+	SUB $2, R4
+	CMP R4, R3
+	BGT l1
+l2:
+	ADD R3<<3, R1, R25
+	FMOVQ 0(R25), F2
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	MOVD $0, R5
+l3:
+	ADD R5<<3, R1, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x6ee5e45e // fcmgt v30 v2 v5
+	VBSL V0.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4e65d463 // fadd v3 v3 v5
+	ADD R5<<3, R1, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x6ee5e45e // fcmgt v30 v2 v5
+	VBSL V0.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	ADD R5<<3, R1, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x6ee5e45e // fcmgt v30 v2 v5
+	VBSL V0.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4e65d463 // fadd v3 v3 v5
+	ADD R5<<3, R1, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x6ee5e45e // fcmgt v30 v2 v5
+	VBSL V0.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	ADD R5<<3, R1, R25
+	MOVD $32(R25), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x6ee5e45e // fcmgt v30 v2 v5
+	VBSL V0.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4e65d463 // fadd v3 v3 v5
+	ADD R5<<3, R1, R25
+	MOVD $40(R25), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x6ee5e45e // fcmgt v30 v2 v5
+	VBSL V0.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	ADD R5<<3, R1, R25
+	MOVD $48(R25), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x6ee5e45e // fcmgt v30 v2 v5
+	VBSL V0.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4e65d463 // fadd v3 v3 v5
+	ADD R5<<3, R1, R25
+	MOVD $56(R25), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x6ee5e45e // fcmgt v30 v2 v5
+	VBSL V0.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	ADD $8, R5
+	CMP R2, R5
+	BLT l3
+	WORD $0x4e64d463 // fadd v3 v3 v4
+	ADD R3<<3, R0, R25
+	FMOVQ F3, 0(R25)
+	ADD $2, R3
+	CMP R4, R3
+	BLE l2
+l1:
 	RET
 
 // func respondNEON(load []float64, miss []float64, x []float64, miss1 []float64, miss2 []float64) (dot0 float64, dot1 float64, dot2 float64)

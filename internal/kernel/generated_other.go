@@ -58,6 +58,10 @@ func quantize8(dst []uint32, x []float32, by float32) (lost float32, sum int32) 
 	return quantize8Go(dst, x, by)
 }
 
+func ranks(dst []float64, x []float64) {
+	ranksGo(dst, x)
+}
+
 func respond(load []float64, miss []float64, x []float64, miss1 []float64, miss2 []float64) (dot0 float64, dot1 float64, dot2 float64) {
 	return respondGo(load, miss, x, miss1, miss2)
 }

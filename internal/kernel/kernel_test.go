@@ -58,14 +58,19 @@ func TestElementwiseKernels(t *testing.T) {
 			if !floats.EqualApprox(got, want, 1e-14) || math.Abs(SumSquares(x)-floats.Dot(x, x)) > 1e-12 {
 				t.Fatalf("length %d:\ngot  %v\nwant %v", n, got, want)
 			}
-			for i := range x {
-				for _, bad := range []float64{math.NaN(), math.Inf(-1), 10.000001} {
-					if x[i] = bad; InRange(x, 10) {
-						t.Fatalf("%v at %d of %d is in range", bad, i, n)
-					}
-				}
-				if x[i] = -10; !InRange(x, 10) {
-					t.Fatalf("the limit itself is out of range")
+		}
+	})
+}
+
+func TestRanks(t *testing.T) {
+	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
+		for n := 8; n <= 48; n += 8 {
+			x, got := normals[float64](t, rng, n), normals[float64](t, rng, n)
+			x[0] = x[n-1]
+			Ranks(got, x)
+			for i, v := range x {
+				if want := slices.Index(slices.Sorted(slices.Values(x)), v); got[i] != float64(want) {
+					t.Fatalf("%v has rank %v, want %d", v, got[i], want)
 				}
 			}
 		}
@@ -155,19 +160,20 @@ func TestSieve(t *testing.T) {
 			}
 			slices.Sort(upper)
 			for _, k := range []int{1, 2, 5, 16, n/3 + 1, n} {
-				sieve := Sieve{minima: normals[float32](t, rng, n), marks: guarded(t, make([]uint64, (n+63)/64), 7)}
-				bound := sieve.Bound(scores, reach, 0.5, k)
+				sieve := Sieve{minima: normals[float32](t, rng, (k+k/2+Group)&^(Group-1)), marks: guarded(t, make([]uint64, (n+63)/64), 7)}
+				sieve.Reset(k)
+				bound := sieve.Bound(scores, reach, 0.5)
 				if bound < upper[k-1] || bound > upper[min(4*k+4, n-1)] || k == 1 && bound != upper[0] {
 					t.Fatalf("%d scores, k %d: bound %v of %v", n, k, bound, upper)
 				}
 				var want []int32
 				for u := range int32(n) {
 					if scores[u]-reach[u]/2 <= bound {
-						want = append(want, 100+u)
+						want = append(want, u)
 					}
 				}
 				got := guarded(t, make([]int32, n+1), -1)
-				if got = got[:sieve.Pick(got, 100, scores, reach, 0.5, bound)]; !slices.Equal(got, want) {
+				if got = got[:sieve.Pick(got, scores, reach, 0.5, bound)]; !slices.Equal(got, want) {
 					t.Fatalf("%d scores, k %d: picked %v, want %v", n, k, got, want)
 				}
 			}

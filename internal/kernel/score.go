@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // TileRows is the number of rows that Score takes at once. It is slower on
@@ -66,31 +67,35 @@ func (f Format) dot(row, unit []uint32, words int) float32 {
 	return sum + float32(whole)
 }
 
-// A Sieve picks, from one row's scores, the units that may be among its
-// nearest. The true score of unit u is within slack·reach[u] of scores[u], and
-// both slices hold whole groups. The zero value is ready for use.
+// A Sieve picks, from one row's scores, the units that may be among its k
+// nearest. It can be shown the units a run at a time. The true score of unit u
+// is within slack·reach[u] of scores[u], and both slices hold whole groups.
 type Sieve struct {
-	minima []float32
+	k      int
+	minima []float32 // the least upper bound that each lane has seen
 	marks  []uint64
 }
 
-// Bound returns a value that at least k true scores do not exceed, or infinity.
-// It is the k-th least of the upper bounds that are least in their lane, so a
-// few more than k may be below it.
-func (s *Sieve) Bound(scores, reach []float32, slack float32, k int) float32 {
-	s.minima = resize(s.minima, min((k+k/2+Group)&^(Group-1), len(scores)))
-	if k > len(scores) {
-		return float32(math.Inf(1))
+// Reset readies the sieve for a row.
+func (s *Sieve) Reset(k int) {
+	s.k, s.minima = k, resize(s.minima, (k+k/2+Group)&^(Group-1))
+	for i := 0; i < len(s.minima); i += Group {
+		*(*[Group]float32)(s.minima[i:]) = infinities
 	}
-	return kthScore(scores, reach[:len(scores)], slack, s.minima, k)
+}
+
+var infinities = [Group]float32(slices.Repeat([]float32{float32(math.Inf(1))}, Group))
+
+// Bound returns infinity, or a value that at least k true scores do not exceed,
+// of these and of those that it has seen. It is the k-th least of the lanes'
+// minima, so a few more than k may be below it.
+func (s *Sieve) Bound(scores, reach []float32, slack float32) float32 {
+	return kthScore(scores, reach[:len(scores)], slack, s.minima, s.k)
 }
 
 func kthScoreGo(scores, reach []float32, slack float32, minima []float32, k int) (bound float32) {
-	for i := range minima {
-		minima[i] = float32(math.Inf(1))
-		for u := i; u < len(scores); u += len(minima) {
-			minima[i] = min(minima[i], scores[u]+slack*reach[u])
-		}
+	for u, score := range scores {
+		minima[u%len(minima)] = min(minima[u%len(minima)], score+slack*reach[u])
 	}
 	bound = float32(math.Inf(-1))
 	for _, mine := range minima {
@@ -107,13 +112,13 @@ func kthScoreGo(scores, reach []float32, slack float32, minima []float32, k int)
 	return bound
 }
 
-// Pick writes first+u to dst for each unit u whose true score may be at most
+// Pick writes to dst each unit whose true score may be at most
 // bound, and returns how many there are. dst must be longer than scores.
-func (s *Sieve) Pick(dst []int32, first int32, scores, reach []float32, slack, bound float32) int {
+func (s *Sieve) Pick(dst []int32, scores, reach []float32, slack, bound float32) int {
 	s.marks = resize(s.marks, (len(scores)+63)/64)
 	s.marks[len(s.marks)-1] = 0
 	markScores(s.marks, scores, reach[:len(scores)], slack, bound)
-	n := 0
+	n, first := 0, int32(0)
 	for _, word := range s.marks {
 		// A word seldom has two marks, so the first is taken without a branch.
 		dst[n] = first + int32(bits.TrailingZeros64(word|1<<63))

@@ -1,7 +1,5 @@
 package kernel
 
-import "math"
-
 // Reference returns the squared distance that defines which unit is nearest.
 func Reference(x, w []float64) float64 {
 	var s float64
@@ -90,20 +88,6 @@ func sumSquaresGo(x []float64) (sum float64) {
 	return sum
 }
 
-// InRange reports whether no value is NaN or above limit in size.
-// The square of limit must be a normal number.
-func InRange(x []float64, limit float64) bool {
-	if SumSquares(x) <= limit*limit/2 {
-		return true
-	}
-	for _, v := range x {
-		if !(math.Abs(v) <= limit) {
-			return false
-		}
-	}
-	return true
-}
-
 // SqDists sets dst[i] to the squared distance from x to row picks[i] of units,
 // whose rows are as long as x. That length is below 8, and the result is then
 // Reference's, or it is a multiple of 8, and the sum is in another order.
@@ -140,5 +124,20 @@ func sqDistsGo(dst, x, units []float64, picks []int32) {
 			s0, s1, s2, s3 = s0+d0*d0, s1+d1*d1, s2+d2*d2, s3+d3*d3
 		}
 		dst[i] = (s0 + s1) + (s2 + s3)
+	}
+}
+
+// Ranks sets dst[i] to the number of values below x[i], with no branch to
+// mispredict but in quadratic time. The length must be a multiple of 8.
+func Ranks(dst, x []float64) { ranks(dst[:len(x)], x[:whole(len(x))]) }
+
+func ranksGo(dst, x []float64) {
+	for i, mine := range x {
+		dst[i] = 0
+		for _, other := range x {
+			if other < mine {
+				dst[i]++
+			}
+		}
 	}
 }

@@ -85,7 +85,10 @@ func (s *Source) Read(buffer *[]float64, start, n int) (Block, error) {
 	b := Block{Start: start, Len: n, Cols: s.Cols, Stride: Stride(s.Cols)}
 	if m, ok := s.layout.(strided[float64]); ok && s.picks == nil && s.Space.Plain() && (s.checked || m.packed(&b)) {
 		b.Data = m.data[start*b.Stride:][:n*b.Stride]
-		return b, s.enter(&b)
+		if s.checked || s.Space.enter(&b, nil) {
+			return b, nil
+		}
+		return b, s.enterRows(&b)
 	}
 	*buffer = Resize(*buffer, n*b.Stride)
 	b.Data = *buffer
@@ -97,9 +100,20 @@ func (s *Source) Read(buffer *[]float64, start, n int) (Block, error) {
 	return b, s.fill(&b)
 }
 
+// fill goes a few rows at a time, which stay in the first cache from one step to the next.
 func (s *Source) fill(b *Block) error {
-	s.copyTo(b)
-	return s.enter(b)
+	for i, size := 0, max(1, 2048/b.Stride); i < b.Len; i += size {
+		part := b.Slice(i, min(i+size, b.Len))
+		if s.copyTo(&part); s.checked || s.Space.enter(&part, s.divisors) {
+			continue
+		}
+		clear(part.Data)
+		s.copyTo(&part)
+		if err := s.enterRows(&part); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // copyTo fills b with its rows as the matrix holds them.
@@ -111,20 +125,14 @@ func (s *Source) copyTo(b *Block) {
 	}
 }
 
-func (s *Source) enter(b *Block) error {
-	if s.checked || s.Space.enter(b, s.divisors) {
-		return nil
-	}
-	again := NewBlock(b.Len, b.Cols) // Go through the rows one by one, for the first fault.
-	again.Start = b.Start
-	s.copyTo(again)
-	for i := range again.Len {
-		if bad := s.Space.enterRow(again.Row(i), b.Cols); bad != nil {
+func (s *Source) enterRows(b *Block) error {
+	for i := range b.Len {
+		if bad := s.Space.enterRow(b.Row(i), b.Cols); bad != nil {
 			bad.Row = pick(0, s.picks, b.Start+i)
 			return bad
 		}
 	}
-	return fmt.Errorf("%w: the matrix changed while it was read", fault.ErrValue)
+	return nil
 }
 
 // AsIs returns v's own storage if that is what Vector would write, and otherwise nil.

@@ -55,22 +55,25 @@ func (s Space) divisors() []float64 {
 	return slices.Repeat(row, max(1, 64/len(row)*8))
 }
 
-// enter takes the rows into the space, in place. It reports false, and leaves
-// them in any state, if enterRow would find a fault in one.
+// safeSquare is a sum of squares that no value out of range, nor NaN, stays within.
+const safeSquare = fault.MaxValue * fault.MaxValue / 2
+
+// enter is a quick enterRow for a whole block. If it meets a fault, or only
+// very large or small values, it reports false and leaves the rows in any state.
 func (s Space) enter(b *Block, divisors []float64) bool {
-	if !kernel.InRange(b.Data, fault.MaxValue) {
+	if (divisors != nil || !s.Cosine) && !(kernel.SumSquares(b.Data) <= safeSquare) {
 		return false
 	}
 	if divisors != nil {
 		for run := range slices.Chunk(b.Data, len(divisors)) {
 			kernel.Divide(run, divisors)
 		}
-		if !kernel.InRange(b.Data, fault.MaxValue) {
-			return false
-		}
 	}
-	for i := 0; s.Cosine && i < b.Len; i++ {
-		if !Normalize(b.Row(i)) {
+	if !s.Cosine {
+		return divisors == nil || kernel.SumSquares(b.Data) <= safeSquare
+	}
+	for i := range b.Len {
+		if square := normalize(b.Row(i)); !(square >= tinySquare && square <= safeSquare) {
 			return false
 		}
 	}
@@ -96,7 +99,7 @@ func (s Space) enterRow(row []float64, cols int) *fault.ValueError {
 
 // outOfRange returns the index of the first value that is NaN or too large, or -1.
 func outOfRange(row []float64) int {
-	if len(row) >= Wide && kernel.InRange(row, fault.MaxValue) {
+	if len(row) >= Wide && kernel.SumSquares(row) <= safeSquare {
 		return -1
 	}
 	for c, v := range row {
@@ -107,26 +110,33 @@ func outOfRange(row []float64) int {
 	return -1
 }
 
+// tinySquare is the squared length below which underflow may have taken digits.
+const tinySquare = 0x1p-900
+
 // Normalize scales a padded row to length 1. It reports false for a zero row.
 func Normalize(row []float64) bool {
-	var square float64
-	if len(row) < Wide { // Two calls would cost more than these few columns.
-		for _, v := range row {
-			square += v * v
+	if normalize(row) >= tinySquare {
+		return true
+	}
+	kernel.Scale(row, 0x1p700)
+	return normalize(row) > 0
+}
+
+// normalize returns a row's squared length, and scales it to 1 unless that is tiny.
+func normalize(row []float64) (square float64) {
+	if len(row) >= Wide {
+		if square = kernel.SumSquares(row); square >= tinySquare {
+			kernel.Scale(row, 1/math.Sqrt(square))
 		}
-		if by := 1 / math.Sqrt(square); square >= 0x1p-900 {
-			for c := range row {
-				row[c] *= by
-			}
-			return true
+		return square
+	}
+	for _, v := range row { // Two calls would cost more than these few columns.
+		square += v * v
+	}
+	if by := 1 / math.Sqrt(square); square >= tinySquare {
+		for c := range row {
+			row[c] *= by
 		}
 	}
-	if square = kernel.SumSquares(row); square < 0x1p-900 { // The squares may have underflowed.
-		kernel.Scale(row, 0x1p600)
-		if square = kernel.SumSquares(row); square == 0 {
-			return false
-		}
-	}
-	kernel.Scale(row, 1/math.Sqrt(square))
-	return true
+	return square
 }

@@ -91,7 +91,8 @@ func (ix *Index) getScreen() *screen {
 type scratch struct {
 	run      []int32   // see searchAll
 	dists    []float64 // see offer
-	sorted   []Match   // see insertSorted
+	ranks    []float64 // see takeByRank
+	sorted   []Match   // see takeByRank and insertSorted
 	distinct []Match   // see twins
 	screenScratch
 	packetScratch

@@ -62,7 +62,7 @@ func (ix *Index) plan(ctx context.Context, n, k int) (best method, cost float64)
 	}
 	tier := kernel.Active()
 	units, cols, lanes := float64(ix.Units.Len), float64(ix.Units.Cols), float64(tier.Lanes())
-	ranks, ranking := float64(k), float64(k)*(30+float64(min(k, sortAtRanks))/2)
+	ranks, ranking := float64(k), float64(k)*(15+float64(min(k, sortAtRanks))/4)
 	distance := ix.distanceCost()
 	best, cost = byLoop, units*distance+ranking
 	consider := func(m method, c float64) {
@@ -140,7 +140,10 @@ func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 		ix.getTree(ctx)
 	case method == byScreen && ix.getScreen() != nil:
 		ix.getScreen().pack(ctx)
-		size, cost = min(max(cached/2, runRows), 4*cached), min(cost, mostCycles/runRows) // It looks at the context itself.
+		size, cost = max(cached/2, 2*kernel.TileRows), min(cost, mostCycles/runRows) // It looks at the context itself.
+		if !ix.getScreen().cached(ix.Units.Len, kernel.Active().Best()) {
+			size = min(max(size, runRows), 4*cached)
+		}
 	case method == byFan:
 		ix.getFan(ctx)
 		fallthrough

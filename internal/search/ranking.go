@@ -53,13 +53,20 @@ func (r *ranker) limit(list []Match) float64 {
 // offer merges the picked units into a list of the nearest to x so far, which
 // it returns. The list's capacity is k.
 func (r *ranker) offer(s *scratch, list []Match, x []float64, picks []int32) []Match {
-	s.dists = rows.Resize(s.dists, len(picks))
+	k, n := cap(list), len(picks)
+	s.dists = rows.Resize(s.dists, n+8)[:n]
 	kernel.SqDists(s.dists, x, r.units.Data, picks)
-	if k := cap(list); len(list) == 0 && k <= 2 && len(picks) >= k && takeFew(list[:k], picks, s.dists) {
-		return list[:k]
-	}
-	if cap(list) >= sortAtRanks && len(picks) >= sortAtRanks {
+	switch fresh := len(list) == 0 && n >= k; {
+	case fresh && k <= 2:
+		if takeFew(list[:k], picks, s.dists) {
+			return list[:k]
+		}
+	case k >= sortAtRanks && n >= sortAtRanks:
 		return r.insertSorted(s, list, x, picks)
+	case fresh && n <= 4*k+16 && kernel.Active().Vectors():
+		if r.takeByRank(s, list[:k], picks) {
+			return list[:k]
+		}
 	}
 	limit := r.limit(list)
 	for i, d := range s.dists {
@@ -87,6 +94,26 @@ func takeFew(list []Match, picks []int32, dists []float64) bool {
 	}
 	list[1] = Match{int(picks[second&place]), dists[second&place]}
 	return second-first > 2*place && third-second > 2*place
+}
+
+// takeByRank is like takeFew for any length, if there are not many more candidates.
+func (r *ranker) takeByRank(s *scratch, list []Match, picks []int32) bool {
+	n, k, far := len(picks), len(list), math.Inf(1)
+	*(*[8]float64)(s.dists[n : n+8]) = [8]float64{far, far, far, far, far, far, far, far}
+	dists := s.dists[:(n+7)&^7]
+	s.ranks, s.sorted = rows.Resize(s.ranks, len(dists)), rows.Resize(s.sorted, n+1)
+	kernel.Ranks(s.ranks, dists)
+	clear(s.sorted[:k+1]) // Equal distances share a rank, and leave the next one zero.
+	s.sorted[n].SqDist = far
+	for i, unit := range picks {
+		s.sorted[int(s.ranks[i])] = Match{int(unit), dists[i]}
+	}
+	for j := range list {
+		if list[j] = s.sorted[j]; s.sorted[j+1].SqDist <= r.above(list[j].SqDist) {
+			return false
+		}
+	}
+	return true
 }
 
 // insertSorted inserts many candidates, nearest first, so that few are moved.

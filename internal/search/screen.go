@@ -12,7 +12,6 @@ import (
 
 const (
 	chunkUnits = 1024    // scored at once, so that a tile's scores stay in cache
-	runRows    = 96      // packed at once, and scored against every chunk
 	retryRows  = 1 << 16 // searched in a finer format before the fastest is tried again
 )
 
@@ -37,6 +36,7 @@ const (
 type screen struct {
 	ranker
 	frame  kernel.Frame
+	costly bool                     // a distance costs more than the work of avoiding it
 	chunks [kernel.Int8 + 1][]chunk // by format
 
 	format atomic.Int32
@@ -46,19 +46,10 @@ type screen struct {
 
 // A chunk is consecutive units, which are packed when first needed.
 type chunk struct {
-	pack  sync.Once
-	units kernel.PackedUnits
-	reach []float32
-	rho   float64
-}
-
-type screenScratch struct {
-	packed         kernel.PackedRows
-	sieve          kernel.Sieve
-	scores         []float32
-	picks          []int32
-	slacks, bounds [runRows]float32
-	filled         [runRows]int // the length of each row's list
+	pack       sync.Once
+	units      kernel.PackedUnits
+	reach      []float32
+	rho, gamma float64
 }
 
 // newScreen returns nil if the units are so close together that their squared
@@ -79,7 +70,7 @@ func newScreen(r ranker) *screen {
 		return nil
 	}
 	_, exponent := math.Frexp(1.001 * math.Sqrt(farthest))
-	sc := &screen{ranker: r, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
+	sc := &screen{ranker: r, costly: r.distanceCost() > 40, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
 	for _, format := range []kernel.Format{kernel.Int8, kernel.Int16, kernel.Float32} {
 		sc.chunks[format] = make([]chunk, (units.Len+chunkUnits-1)/chunkUnits)
 	}
@@ -104,6 +95,9 @@ func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 	c.pack.Do(func() {
 		units := sc.units.Slice(i*chunkUnits, min((i+1)*chunkUnits, sc.units.Len))
 		c.units.Pack(format, &sc.frame, units.Data)
+		if c.gamma = 0x1p-20; format == kernel.Float32 {
+			c.gamma += 1.01 * 0x1p-24 * float64(units.Cols)
+		}
 		var lengths, errors float64
 		for _, loss := range c.units.Losses {
 			lengths, errors = lengths+math.Sqrt(loss.Square), errors+loss.Error
@@ -117,76 +111,18 @@ func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 }
 
 // slack returns the most by which a row's scores can be off, for each unit of reach.
-func (c *chunk) slack(row kernel.Loss, gamma float64) float32 {
+func (c *chunk) slack(row kernel.Loss) float32 {
 	length := math.Sqrt(row.Square) + row.Error
-	return float32(2.001*(row.Error+length*(c.rho+gamma*(1+c.rho))) + 0x1p-20)
+	return float32(2.001*(row.Error+length*(c.rho+c.gamma*(1+c.rho))) + 0x1p-20)
 }
 
 // margin returns, in the frame, how much farther than another a unit can truly
 // be and still come first. No squared distance there exceeds 2·(‖x‖² + 1).
 func (sc *screen) margin(row kernel.Loss) float64 { return 8 * sc.tolerance * (row.Square + 1) }
 
-func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
-	for first := 0; first < b.Len; first += runRows {
-		run, format := b.Slice(first, min(first+runRows, b.Len)), kernel.Format(sc.format.Load())
-		s.packed.Pack(format, &sc.frame, run.Data)
-		clear(s.filled[:run.Len])
-		measured := 0
-		for i := range sc.chunks[format] {
-			if b.Len > 1 && ctx.Err() != nil {
-				return ctx.Err()
-			}
-			measured += sc.searchChunk(s, dst[first*k:], &run, k, format, i)
-		}
-		sc.adapt(format, run.Len, k, measured)
-	}
-	return nil
-}
-
-// searchChunk merges chunk i into the lists of a run of packed rows.
-// It returns the number of distances that it measured.
-func (sc *screen) searchChunk(s *scratch, dst []Match, run *rows.Block, k int, format kernel.Format, i int) (measured int) {
-	c := sc.chunk(format, i)
-	n, tile, gamma := c.units.Len(), kernel.TileRows, 0x1p-20
-	if n*run.Cols/int(format) > 1<<16 { // The chunk comes from afar, so use it on more rows.
-		tile *= 8
-	}
-	if format == kernel.Float32 {
-		gamma += 1.01 * 0x1p-24 * float64(run.Cols)
-	}
-	s.scores, s.picks = rows.Resize(s.scores, min(tile, run.Len)*n), rows.Resize(s.picks, n+1)
-	for first := 0; first < run.Len; first += tile {
-		losses := s.packed.Losses[first:min(first+tile, run.Len)]
-		kernel.Score(s.scores, &s.packed, first, len(losses), &c.units)
-
-		// The bounds come first, in a loop of their own, so that their latencies overlap.
-		for t, loss := range losses {
-			r, slack := first+t, c.slack(loss, gamma)
-			var bound float64
-			if s.filled[r] < k {
-				bound = float64(s.sieve.Bound(s.scores[t*n:][:n], c.reach, slack, k))
-			} else {
-				bound = dst[r*k+k-1].SqDist*sc.frame.Scale*sc.frame.Scale - loss.Square
-			}
-			if bound += sc.margin(loss); bound > math.MaxFloat32 {
-				bound = math.MaxFloat32 // Below the units that only fill a group.
-			}
-			s.slacks[r], s.bounds[r] = slack, float32(bound)
-		}
-		for t, loss := range losses {
-			r := first + t
-			list := dst[r*k : r*k+s.filled[r] : r*k+k]
-			if loss.Square > kernel.MaxSquare {
-				if i == 0 {
-					sc.searchAll(s, list[:k], run.Row(r))
-				}
-			} else if m := s.sieve.Pick(s.picks, int32(i*chunkUnits), s.scores[t*n:][:n], c.reach, s.slacks[r], s.bounds[r]); m > 0 {
-				s.filled[r] = len(sc.offer(s, list, run.Row(r), s.picks[:m]))
-				measured += m
-			}
-		}
-	}
-	return measured
+// cached reports whether n units in a format stay in a core's cache.
+func (sc *screen) cached(n int, format kernel.Format) bool {
+	return n*sc.units.Cols/int(format) <= 1<<16
 }
 
 // adapt weighs the distances that were measured for n rows, beyond those that
@@ -201,7 +137,7 @@ func (sc *screen) adapt(format kernel.Format, n, k, measured int) {
 		return
 	}
 	units, cols := float64(sc.units.Len), float64(sc.units.Cols)
-	needed := 1.3 * float64(n*k) * (1 + math.Log(float64(len(sc.chunks[format]))))
+	needed := 1.3 * float64(n*k)
 	extra := units * (scoreCost(tier.Finer(format), cols, n) - scoreCost(format, cols, n))
 	saved := int64((float64(measured)-needed)*(sc.distanceCost()+10) - 1.5*extra*float64(n))
 	debt := sc.debt.Load()

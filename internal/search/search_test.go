@@ -189,6 +189,9 @@ func TestLargeShapes(t *testing.T) {
 		{1030, 300, 7, 2},
 		{20, 5000, 7, 3},
 		{40, 16, 200, 2},
+		{3100, 90, 9, 20},
+		{2100, 70, 9, 1},
+		{2100, 10, 9, 4},
 	} {
 		for _, data := range []kind{scaled(1, 0), kinds[9+i].kind} {
 			checkEveryWay(t, draw(rng, data, s.units, s.cols, true), draw(rng, data, s.rows, s.cols, false), s.k)

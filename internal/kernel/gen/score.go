@@ -139,41 +139,29 @@ func kthScore(a *asm) {
 
 	// The answer is the greatest of the minima that have fewer than k below them.
 	bound, none := a.Const(f32, math.Inf(-1)), a.Const(f32, math.Inf(-1))
-	zero, one, k := a.Zeros(f32, 1)[0], a.Const(f32, 1), a.Vec(f32, a.Reg(a.Arg("k")))
+	k := a.Vec(f32, a.Reg(a.Arg("k")))
 	a.Convert(toFloat32, k, k)
-	a.Sweep(f32, end, 1, func(i reg, _, _ int) {
-		mine, below, j := a.Vec(f32, element(minima, f32, i, 0)), a.Zeros(f32, 2), a.Reg(0)
-		a.Repeat(j, "<", end, func() {
-			other := a.Vec(f32, nil)
-			for ahead := range groupUnits {
-				a.Load(other, splat(element(minima, f32, j, ahead)))
-				a.Compare(other, "<", mine)
-				a.Select(other, one, zero)
-				a.Do(add, below[ahead%2], below[ahead%2], other)
-			}
-			a.Int(add, j, groupUnits)
-		})
-		a.Do(add, below[0], below[0], below[1])
-		a.Compare(below[0], "<", k)
+	countBelow(a, f32, minima, end, func(_ reg, mine, below vec) {
+		a.Compare(below, "<", k)
 		a.Select(mine, mine, none)
 		a.Do(maximum, bound, bound, mine)
 	})
 	a.StoreFirst(a.Arg("bound"), a.Reduce(maximum, bound))
 }
 
-// laneMinima sets minima[i] to the least upper bound among units i, i+period, and so on.
+// laneMinima lowers minima[i] to the least upper bound among units i, i+period, and so on.
 func laneMinima(a *asm, minima, period reg) {
 	scores, reach, n := a.Reg(a.Base("scores")), a.Reg(a.Base("reach")), a.Reg(a.Len("scores"))
-	slack, infinity, start := a.Vec(f32, a.Arg("slack")), a.Const(f32, math.Inf(1)), a.Reg(0)
+	slack, start := a.Vec(f32, a.Arg("slack")), a.Reg(0)
 	a.Repeat(start, "<", period, func() {
 		// Four vectors in turn hide the latency of each.
 		vectors := groupUnits / a.Lanes(f32)
 		least, i := make([]vec, 4), a.Reg(start)
 		for v := range least {
-			least[v] = a.Vec(f32, infinity)
+			least[v] = a.Vec(f32, element(minima, f32, start, v%vectors*a.Lanes(f32)))
 		}
 		end := a.Label()
-		a.Repeat(i, "<", n, func() {
+		a.While(i, "<", n, func() {
 			upper := a.Vec(f32, nil)
 			for v, m := range least {
 				ahead := v % vectors * a.Lanes(f32)

@@ -35,6 +35,13 @@ func init() {
 		a.StoreFirst(a.Arg("sum"), a.Reduce(add, sums...))
 	})
 
+	define("ranks(dst []float64, x []float64)", func(a *asm) {
+		dst := a.Reg(a.Base("dst"))
+		countBelow(a, f64, a.Reg(a.Base("x")), a.Reg(a.Len("x")), func(i reg, _, below vec) {
+			a.Store(element(dst, f64, i, 0), below)
+		})
+	})
+
 	define("sqDists(dst []float64, x []float64, units []float64, picks []int32)", func(a *asm) {
 		dst, x, n := a.Reg(a.Base("dst")), a.Reg(a.Base("x")), a.Reg(a.Len("x"))
 		units, picks := a.Reg(a.Base("units")), a.Reg(a.Base("picks"))
@@ -69,4 +76,25 @@ func difference(a *asm, x, w, i reg, ahead int) vec {
 	d := a.Vec(f64, element(x, f64, i, ahead))
 	a.Do(sub, d, d, element(w, f64, i, ahead))
 	return d
+}
+
+// countBelow calls use with the index of each vector of n values, a multiple of
+// 8, with that vector, and with the number of values that are below each lane.
+func countBelow(a *asm, e elem, values, n reg, use func(i reg, mine, below vec)) {
+	zero, one := a.Zeros(e, 1)[0], a.Const(e, 1)
+	a.Sweep(e, n, 1, func(i reg, _, _ int) {
+		mine, below, j := a.Vec(e, element(values, e, i, 0)), a.Zeros(e, 2), a.Reg(0)
+		a.Repeat(j, "<", n, func() {
+			other := a.Vec(e, nil)
+			for ahead := range 8 {
+				a.Load(other, splat(element(values, e, j, ahead)))
+				a.Compare(other, "<", mine)
+				a.Select(other, one, zero)
+				a.Do(add, below[ahead%2], below[ahead%2], other)
+			}
+			a.Int(add, j, 8)
+		})
+		a.Do(add, below[0], below[0], below[1])
+		use(i, mine, below[0])
+	})
 }
