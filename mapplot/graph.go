@@ -20,7 +20,7 @@ type stroke struct {
 func (f *Figure) drawGraph(s sheet) {
 	haze, radius := newHaze(f.scene), f.marks.radius(s.width)
 	width := max(0.2, min(0.35*f.marks.plainRadius(s.width), 0.8))
-	ink := linkColor
+	ink, opacity := linkColor, f.linkOpacity(float64(width/s.width))
 	if f.marks.coloured() {
 		ink = quietLinkColor
 	}
@@ -28,7 +28,7 @@ func (f *Figure) drawGraph(s sheet) {
 		fade := haze.at(next.at)
 		if next.unit < 0 {
 			l := next.link
-			style := draw.LineStyle{Color: translucent(ink, (1-fade)*l.weight), Width: width * vg.Length(1-0.4*fade)}
+			style := draw.LineStyle{Color: translucent(ink, opacity*(1-fade)*l.weight), Width: width * vg.Length(1-0.4*fade)}
 			s.StrokeLines(style, s.ClipLinesXY([]vg.Point{s.place(f.units[l.i]), s.place(f.units[l.j])})...)
 		} else if at := s.place(next.at); s.Contains(at) {
 			mark := f.marks.of(next.unit)
@@ -36,6 +36,17 @@ func (f *Figure) drawGraph(s sheet) {
 			mark.draw(s.Canvas, at, f.marks.scale(next.unit, radius)*vg.Length(1-f.marks.shrinking()*fade))
 		}
 	}
+}
+
+// linkOpacity thins the ink of links so many and long that they would blot out
+// the units. Their width is a share of the scene's.
+func (s *scene) linkOpacity(width float64) float64 {
+	const mostInk = 0.12 // as a share of the scene's area
+	ink := 0.0
+	for _, l := range s.links {
+		ink += s.length(l) * width * l.weight / s.aspect
+	}
+	return max(0.15, min(mostInk/ink, 1))
 }
 
 // strokes returns the far before the near. In a flat scene it returns faint
@@ -66,7 +77,7 @@ func (f *Figure) strokes(h *haze) []stroke {
 // faded moves a colour a share of the way to white.
 func faded(c color.RGBA, share float64) color.RGBA { return mix(c, rgb(0xFFFFFF), share) }
 
-// translucent gives a colour one of 16 opacities; a PDF needs an object for each.
+// translucent gives a colour one of 51 opacities; a PDF needs an object for each.
 func translucent(c color.RGBA, opacity float64) color.NRGBA {
-	return color.NRGBA{c.R, c.G, c.B, 17 * uint8(15*opacity+0.5)}
+	return color.NRGBA{c.R, c.G, c.B, 5 * uint8(max(1, 51*opacity+0.5))}
 }

@@ -83,14 +83,23 @@ func key(m mark, name string) entry {
 	return keyed(3, name, func(c draw.Canvas, at vg.Point, _ vg.Length) { m.draw(c, at, 3) })
 }
 
-// sizeKeys shows up to three round values, each about a quarter of the last.
+// sizeKeys shows up to three round values, from the largest down.
 func sizeKeys(m *marks) (keys []entry) {
 	sample := mark{color: unitColor}
 	if m.coloured() {
 		sample.color = rgb(0xFFFFFF)
 	}
-	for limit := m.sizes.hi; len(keys) < 3 && limit >= m.sizes.lo; {
+	least, last := m.sizes.hi, 0.0
+	for _, v := range m.sizes.values {
+		if v > 0 {
+			least = min(least, max(v, m.sizes.hi/16))
+		}
+	}
+	for _, limit := range []float64{m.sizes.hi, math.Sqrt(m.sizes.hi) * math.Sqrt(least), least} {
 		value, power := roundDown(limit)
+		if value == last {
+			continue
+		}
 		e := keyed(maxSizedRadius-2, number(value, power), func(c draw.Canvas, at vg.Point, largest vg.Length) {
 			radius := m.sizes.radius(value, largest)
 			sample.draw(c, at, radius)
@@ -98,23 +107,15 @@ func sizeKeys(m *marks) (keys []entry) {
 			c.Stroke(sample.shape.path(at, radius))
 		})
 		e.size.Y = max(e.size.Y, 2*m.sizes.radius(value, maxSizedRadius))
-		keys, limit = append(keys, e), value/2
-		if m.sizes.lo < value/8 {
-			limit = value / 4
-		}
+		keys, last = append(keys, e), value
 	}
 	return keys
 }
 
-// roundDown returns the largest of 1, 2 or 5 times a power of ten that is at most v.
+// roundDown returns v's first digit times its power of ten.
 func roundDown(v float64) (round float64, power int) {
 	power = int(math.Floor(math.Log10(v) + 1e-9))
-	for _, digit := range []float64{5, 2, 1} {
-		if round = digit * math.Pow10(power); round <= v*(1+1e-9) {
-			break
-		}
-	}
-	return round, power
+	return math.Floor(v/math.Pow10(power)+1e-8) * math.Pow10(power), power
 }
 
 func colorBar(s *scale) entry {
@@ -139,7 +140,7 @@ func colorBar(s *scale) entry {
 // than those of an axis.
 func (s *scale) barTicks() []plot.Tick {
 	if !s.log {
-		return s.ticks(2.2 * barHeight)
+		return s.ticks(1.9 * barHeight)
 	}
 	var ticks []plot.Tick
 	switch {

@@ -157,8 +157,9 @@ func (m *marks) drawNames(s sheet, units []point) {
 			continue
 		}
 		w, h := style.Width(name)/2+1.5, style.Height(name)/2
-		if len(members[group]) < 4 { // The name would hide them.
-			at.Y += h + m.radius(s.width)
+		top := slices.MaxFunc(members[group], func(a, b vg.Point) int { return cmp.Compare(a.Y, b.Y) }).Y
+		if top-at.Y < 2*h { // The name would hide much of the group.
+			at.Y = min(top+h+m.radius(s.width), s.Max.Y)
 		}
 		at.X = max(s.Min.X+w, min(at.X, s.Max.X-w))
 		s.SetColor(color.NRGBA{0xFF, 0xFF, 0xFF, 0xD0})

@@ -235,9 +235,9 @@ func (s *scene) shortest() []float64 {
 }
 
 // spacing returns the usual distance from a unit to the next, as a share of
-// the scene's width. It is at most that of units that fill the scene evenly.
+// the scene's width. It is from half to all of that of units that fill the scene.
 func (s *scene) spacing() float64 {
 	even := math.Sqrt(s.aspect / float64(len(s.units)))
 	linked := slices.DeleteFunc(s.shortest(), func(length float64) bool { return length == 0 })
-	return min(cmp.Or(quantile(linked, 0.5), even), even)
+	return max(even/2, min(cmp.Or(quantile(linked, 0.5), even), even))
 }

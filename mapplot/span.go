@@ -57,7 +57,7 @@ func (s span) padded(share float64) span {
 // ticks returns round numbers in s, as many as suit an axis of some length.
 // Unlike gonum's, their labels differ however far from zero the range lies.
 func (s span) ticks(length vg.Length) []plot.Tick {
-	const spacing = 36 // the least between ticks, in points
+	const spacing = 30 // the least between ticks, in points
 	if !(s.size() > 0 && length > 0) || math.IsInf(s.size(), 0) {
 		return nil
 	}
