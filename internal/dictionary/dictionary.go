@@ -71,7 +71,7 @@ func (d *Dictionary) Lanes() int { return d.panel.lanes }
 // in the form that [Contest.Start] takes.
 func (d *Dictionary) Project(dst, x []float64) { d.panel.multiply(dst, x) }
 
-// Combine sets dst, a padded row, to the sum of y[i] times the weight vector of units[i].
+// Combine sets dst, a padded row, to Σ y[i]·w[units[i]].
 func (d *Dictionary) Combine(dst []float64, units []int, y []float64) {
 	kernel.Combine(dst, d.Units.Data, units, y)
 }

@@ -12,9 +12,8 @@ type pairs struct {
 	spare      []float64 // scratch: one tile of the other lanes, or a pattern
 }
 
-// Pair ends the selection, which must have found a winner, and sets
-// the inhibition of each winner i by each
-// other winner j to
+// Pair ends the selection, which must have found a winner, and sets the
+// inhibition of each winner i by each other winner j to
 //
 //	gain·c_ij·(p_j − c_ij·p_i) / (p_i − c_ij·p_j),  or 0 if c_ij ≤ 0.
 func (c *Contest) Pair(gain float64) {

@@ -1,6 +1,8 @@
 package dictionary
 
 import (
+	"slices"
+
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
 )
@@ -79,6 +81,7 @@ func grow(s []float64, n int) []float64 {
 
 // appendRows appends the given units' rows to dst.
 func appendRows(dst []float64, all *rows.Block, units []int) []float64 {
+	dst = slices.Grow(dst, len(units)*all.Stride)
 	for _, unit := range units {
 		dst = append(dst, all.Row(unit)...)
 	}
