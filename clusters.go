@@ -18,14 +18,16 @@ import (
 // them, and vol those at each of a group's units. So groups follow curved shapes,
 // may differ greatly in size, and are not joined by a few stray rows.
 //
-// Separate components stay apart while any score is above 0.01. They are then
-// bridged where they come closest, by less than one row, and less the wider the
-// gap. So near components join before far ones, and a clump of stray rows joins
-// its neighbour before two large groups that barely touch join each other.
+// Two more rules serve rare groups and outliers. A link over √2 times the median
+// length adds less to a cut, by the sixth power of its length but never below one
+// row, so one far unit with many rows can be a group. And separate components,
+// which stay apart while any score is above 0.01, are then bridged where they come
+// closest: by less than one row, and less the wider the gap. So near components
+// join before far ones, and a clump of stray rows does not take a whole group.
 //
-// A group needs three or more units to be told apart, so learn ten or twenty for
-// each. The groups for k are unions of those for k+1. If no link has a count,
-// all count alike.
+// Learn about ten units for each group, and keep ten or more rows for each unit.
+// The groups for k are unions of those for k+1. If no link has a count, all
+// count alike.
 func (g *Graph) Clusters(k int) ([]int, error) {
 	switch {
 	case k < 1:

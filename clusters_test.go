@@ -73,7 +73,8 @@ func TestClustersFollowTheFormula(t *testing.T) {
 				}
 			}
 		}
-		g, want := linkedUnits(t, topomap.Space{}, gaussianCloud(n, 2, seed), links...), make([]int, n)
+		corners := mat.NewDiagDense(n, slices.Repeat([]float64{1}, n)) // so that no link is long
+		g, want := linkedUnits(t, topomap.Space{}, corners, links...), make([]int, n)
 		for u := range want {
 			want[u] = u
 		}
@@ -142,6 +143,14 @@ func TestStrayClumpTakesNoGroup(t *testing.T) {
 	wantGroups(t, unitsOnLine(t, places, append(large, topomap.Link{I: 1, J: 2, Count: 1})...), 2, 0, 0, 1, 1, 1, 1)
 	// Where many rows join the large groups, the clump is the second group.
 	wantGroups(t, unitsOnLine(t, places, append(large, topomap.Link{I: 1, J: 2, Count: 100})...), 2, 0, 0, 0, 0, 1, 1)
+}
+
+func TestOneFarUnitWithManyRowsIsAGroup(t *testing.T) {
+	links := []topomap.Link{{I: 0, J: 1, Count: 900}, {I: 1, J: 2, Count: 300}, {I: 2, J: 3, Count: 900}, {I: 3, J: 4, Count: 50}}
+	wantGroups(t, unitsOnLine(t, []float64{0, 1, 2, 3, 9}, links...), 2, 0, 0, 0, 0, 1)
+	wantGroups(t, unitsOnLine(t, []float64{0, 1, 2, 3, 4}, links...), 2, 0, 0, 1, 1, 1)
+	links[3].Count = 1
+	wantGroups(t, unitsOnLine(t, []float64{0, 1, 2, 3, 9}, links...), 2, 0, 0, 1, 1, 1)
 }
 
 func TestClustersRefuse(t *testing.T) {
@@ -225,8 +234,8 @@ func TestClustersFindKnownGroups(t *testing.T) {
 	}{
 		{"rings", interlockedRings, 1000, 40, 2},
 		{"rings in fragments", interlockedRings, 1000, 300, 2},
-		{"populations", populationsWithDoublets, 3000, 200, 12},
-		{"populations", populationsWithDoublets, 300_000, 200, 12},
+		{"populations", populationsWithDoublets, 3000, 100, 12},
+		{"populations", populationsWithDoublets, 300_000, 100, 12},
 	} {
 		t.Run(fmt.Sprint(c.name, c.rows), func(t *testing.T) {
 			if testing.Short() && c.rows > 10_000 {

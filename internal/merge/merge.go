@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"container/heap"
 	"math"
+	"slices"
 
 	"github.com/topomap/topomap/internal/disjoint"
 	"github.com/topomap/topomap/internal/kernel"
@@ -32,6 +33,7 @@ type merger struct {
 	left   int
 	pairs  queue
 	oneRow float64 // in the scale of the cuts
+	usual  float64 // the links' median squared length; not above 0 if there is none
 }
 
 const (
@@ -46,7 +48,7 @@ const (
 
 // Groups returns one of k groups for each unit. See Graph.Clusters for the rule.
 func Groups(units *rows.Block, links []Link, k int) ([]int, error) {
-	m := newMerger(units.Len, links)
+	m := newMerger(units, links)
 	if m.run(k, stray); m.left > k {
 		if err := m.bridge(units, links); err != nil {
 			return nil, err
@@ -57,35 +59,53 @@ func Groups(units *rows.Block, links []Link, k int) ([]int, error) {
 	return labels, nil
 }
 
-// newMerger scales the counts to at most 1, so that no sum overflows.
-func newMerger(n int, links []Link) *merger {
-	most, oneRow, degrees := 0.0, 1.0, make([]int, n)
-	for _, l := range links {
+// newMerger returns each unit as a group.
+func newMerger(units *rows.Block, links []Link) *merger {
+	n := units.Len
+	most, oneRow, degrees, squares := 0.0, 1.0, make([]int, n), make([]float64, len(links))
+	for i, l := range links {
 		most, oneRow = max(most, l.Count), min(oneRow, cmp.Or(l.Count, 1))
+		squares[i] = kernel.Reference(units.Row(l.I), units.Row(l.J))
 		degrees[l.I]++
 		degrees[l.J]++
 	}
-	m := &merger{groups: make([]group, n), sets: disjoint.New(n), known: make([]int32, n), left: n, oneRow: max(oneRow/cmp.Or(most, 1), slight)}
+	scaled := func(count float64) float64 { // to at most 1, so that no sum overflows
+		if most == 0 {
+			return 1
+		}
+		return max(count/most, slight)
+	}
+	m := &merger{
+		groups: make([]group, n), sets: disjoint.New(n), known: make([]int32, n), left: n,
+		pairs: make(queue, len(links)), oneRow: scaled(oneRow), usual: median.Of(slices.Clone(squares)),
+	}
 	for u, degree := range degrees {
 		m.groups[u].cuts, m.known[u] = make(map[int32]float64, degree), int32(u)
 		if degree == 0 {
 			m.groups[u].volume = m.oneRow
 		}
 	}
-	for _, l := range links {
-		count, a, b := 1.0, &m.groups[l.I], &m.groups[l.J]
-		if most > 0 {
-			count = max(l.Count/most, slight)
-		}
-		a.cuts[int32(l.J)], b.cuts[int32(l.I)] = count, count
-		a.volume, b.volume = a.volume+count, b.volume+count
+	for i, l := range links {
+		m.link(int32(l.I), int32(l.J), scaled(l.Count), squares[i])
 	}
-	m.pairs = make(queue, len(links))
-	for n, l := range links {
-		m.pairs[n] = m.pair(int32(l.I), int32(l.J))
+	for i, l := range links {
+		m.pairs[i] = m.pair(int32(l.I), int32(l.J))
 	}
 	heap.Init(&m.pairs)
 	return m
+}
+
+// link joins two units at a squared distance. A long link makes a smaller cut,
+// down to one row: every row chooses some link, so those of a group with one
+// unit all choose one that leaves it, however far that is.
+func (m *merger) link(i, j int32, count, square float64) {
+	cut := count
+	if ratio := 2 * m.usual / square; m.usual > 0 && ratio < 1 {
+		cut = max(count*ratio*ratio*ratio, min(count, m.oneRow))
+	}
+	m.groups[i].cuts[j], m.groups[j].cuts[i] = cut, cut
+	m.groups[i].volume += count
+	m.groups[j].volume += count
 }
 
 func (m *merger) pair(a, b int32) pair {
@@ -139,18 +159,15 @@ func (m *merger) addCut(a, b int32, count float64) {
 // bridge joins the components where they come closest. A bridge as long as the
 // usual link counts as half a row, and a longer one as less.
 func (m *merger) bridge(units *rows.Block, links []Link) error {
-	components, squares := disjoint.New(units.Len), make([]float64, 0, len(links))
+	components := disjoint.New(units.Len)
 	for _, l := range links {
 		components.Join(l.I, l.J)
 	}
 	gaps, err := spanningGaps(units, components)
-	if err != nil || len(gaps) == 0 {
+	if err != nil {
 		return err
 	}
-	for _, l := range links {
-		squares = append(squares, kernel.Reference(units.Row(l.I), units.Row(l.J)))
-	}
-	usual := median.Of(squares)
+	usual := m.usual
 	if !(usual > 0) { // Any length below those of the bridges will do.
 		usual = math.MaxFloat64
 		for _, g := range gaps {
