@@ -138,7 +138,7 @@ func TestComponentsAreMeasuredInTheSpace(t *testing.T) {
 }
 
 func TestStrayClumpTakesNoGroup(t *testing.T) {
-	places := []float64{0, 1, 5, 6, 9, 10}
+	places := []float64{0, 1, 2, 3, 6, 7}
 	large := []topomap.Link{{I: 0, J: 1, Count: 5000}, {I: 2, J: 3, Count: 5000}, {I: 4, J: 5, Count: 3}}
 	wantGroups(t, unitsOnLine(t, places, append(large, topomap.Link{I: 1, J: 2, Count: 1})...), 2, 0, 0, 1, 1, 1, 1)
 	// Where many rows join the large groups, the clump is the second group.
