@@ -47,6 +47,15 @@ func (c *Codebook) Assign(ctx context.Context, x mat.Matrix) (*Cells, error) {
 	return &Cells{Labels: labels, Counts: counts, Distortion: total / float64(src.Rows)}, nil
 }
 
+// Masses returns the counts as a prior for [Codebook.Refine].
+func (c *Cells) Masses() []float64 {
+	masses := make([]float64, len(c.Counts))
+	for u, n := range c.Counts {
+		masses[u] = float64(n)
+	}
+	return masses
+}
+
 // Rows returns the rows in a unit's cell, in rising order. The first call
 // sorts all the labels into cells, so that the others only copy.
 func (c *Cells) Rows(unit int) []int {

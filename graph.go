@@ -88,6 +88,18 @@ func (g *Graph) Codebook() *Codebook { return g.codebook }
 // Links returns a copy of the links, sorted by I and then J.
 func (g *Graph) Links() []Link { return slices.Clone(g.links) }
 
+// WithColumns returns the same map with a name for each column; see [Codebook.WithColumns].
+func (g *Graph) WithColumns(names []string) (*Graph, error) {
+	if err := g.codebook.checkK(1); err != nil {
+		return nil, err
+	}
+	named, err := g.codebook.WithColumns(names)
+	if err != nil {
+		return nil, err
+	}
+	return newGraph(named, g.links), nil
+}
+
 // UnitID returns the lasting name of a unit in an online learner's snapshot.
 // For any other map it is the unit's index. IDs belong to the codebook, so they
 // survive pruning and saving. UnitID panics if there is no such unit.

@@ -60,13 +60,7 @@ type Values struct {
 }
 
 // Counts returns the number of rows in each unit's cell.
-func Counts(cells *topomap.Cells) Values {
-	data := make([]float64, len(cells.Counts))
-	for u, n := range cells.Counts {
-		data[u] = float64(n)
-	}
-	return Values{Name: "Count", Data: data}
-}
+func Counts(cells *topomap.Cells) Values { return Values{Name: "Count", Data: cells.Masses()} }
 
 // A View is the direction from which three columns are seen, in degrees.
 type View struct {

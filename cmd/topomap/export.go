@@ -5,7 +5,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/mapio"
 )
@@ -82,7 +81,7 @@ func exportFile(output string, format mapio.Format) (*string, error) {
 func (o *overlay) unitValues(ctx context.Context) ([]mapio.Values, error) {
 	var values []mapio.Values
 	if o.groups != nil {
-		values = append(values, mapio.Values{Name: "group", Units: toFloats(o.groups)})
+		values = append(values, mapio.IntValues("group", o.groups))
 	}
 	if o.data == nil {
 		return values, nil
@@ -91,21 +90,10 @@ func (o *overlay) unitValues(ctx context.Context) ([]mapio.Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	values = append(values, mapio.Values{Name: "rows", Units: toFloats(cells.Counts)})
+	values = append(values, mapio.IntValues("rows", cells.Counts))
 	medians, err := cells.Medians(ctx, o.data.X)
 	if err != nil {
 		return nil, o.data.Locate(err)
 	}
-	for c, name := range o.columnNames() {
-		values = append(values, mapio.Values{Name: "median_" + name, Units: mat.Col(nil, c, medians)})
-	}
-	return values, nil
-}
-
-func toFloats(ints []int) []float64 {
-	floats := make([]float64, len(ints))
-	for i, n := range ints {
-		floats[i] = float64(n)
-	}
-	return floats
+	return append(values, mapio.ColumnValues("median_", o.columnNames(), medians)...), nil
 }

@@ -76,9 +76,5 @@ func learn(ctx context.Context, data *mapio.Data, place *placing) (*topomap.Grap
 	if err != nil || data.Columns == nil {
 		return g, data.Locate(err)
 	}
-	named, err := g.Codebook().WithColumns(data.Columns)
-	if err != nil {
-		return nil, err
-	}
-	return topomap.NewGraph(named, g.Links())
+	return g.WithColumns(data.Columns)
 }

@@ -1,0 +1,28 @@
+package mapio
+
+import "gonum.org/v1/gonum/mat"
+
+// IntValues returns whole numbers, such as groups or counts, as values to export.
+func IntValues(name string, units []int) Values {
+	v := Values{Name: name, Units: make([]float64, len(units))}
+	for u, n := range units {
+		v.Units[u] = float64(n)
+	}
+	return v
+}
+
+// ColumnValues returns each column of a matrix with a row for each unit, such
+// as the cells' medians, as values to export. Each is called by the prefix and
+// its column's name, or V1, V2 and so on if it has none.
+func ColumnValues(prefix string, names []string, units mat.Matrix) []Values {
+	_, cols := units.Dims()
+	values := make([]Values, cols)
+	for c := range values {
+		name := placeholder(c)
+		if c < len(names) {
+			name = names[c]
+		}
+		values[c] = Values{Name: prefix + name, Units: mat.Col(nil, c, units)}
+	}
+	return values
+}
