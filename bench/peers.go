@@ -127,7 +127,8 @@ func peerEnvironment() []string {
 		env = append(env, fmt.Sprintf("%s_NUM_THREADS=%d", library, threads))
 	}
 	if vectorTier() == "AVX2" {
-		env = append(env, "OPENBLAS_CORETYPE=Haswell", "MKL_ENABLE_INSTRUCTIONS=AVX2", "FAISS_OPT_LEVEL=AVX2")
+		// Without the cache size, the Haswell kernels crash on newer processors.
+		env = append(env, "OPENBLAS_CORETYPE=Haswell", "OPENBLAS_L2_SIZE=512", "MKL_ENABLE_INSTRUCTIONS=AVX2", "FAISS_OPT_LEVEL=AVX2")
 	}
 	return env
 }

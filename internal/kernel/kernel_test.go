@@ -126,11 +126,15 @@ func checkScores(t *testing.T, rng *rand.Rand, format Format, nRows, nUnits, col
 	frame := &Frame{Centre: make([]float64, stride), Scale: 1, Cols: cols}
 	var rows PackedRows
 	var units PackedUnits
-	rows.Pack(format, frame, x)
-	units.Pack(format, frame, w)
+	all := make([]int32, max(nRows, nUnits))
+	for i := range all {
+		all[i] = int32(i)
+	}
+	rows.Pack(format, frame, x, all[:nRows])
+	units.Pack(format, frame, w, all[:nUnits])
 	rows.words, units.data = guarded(t, rows.words, math.MaxUint32), guarded(t, units.data, math.MaxUint32)
 	scores := normals[float32](t, rng, nRows*units.Len())
-	Score(scores, &rows, 0, nRows, &units)
+	Score(scores, &rows, 0, nRows, &units, 0, units.Len())
 
 	worst := map[Format]float64{Int8: 1.0 / 254, Int16: 1.0 / 65534, Float32: 3e-7}[format] * 1.02 * math.Sqrt(float64(cols))
 	for i, score := range scores {
@@ -169,11 +173,10 @@ func TestSieve(t *testing.T) {
 				var want []int32
 				for u := range int32(n) {
 					if scores[u]-reach[u]/2 <= bound {
-						want = append(want, u)
+						want = append(want, 100+u)
 					}
 				}
-				got := guarded(t, make([]int32, n+1), -1)
-				if got = got[:sieve.Pick(got, scores, reach, 0.5, bound)]; !slices.Equal(got, want) {
+				if got := sieve.Pick(nil, 100, scores, reach, 0.5, bound); !slices.Equal(got, want) {
 					t.Fatalf("%d scores, k %d: picked %v, want %v", n, k, got, want)
 				}
 			}

@@ -57,8 +57,8 @@ type Frame struct {
 
 // A Loss says what packing did to a point in its Frame.
 type Loss struct {
-	Square float64 // its squared length
-	Error  float64 // a bound on its distance from the packed point
+	Square, Length float64 // its squared length, and the root of that
+	Error          float64 // a bound on its distance from the packed point
 }
 
 // MaxSquare is the greatest squared length that a packed point may have.
@@ -72,54 +72,73 @@ type PackedRows struct {
 	stride   int
 	words    []uint32
 	narrowed []float32
-	peaks    []float64
 }
 
-// Pack sets p to the rows in x, which are padded like the frame's centre.
-func (p *PackedRows) Pack(format Format, frame *Frame, x []float64) {
+// Pack sets p to the picked rows of x, which are padded like the frame's centre.
+func (p *PackedRows) Pack(format Format, frame *Frame, x []float64, picks []int32) {
 	in := len(frame.Centre)
-	n, padded := len(x)/in, (in+15)&^15
+	n, padded := len(picks), (in+15)&^15
 	p.stride = rowHeader + padded/int(format)
 	p.words, p.Losses = resize(p.words, n*p.stride), resize(p.Losses, n)
 
 	// A few rows go through each step together, so that their latencies overlap.
-	batch := min(max(1, 2048/padded), 8)
-	p.narrowed, p.peaks = resize(p.narrowed, batch*padded), resize(p.peaks, batch)
+	var steps [8]struct {
+		peak     float64
+		by, lost float32
+		sum      int32
+	}
+	batch := min(max(1, 2048/padded), len(steps))
+	p.narrowed = resize(p.narrowed, batch*padded)
 	for first := 0; first < n; first += batch {
 		losses := p.Losses[first:min(first+batch, n)]
 		for i := range losses {
 			dst := p.narrowed[i*padded:][:padded]
 			*(*[8]float32)(dst[padded-8:]) = [8]float32{}
-			losses[i].Square, p.peaks[i] = narrow(dst, x[(first+i)*in:][:in], frame.Centre, frame.Scale)
+			losses[i].Square, steps[i].peak = narrow(dst, x[int(picks[first+i])*in:][:in], frame.Centre, frame.Scale)
 		}
 		for i := range losses {
-			format.round(p.row(first+i), p.narrowed[i*padded:][:padded], &losses[i], p.peaks[i])
+			losses[i].Length = math.Sqrt(losses[i].Square)
+			steps[i].by = format.factor(losses[i].Length, steps[i].peak)
+		}
+		for i := range losses {
+			steps[i].lost, steps[i].sum = format.round(p.row(first+i), p.narrowed[i*padded:][:padded], steps[i].by)
+		}
+		for i := range losses {
+			row, step := p.row(first+i), 1/steps[i].by
+			row[0], row[1] = math.Float32bits(-2*step), uint32(-unitOffset*steps[i].sum)
+			// The 1% covers the rounding of lost, and 2⁻²² the three roundings of each column.
+			losses[i].Error = 1.01*math.Sqrt(float64(steps[i].lost))*float64(step) + 0x1p-22*losses[i].Length + least
 		}
 	}
 }
 
 func (p *PackedRows) row(i int) []uint32 { return p.words[i*p.stride:][:p.stride] }
 
-// round packs one narrowed row, whose largest column is peak, and sets loss.Error.
-func (f Format) round(row []uint32, x []float32, loss *Loss, peak float64) {
-	const least = 0x1p-60 // keeps the factors finite
-	length := math.Sqrt(loss.Square)
-	var lost, by float32 = 0, 1
-	var sum int32
+// least keeps the factors finite.
+const least = 0x1p-60
+
+// factor returns what a row is multiplied by before it is rounded.
+func (f Format) factor(length, peak float64) float32 {
 	switch f {
 	case Int8:
-		by = 127 / float32(peak+least)
+		return 127 / float32(peak+least)
+	case Int16:
+		return 32767 / float32(length+least) // By the Cauchy–Schwarz inequality no sum overflows.
+	}
+	return 1
+}
+
+// round packs one narrowed row. It returns what quantizeGo does.
+func (f Format) round(row []uint32, x []float32, by float32) (lost float32, sum int32) {
+	switch f {
+	case Int8:
 		lost, sum = quantize8(row[rowHeader:], x, by)
 	case Int16:
-		by = 32767 / float32(length+least) // By the Cauchy–Schwarz inequality no sum overflows.
 		lost, _ = quantize16(row[rowHeader:], x, by)
 	case Float32:
 		copy(unsafe.Slice((*float32)(unsafe.Pointer(&row[rowHeader])), len(x)), x)
 	}
-	step := 1 / by
-	row[0], row[1] = math.Float32bits(-2*step), uint32(-unitOffset*sum)
-	// The 1% covers the rounding of lost, and 2⁻²² the three roundings of each column.
-	loss.Error = 1.01*math.Sqrt(float64(lost))*float64(step) + 0x1p-22*length + least
+	return lost, sum
 }
 
 // PackedUnits are units in a Format, in groups that hold one word of each unit
@@ -134,19 +153,18 @@ type PackedUnits struct {
 	data          []uint32
 }
 
-// Pack sets p to the units in w, which are padded like the frame's centre.
-func (p *PackedUnits) Pack(format Format, frame *Frame, w []float64) {
-	in := len(frame.Centre)
-	n := len(w) / in
+// Pack sets p to the picked rows of w, which are padded like the frame's centre.
+func (p *PackedUnits) Pack(format Format, frame *Frame, w []float64, picks []int32) {
+	n := len(picks)
 	p.format, p.words, p.groups = format, (frame.Cols+int(format)-1)/int(format), (n+Group-1)/Group
-	p.data, p.Losses = resize(p.data, p.groups*(p.words+2)*Group), p.Losses[:0]
+	p.data, p.Losses = resize(p.data, p.groups*(p.words+2)*Group), resize(p.Losses, n)[:0]
 	var flip uint32
 	if format == Int8 {
 		flip = 0x01010101 * uint32(unitOffset)
 	}
 	var some PackedRows
 	for g := range p.groups {
-		some.Pack(format, frame, w[g*Group*in:min((g+1)*Group, n)*in])
+		some.Pack(format, frame, w, picks[g*Group:min((g+1)*Group, n)])
 		p.Losses = append(p.Losses, some.Losses...)
 		group := p.data[g*(p.words+2)*Group:][:(p.words+2)*Group]
 		steps, squares := group[p.words*Group:], group[(p.words+1)*Group:]

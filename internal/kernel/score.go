@@ -10,19 +10,20 @@ import (
 // what is left over.
 const TileRows = 6
 
-// Score sets dst[r*units.Len()+u] to ‖w‖² − 2·x·w, for the n packed rows x from
-// first on and every packed unit w. But for the row's own ‖x‖², that is their
-// squared distance in the Frame. Both must have the same Format and Frame.
-func Score(dst []float32, rows *PackedRows, first, n int, units *PackedUnits) {
-	dst, x := dst[:n*units.Len()], rows.words[first*rows.stride:][:n*rows.stride]
-	_ = x[:rows.stride:rows.stride][rowHeader+units.words-1]
-	switch units.format {
+// Score writes ‖w‖² − 2·x·w to dst, row after row, for the n packed rows x from
+// first on and the packed units w from lo up to hi, which are whole groups. But
+// for the row's own ‖x‖², that is their squared distance in the Frame. Both must
+// have the same Format and Frame.
+func Score(dst []float32, rows *PackedRows, first, n int, units *PackedUnits, lo, hi int) {
+	x, w := rows.words[first*rows.stride:][:n*rows.stride], units.data[lo*(units.words+2):hi*(units.words+2)]
+	dst, _ = dst[:n*(hi-lo)], x[:rows.stride][rowHeader+units.words-1]
+	switch groups := (hi - lo) / Group; units.format {
 	case Int8:
-		scoreInt8(dst, x, rows.stride, n, units.data, units.groups, units.words)
+		scoreInt8(dst, x, rows.stride, n, w, groups, units.words)
 	case Int16:
-		scoreInt16(dst, x, rows.stride, n, units.data, units.groups, units.words)
+		scoreInt16(dst, x, rows.stride, n, w, groups, units.words)
 	case Float32:
-		scoreFloat32(dst, x, rows.stride, n, units.data, units.groups, units.words)
+		scoreFloat32(dst, x, rows.stride, n, w, groups, units.words)
 	}
 }
 
@@ -112,24 +113,27 @@ func kthScoreGo(scores, reach []float32, slack float32, minima []float32, k int)
 	return bound
 }
 
-// Pick writes to dst each unit whose true score may be at most
-// bound, and returns how many there are. dst must be longer than scores.
-func (s *Sieve) Pick(dst []int32, scores, reach []float32, slack, bound float32) int {
+// Pick appends first+u to list for each unit u whose true score may be at most bound.
+func (s *Sieve) Pick(list []int32, first int, scores, reach []float32, slack, bound float32) []int32 {
 	s.marks = resize(s.marks, (len(scores)+63)/64)
 	s.marks[len(s.marks)-1] = 0
 	markScores(s.marks, scores, reach[:len(scores)], slack, bound)
-	n, first := 0, int32(0)
+	n, base := len(list), int32(first)
 	for _, word := range s.marks {
+		if cap(list)-n <= 64 {
+			list = slices.Grow(list[:n], 128)
+		}
 		// A word seldom has two marks, so the first is taken without a branch.
-		dst[n] = first + int32(bits.TrailingZeros64(word|1<<63))
+		list = list[:cap(list)]
+		list[n] = base + int32(bits.TrailingZeros64(word|1<<63))
 		n += int((word | -word) >> 63)
 		for word &= word - 1; word != 0; word &= word - 1 {
-			dst[n] = first + int32(bits.TrailingZeros64(word))
+			list[n] = base + int32(bits.TrailingZeros64(word))
 			n++
 		}
-		first += 64
+		base += 64
 	}
-	return n
+	return list[:n]
 }
 
 func markScoresGo(marks []uint64, scores, reach []float32, slack, bound float32) {

@@ -8,8 +8,8 @@ import (
 )
 
 type packetScratch struct {
-	homes   []int32 // each row's leaf
-	order   []int32 // the rows, by leaf
+	leaves  []int32 // each row's leaf
+	byLeaf  []int32 // the rows, by leaf
 	next    []int32 // for each leaf
 	columns []float64
 	keys    []float64
@@ -23,14 +23,14 @@ func (ix *Index) searchPackets(ctx context.Context, s *scratch, dst []Match, b *
 	t.sortByLeaf(&s.packetScratch, b)
 	s.columns, s.keys = rows.Resize(s.columns, t.Cols*width), rows.Resize(s.keys, (k+1)*width)
 	for first := 0; first < b.Len; first += width {
-		packet := s.order[first:min(first+width, b.Len)]
+		packet := s.byLeaf[first:min(first+width, b.Len)]
 		for lane := range width {
 			row := b.Data[int(packet[min(lane, len(packet)-1)])*b.Stride:][:t.Cols]
 			for c, v := range row {
 				s.columns[c*width+lane] = v
 			}
 		}
-		t.Walk(s.keys, s.columns, int(s.homes[packet[len(packet)/2]]), k)
+		t.Walk(s.keys, s.columns, int(s.leaves[packet[len(packet)/2]]), k)
 		for lane, r := range packet {
 			if list, x := dst[int(r)*k:][:k], b.Row(int(r)); !t.readKeys(list, x, s.keys[lane:]) {
 				ix.getFan(ctx).searchRow(s, list, x)
@@ -60,13 +60,13 @@ func (t *tree) readKeys(list []Match, x, keys []float64) bool {
 }
 
 func (t *tree) sortByLeaf(s *packetScratch, b *rows.Block) {
-	s.homes, s.order, s.next = rows.Resize(s.homes, b.Len), rows.Resize(s.order, b.Len), rows.Resize(s.next, t.Leaves+1)
+	s.leaves, s.byLeaf, s.next = rows.Resize(s.leaves, b.Len), rows.Resize(s.byLeaf, b.Len), rows.Resize(s.next, t.Leaves+1)
 	clear(s.next)
 
 	// A few rows go down a level at a time, so that their loads overlap.
 	const together = 64
 	for first := 0; first < b.Len; first += together {
-		nodes := s.homes[first:min(first+together, b.Len)]
+		nodes := s.leaves[first:min(first+together, b.Len)]
 		for i := range nodes {
 			nodes[i] = 1
 		}
@@ -81,8 +81,8 @@ func (t *tree) sortByLeaf(s *packetScratch, b *rows.Block) {
 	for leaf := range t.Leaves {
 		s.next[leaf+1] += s.next[leaf]
 	}
-	for r, leaf := range s.homes {
-		s.order[s.next[leaf]] = int32(r)
+	for r, leaf := range s.leaves {
+		s.byLeaf[s.next[leaf]] = int32(r)
 		s.next[leaf]++
 	}
 }

@@ -141,7 +141,7 @@ func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 	case method == byScreen && ix.getScreen() != nil:
 		ix.getScreen().pack(ctx)
 		size, cost = max(cached/2, 2*kernel.TileRows), min(cost, mostCycles/runRows) // It looks at the context itself.
-		if !ix.getScreen().cached(ix.Units.Len, kernel.Active().Best()) {
+		if sc := ix.getScreen(); sc.axis != nil || ix.Units.Len > sc.chunkUnits(kernel.Active().Best()) {
 			size = min(max(size, runRows), 4*cached)
 		}
 	case method == byFan:

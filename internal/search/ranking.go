@@ -81,19 +81,29 @@ func (r *ranker) offer(s *scratch, list []Match, x []float64, picks []int32) []M
 // takeFew fills a list of one or two with no branch to mispredict. It reports
 // false if there is a near tie.
 func takeFew(list []Match, picks []int32, dists []float64) bool {
-	const place = 1<<kernel.UnitBits - 1
-	const none = math.MaxInt64
-	var first, second, third uint64 = none, none, none
-	for i, d := range dists {
-		key := math.Float64bits(d)&^place | uint64(i)
-		first, second, third = min(first, key), min(second, max(first, key)), min(third, max(second, key))
-	}
+	first, second, third := leastKeys(dists)
 	list[0] = Match{int(picks[first&place]), dists[first&place]}
 	if len(list) == 1 {
 		return second-first > 2*place
 	}
 	list[1] = Match{int(picks[second&place]), dists[second&place]}
 	return second-first > 2*place && third-second > 2*place
+}
+
+// place covers the low bits of a key, which say which distance it is.
+const place = 1<<kernel.UnitBits - 1
+
+// leastKeys is kept apart, because the compiler would branch if it saw that the
+// results are used as indices.
+//
+//go:noinline
+func leastKeys(dists []float64) (first, second, third uint64) {
+	first, second, third = math.MaxInt64, math.MaxInt64, math.MaxInt64
+	for i, d := range dists {
+		key := math.Float64bits(d)&^place | uint64(i)
+		first, second, third = min(first, key), min(second, max(first, key)), min(third, max(second, key))
+	}
+	return first, second, third
 }
 
 // takeByRank is like takeFew for any length, if there are not many more candidates.

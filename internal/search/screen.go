@@ -10,10 +10,8 @@ import (
 	"github.com/topomap/topomap/internal/rows"
 )
 
-const (
-	chunkUnits = 1024    // scored at once, so that a tile's scores stay in cache
-	retryRows  = 1 << 16 // searched in a finer format before the fastest is tried again
-)
+// retryRows are searched in a finer format before the fastest is tried again.
+const retryRows = 1 << 16
 
 // A screen scores all units in low precision, and measures only those that
 // might be among a row's nearest. It starts with the fastest format, and
@@ -36,16 +34,21 @@ const (
 type screen struct {
 	ranker
 	frame  kernel.Frame
-	costly bool                     // a distance costs more than the work of avoiding it
+	axis   *axis                    // if it is nil, a unit's position is its number
 	chunks [kernel.Int8 + 1][]chunk // by format
 
-	format atomic.Int32
-	debt   atomic.Int64 // the cycles that a finer format would have saved of late
-	since  atomic.Int64 // the rows since the format changed
+	costly     bool // a distance costs more than the work of avoiding it
+	keepRanges bool // so it does, or there are many units: candidates keep their scores
+
+	present atomic.Int32 // the format in use
+	debt    atomic.Int64 // the cycles that a finer format would have saved of late
+	since   atomic.Int64 // the rows since the format changed
 }
 
-// A chunk is consecutive units, which are packed when first needed.
+// A chunk is the units at consecutive positions, as many as stay in a core's
+// cache. They are packed when first needed.
 type chunk struct {
+	span
 	pack       sync.Once
 	units      kernel.PackedUnits
 	reach      []float32
@@ -70,41 +73,55 @@ func newScreen(r ranker) *screen {
 		return nil
 	}
 	_, exponent := math.Frexp(1.001 * math.Sqrt(farthest))
-	sc := &screen{ranker: r, costly: r.distanceCost() > 40, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
+	sc := &screen{ranker: r, costly: r.distanceCost() > 70, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
+	sc.axis, sc.keepRanges = newAxis(units, &sc.frame), sc.costly || units.Len > 2048
 	for _, format := range []kernel.Format{kernel.Int8, kernel.Int16, kernel.Float32} {
-		sc.chunks[format] = make([]chunk, (units.Len+chunkUnits-1)/chunkUnits)
+		size := sc.chunkUnits(format)
+		sc.chunks[format] = make([]chunk, (units.Len+size-1)/size)
 	}
 	sc.use(kernel.Active().Best())
 	return sc
 }
 
 func (sc *screen) use(format kernel.Format) {
-	sc.format.Store(int32(format))
+	sc.present.Store(int32(format))
 	sc.debt.Store(0)
 	sc.since.Store(0)
 }
 
+// chunkUnits returns a whole number of panels that is at most 400 KB, if one is.
+func (sc *screen) chunkUnits(format kernel.Format) int {
+	return max(64, min(2048, 100_000*int(format)/sc.units.Cols&^63))
+}
+
 // pack packs the chunks on all workers, until the context is cancelled.
 func (sc *screen) pack(ctx context.Context) {
-	format := kernel.Format(sc.format.Load())
+	format := kernel.Format(sc.present.Load())
 	_ = rows.Each(ctx, len(sc.chunks[format]), func(_, i int) { sc.chunk(format, i) }) // The search will report it.
 }
 
 func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 	c := &sc.chunks[format][i]
 	c.pack.Do(func() {
-		units := sc.units.Slice(i*chunkUnits, min((i+1)*chunkUnits, sc.units.Len))
-		c.units.Pack(format, &sc.frame, units.Data)
+		c.lo = i * sc.chunkUnits(format)
+		members := make([]int32, min(sc.chunkUnits(format), sc.units.Len-c.lo))
+		for j := range members {
+			if members[j] = int32(c.lo + j); sc.axis != nil {
+				members[j] = sc.axis.order[c.lo+j]
+			}
+		}
+		c.units.Pack(format, &sc.frame, sc.units.Data, members)
+		c.hi = c.lo + c.units.Len()
 		if c.gamma = 0x1p-20; format == kernel.Float32 {
-			c.gamma += 1.01 * 0x1p-24 * float64(units.Cols)
+			c.gamma += 1.01 * 0x1p-24 * float64(sc.units.Cols)
 		}
 		var lengths, errors float64
 		for _, loss := range c.units.Losses {
-			lengths, errors = lengths+math.Sqrt(loss.Square), errors+loss.Error
+			lengths, errors = lengths+loss.Length, errors+loss.Error
 		}
 		c.rho, c.reach = min(1, errors/lengths), make([]float32, c.units.Len())
 		for u, loss := range c.units.Losses {
-			c.reach[u] = float32(max(math.Sqrt(loss.Square), loss.Error/c.rho))
+			c.reach[u] = float32(max(loss.Length, loss.Error/c.rho))
 		}
 	})
 	return c
@@ -112,18 +129,13 @@ func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 
 // slack returns the most by which a row's scores can be off, for each unit of reach.
 func (c *chunk) slack(row kernel.Loss) float32 {
-	length := math.Sqrt(row.Square) + row.Error
+	length := row.Length + row.Error
 	return float32(2.001*(row.Error+length*(c.rho+c.gamma*(1+c.rho))) + 0x1p-20)
 }
 
 // margin returns, in the frame, how much farther than another a unit can truly
 // be and still come first. No squared distance there exceeds 2·(‖x‖² + 1).
 func (sc *screen) margin(row kernel.Loss) float64 { return 8 * sc.tolerance * (row.Square + 1) }
-
-// cached reports whether n units in a format stay in a core's cache.
-func (sc *screen) cached(n int, format kernel.Format) bool {
-	return n*sc.units.Cols/int(format) <= 1<<16
-}
 
 // adapt weighs the distances that were measured for n rows, beyond those that
 // any screen needs, against the cost of a finer format.

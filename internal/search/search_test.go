@@ -223,6 +223,27 @@ func TestWorstRounding(t *testing.T) {
 	}
 }
 
+func TestSearchAlongAnAxis(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 0))
+	for i, data := range kinds {
+		stretched := func(rng *rand.Rand, i, c int, unit bool) float64 {
+			v := data.kind(rng, i, c, unit)
+			if c == 1 {
+				v += 30 * (data.kind(rng, i, c, unit) - data.kind(rng, i+1, c, unit))
+			}
+			return v
+		}
+		s := []struct{ units, cols, k int }{{520, 65, 1}, {300, 130, 2}, {2200, 15, 7}, {600, 70, 40}}[i%4]
+		units := draw(rng, stretched, s.units, s.cols, true)
+		if i < 4 && New(units).getScreen().axis == nil {
+			t.Errorf("%s: no axis", data.name)
+		}
+		if !testing.Short() || i < 4 {
+			checkEveryWay(t, units, draw(rng, stretched, 20, s.cols, false), s.k)
+		}
+	}
+}
+
 func TestScreenChangesFormat(t *testing.T) {
 	tier := kernel.Active()
 	if tier.Best() == kernel.Float32 || !tier.Vectors() {
@@ -235,7 +256,7 @@ func TestScreenChangesFormat(t *testing.T) {
 		if err := ix.Block(context.Background(), make([]Match, x.Len), x, 1); err != nil {
 			t.Fatal(err)
 		}
-		if got := kernel.Format(ix.getScreen().format.Load()); (got == tier.Best()) != want {
+		if got := kernel.Format(ix.getScreen().present.Load()); (got == tier.Best()) != want {
 			t.Errorf("format %d; want the fastest: %t", got, want)
 		}
 	}

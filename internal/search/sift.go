@@ -9,143 +9,241 @@ import (
 )
 
 // runRows is the number of rows that are packed at once, and then scored
-// against every chunk.
-const runRows = 96
+// against one chunk after another.
+const runRows = 16 * kernel.TileRows
 
 type screenScratch struct {
-	packed    kernel.PackedRows
-	scores    []float32
-	picks     []int32
-	shortlist []int32
-	siftings  [runRows]sifting
-	measured  int // distances, in this run
+	packed   kernel.PackedRows
+	scores   []float32
+	picks    []int32
+	order    [runRows]int32 // the rows of the run, along the axis
+	places   [runRows]float64
+	siftings [runRows]sifting // in that order
+	homes    [runRows / kernel.TileRows]span
 }
 
-// A sifting is one row's way through the chunks. Its candidates wait until all
-// have been seen, because a later chunk may rule them out.
+// A sifting is one row's way through the screen. Its candidates wait until all
+// units have been scored, because a later one may rule them out.
 type sifting struct {
-	sieve   kernel.Sieve
-	slack   float32 // in the present chunk
-	bound   float32 // no unit whose score is truly above it can be among the nearest
-	waiting []candidate
-	listed  int // how many of the row's matches are filled in
+	sieve kernel.Sieve
+	loss  kernel.Loss
+	place float64
+	slack float32 // in the present chunk
+	bound float32 // no unit whose score is truly above it can be among the nearest
+	near  span    // nor can one outside these positions
+
+	waiting []int32    // their positions
+	ranges  []interval // of their true scores, if the screen keeps those
+	listed  int        // how many of the row's matches are filled in
 }
 
-// A candidate is a unit with the bounds of its true score.
-type candidate struct {
-	unit         int32
-	lower, upper float32
+type interval struct{ lower, upper float32 }
+
+// A run is rows on their way through the screen together.
+type run struct {
+	*screen
+	*scratch
+	rows     rows.Block
+	dst      []Match
+	k        int
+	format   kernel.Format
+	measured int // distances
 }
 
 func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
 	for first := 0; first < b.Len; first += runRows {
-		run, format := b.Slice(first, min(first+runRows, b.Len)), kernel.Format(sc.format.Load())
-		s.packed.Pack(format, &sc.frame, run.Data)
-		s.measured = 0
-		for r := range run.Len {
-			row := &s.siftings[r]
-			row.sieve.Reset(k)
-			row.waiting, row.listed = row.waiting[:0], 0
-		}
-		for i := range sc.chunks[format] {
-			if b.Len > 1 && ctx.Err() != nil {
-				return ctx.Err()
+		r := run{sc, s, b.Slice(first, min(first+runRows, b.Len)), dst[first*k:], k, kernel.Format(sc.present.Load()), 0}
+		r.start()
+		// Each tile first scores the units near its own place, to get bounds. Those
+		// say how far to either side it has to go.
+		for _, atHome := range []bool{true, false} {
+			for i := 0; i < len(sc.chunks[r.format]) && (atHome || sc.axis != nil); i++ {
+				if b.Len > 1 && ctx.Err() != nil {
+					return ctx.Err()
+				}
+				r.siftChunk(i, atHome)
 			}
-			sc.siftChunk(s, dst[first*k:], &run, k, format, i)
 		}
-		sc.adapt(format, run.Len, k, s.measured)
+		for i := range r.rows.Len {
+			r.measureWaiting(i)
+		}
+		sc.adapt(r.format, r.rows.Len, k, r.measured)
 	}
 	return nil
 }
 
-// siftChunk takes a run of packed rows through chunk i. After the last chunk
-// their matches are complete.
-func (sc *screen) siftChunk(s *scratch, dst []Match, run *rows.Block, k int, format kernel.Format, i int) {
-	c := sc.chunk(format, i)
-	n, tile, last := c.units.Len(), kernel.TileRows, i == len(sc.chunks[format])-1
-	if !sc.cached(n, format) { // It comes from afar, so use it on more rows.
-		tile *= 8
-	}
-	direct := i == 0 && last && !sc.costly // The candidates need not wait.
-	s.scores, s.picks = rows.Resize(s.scores, min(tile, run.Len)*n), rows.Resize(s.picks, n+1)
-	for first := 0; first < run.Len; first += tile {
-		losses := s.packed.Losses[first:min(first+tile, run.Len)]
-		kernel.Score(s.scores, &s.packed, first, len(losses), &c.units)
-
-		// The first bounds have a loop of their own, so that their latencies overlap.
-		for t, loss := range losses {
-			row := &s.siftings[first+t]
-			if row.slack = c.slack(loss); i == 0 {
-				row.bound = sc.widen(float64(row.sieve.Bound(s.scores[t*n:][:n], c.reach, row.slack)), loss)
-			}
+// start orders and packs the rows, and chooses each tile's home.
+func (r *run) start() {
+	n, all := r.rows.Len, span{0, r.units.Len}.panels()
+	if r.axis == nil {
+		for i := range n {
+			r.order[i] = int32(i)
 		}
-		for t, loss := range losses {
-			r, scores := first+t, s.scores[t*n:][:n]
-			row, list := &s.siftings[r], dst[r*k:][:k:k]
-			if loss.Square > kernel.MaxSquare {
-				if last {
-					sc.searchAll(s, list, run.Row(r))
-				}
-				continue
-			}
-			m := row.sieve.Pick(s.picks, scores, c.reach, row.slack, row.bound)
-			if direct {
-				sc.measure(s, row, list, run.Row(r), s.picks[:m])
-				continue
-			}
-			if i > 0 && m > k/4 { // With fewer, a new bound would gain too little.
-				row.bound = min(row.bound, sc.widen(float64(row.sieve.Bound(scores, c.reach, row.slack)), loss))
-				m = row.sieve.Pick(s.picks, scores, c.reach, row.slack, row.bound)
-			}
-			for _, u := range s.picks[:m] {
-				off := row.slack * c.reach[u]
-				row.waiting = append(row.waiting, candidate{int32(i*chunkUnits) + u, scores[u] - off, scores[u] + off})
-			}
-			if last || len(row.waiting) > 256+8*k {
-				sc.measureWaiting(s, row, list, run.Row(r), loss)
-			}
+	} else {
+		r.sortRows()
+	}
+	r.packed.Pack(r.format, &r.frame, r.rows.Data, r.order[:n])
+	for i, loss := range r.packed.Losses {
+		row := &r.siftings[i]
+		row.sieve.Reset(r.k)
+		row.loss, row.place, row.bound, row.near = loss, r.places[r.order[i]], math.MaxFloat32, all
+		row.waiting, row.ranges, row.listed = row.waiting[:0], row.ranges[:0], 0
+		if loss.Square > kernel.MaxSquare { // Its scores would mean nothing.
+			row.near, row.listed = span{all.hi, 0}, r.k
+			r.searchAll(r.scratch, r.list(i), r.row(i))
+		}
+	}
+	for first := 0; first < n; first += kernel.TileRows {
+		home := &r.homes[first/kernel.TileRows]
+		if *home = all; r.axis != nil {
+			middle := r.axis.around(r.siftings[(first+min(first+kernel.TileRows, n))/2].place, 0)
+			half := min(r.units.Len/8, 384) + 2*r.k
+			*home = span{(middle.lo+middle.hi)/2 - half, (middle.lo+middle.hi)/2 + half}.panels()
 		}
 	}
 }
 
-// widen returns the score above which no unit can displace one whose true
-// score is given. It stays below the units that only fill a group.
-func (sc *screen) widen(score float64, row kernel.Loss) float32 {
-	if score += sc.margin(row); score < math.MaxFloat32 {
-		return float32(score)
+func (r *run) sortRows() {
+	n := (r.rows.Len + 7) &^ 7
+	r.dists, r.ranks = rows.Resize(r.dists, n), rows.Resize(r.ranks, n)
+	for i := range n {
+		if r.dists[i] = math.MaxFloat64; i < r.rows.Len {
+			r.places[i] = r.axis.place(r.rows.Row(i))
+			r.dists[i] = float64(r.axis.bucket(r.places[i])*runRows + i) // No two are equal.
+		}
 	}
-	return math.MaxFloat32
+	kernel.Ranks(r.ranks, r.dists)
+	for i, rank := range r.ranks[:r.rows.Len] {
+		r.order[int(rank)] = int32(i)
+	}
 }
 
-// measureWaiting merges a row's candidates into its list. If distances are
+func (r *run) row(i int) []float64 { return r.rows.Row(int(r.order[i])) }
+func (r *run) list(i int) []Match  { return r.dst[int(r.order[i])*r.k:][:r.k:r.k] }
+
+// siftChunk takes each tile through a chunk's share of its home, or of what
+// its rows still need beyond that.
+func (r *run) siftChunk(i int, atHome bool) {
+	c := r.chunk(r.format, i)
+	for first := 0; first < r.rows.Len; first += kernel.TileRows {
+		tile, home := r.siftings[first:min(first+kernel.TileRows, r.rows.Len)], r.homes[first/kernel.TileRows]
+		if atHome {
+			r.sift(c, first, tile, home)
+			continue
+		}
+		needed := home
+		for t := range tile {
+			needed = needed.covering(tile[t].near)
+		}
+		r.sift(c, first, tile, span{needed.lo, home.lo})
+		r.sift(c, first, tile, span{home.hi, needed.hi})
+	}
+}
+
+// sift scores a tile against the positions s of a chunk, and collects candidates.
+func (r *run) sift(c *chunk, first int, tile []sifting, s span) {
+	if s = s.within(c.span); s.empty() {
+		return
+	}
+	n := s.hi - s.lo
+	r.scores = rows.Resize(r.scores, len(tile)*n)
+	kernel.Score(r.scores, &r.packed, first, len(tile), &c.units, s.lo-c.lo, s.hi-c.lo)
+
+	// Each step has a loop of its own, so that the rows' latencies overlap.
+	var bounds [kernel.TileRows]float32
+	var fresh [kernel.TileRows]bool
+	for t := range tile {
+		tile[t].slack = c.slack(tile[t].loss)
+	}
+	for t := range tile {
+		row := &tile[t]
+		if fresh[t] = row.bound == math.MaxFloat32 && !row.near.empty(); fresh[t] {
+			bounds[t] = row.sieve.Bound(r.scores[t*n:][:n], c.reach[s.lo-c.lo:], row.slack)
+		}
+	}
+	for t := range tile {
+		if fresh[t] {
+			r.tighten(&tile[t], float64(bounds[t]))
+		}
+	}
+	for t := range tile {
+		if mine := s.within(tile[t].near); !mine.empty() {
+			r.collect(first+t, r.scores[t*n:][mine.lo-s.lo:mine.hi-s.lo], c.reach[mine.lo-c.lo:], mine.lo, fresh[t])
+		}
+	}
+}
+
+// tighten notes that k units have a true score of at most the given one.
+func (r *run) tighten(row *sifting, score float64) {
+	if score += r.margin(row.loss); score < float64(row.bound) {
+		row.bound = float32(score)
+		if r.axis != nil {
+			row.near = r.axis.around(row.place, score+row.loss.Square).panels()
+		}
+	}
+}
+
+// collect adds the candidates among the scores, which start at a position, to
+// those of row i. Unless its bound is fresh, they may tighten that first.
+func (r *run) collect(i int, scores, reach []float32, position int, fresh bool) {
+	row := &r.siftings[i]
+	had := len(row.waiting)
+	row.waiting = row.sieve.Pick(row.waiting, position, scores, reach, row.slack, row.bound)
+	if !r.keepRanges {
+		return
+	}
+	if !fresh && len(row.waiting)-had > r.k/4 { // With fewer, a new bound would gain too little.
+		r.tighten(row, float64(row.sieve.Bound(scores, reach, row.slack)))
+		row.waiting = row.sieve.Pick(row.waiting[:had], position, scores, reach, row.slack, row.bound)
+	}
+	for _, p := range row.waiting[had:] {
+		score, off := scores[int(p)-position], row.slack*reach[int(p)-position]
+		row.ranges = append(row.ranges, interval{score - off, score + off})
+	}
+	if len(row.waiting) > 256+8*r.k {
+		r.measureWaiting(i)
+	}
+}
+
+// measureWaiting merges the candidates of row i into its list. If distances are
 // costly, the sure ones go first, and their exact distances rule out others.
-func (sc *screen) measureWaiting(s *scratch, row *sifting, list []Match, x []float64, loss kernel.Loss) {
-	s.shortlist = rows.Resize(s.shortlist, len(row.waiting)+1)
+func (r *run) measureWaiting(i int) {
+	row := &r.siftings[i]
+	if r.axis != nil {
+		for j, position := range row.waiting {
+			row.waiting[j] = r.axis.order[position]
+		}
+	}
+	if !r.keepRanges {
+		r.measure(i, row.waiting)
+		return
+	}
 	sure := float32(math.Inf(-1))
-	if sc.costly {
-		n := 0
+	if r.costly {
 		sure = row.bound
-		for _, c := range row.waiting {
-			s.shortlist[n] = c.unit
-			n += oneIf(c.upper <= sure)
-		}
-		if sc.measure(s, row, list, x, s.shortlist[:n]); row.listed == len(list) {
-			exact := list[len(list)-1].SqDist*sc.frame.Scale*sc.frame.Scale - loss.Square
-			row.bound = min(row.bound, sc.widen(exact, loss))
+		if r.measure(i, r.among(row, interval{float32(math.Inf(-1)), sure})); row.listed == r.k {
+			r.tighten(row, r.list(i)[r.k-1].SqDist*r.frame.Scale*r.frame.Scale-row.loss.Square)
 		}
 	}
-	n := 0
-	for _, c := range row.waiting {
-		s.shortlist[n] = c.unit
-		n += oneIf(c.upper > sure) & oneIf(c.lower <= row.bound)
-	}
-	sc.measure(s, row, list, x, s.shortlist[:n])
-	row.waiting = row.waiting[:0]
+	r.measure(i, r.among(row, interval{sure, float32(math.Inf(1))}))
+	row.waiting, row.ranges = row.waiting[:0], row.ranges[:0]
 }
 
-func (sc *screen) measure(s *scratch, row *sifting, list []Match, x []float64, picks []int32) {
-	if len(picks) > 0 {
-		row.listed = len(sc.offer(s, list[:row.listed], x, picks))
-		s.measured += len(picks)
+// among returns the waiting units that the bound has not ruled out, and whose
+// own upper bound is above uppers.lower and at most uppers.upper.
+func (r *run) among(row *sifting, uppers interval) []int32 {
+	picks, n := rows.Resize(r.picks, len(row.waiting)+1), 0
+	for j, scores := range row.ranges {
+		picks[n] = row.waiting[j]
+		n += oneIf(scores.upper > uppers.lower) & oneIf(scores.upper <= uppers.upper) & oneIf(scores.lower <= row.bound)
+	}
+	r.picks = picks
+	return picks[:n]
+}
+
+func (r *run) measure(i int, units []int32) {
+	if row := &r.siftings[i]; len(units) > 0 {
+		row.listed = len(r.offer(r.scratch, r.list(i)[:row.listed], r.row(i), units))
+		r.measured += len(units)
 	}
 }

@@ -6,6 +6,7 @@ func init() {
 		dst, src := a.Reg(a.Base("dst")), a.Reg(a.Base("src"))
 		a.Sweep(f64, a.Len("src"), 4, func(i reg, ahead, _ int) {
 			v := a.Vec(f64, nil)
+			fetchAhead(a, src, f32, i, ahead)
 			a.LoadWidened(v, element(src, f32, i, ahead))
 			a.Store(element(dst, f64, i, ahead), v)
 		})
@@ -29,6 +30,7 @@ func init() {
 	define("sumSquares(x []float64) (sum float64)", func(a *asm) {
 		x, sums := a.Reg(a.Base("x")), a.Zeros(f64, 4)
 		a.Sweep(f64, a.Len("x"), len(sums), func(i reg, ahead, which int) {
+			fetchAhead(a, x, f64, i, ahead)
 			v := a.Vec(f64, element(x, f64, i, ahead))
 			a.Do(mulAdd, sums[which], v, v)
 		})
@@ -59,6 +61,14 @@ func init() {
 			a.Int(add, picks, 4)
 		})
 	})
+}
+
+// fetchAhead asks once for each cache line, well before it is needed. It is for
+// the kernels that are the first to touch the caller's rows.
+func fetchAhead(a *asm, base reg, e elem, i reg, ahead int) {
+	if ahead*int(e)%64 == 0 {
+		a.Prefetch(element(base, e, i, ahead).at(2048))
+	}
 }
 
 // update changes each vector of a float64 slice argument in place.

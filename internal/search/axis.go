@@ -1,0 +1,120 @@
+package search
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/rows"
+)
+
+// An axis orders the units along the direction in which they vary most, so that
+// a row need score only those near its own place on it.
+//
+// A point's place is its distance, in the frame, from a pivot far out on the
+// axis. By the triangle inequality no two points are nearer than their places.
+// That holds for any pivot, so a poor one costs only time.
+type axis struct {
+	pivot []float64
+	scale float64
+
+	// The places from low on are divided into buckets, and the units sorted by those.
+	low, perPlace float64
+	starts        []int32 // the first position of each bucket, and then the end
+	order         []int32 // the unit at each position
+}
+
+// A span is the positions from lo up to hi.
+type span struct{ lo, hi int }
+
+func (s span) empty() bool          { return s.lo >= s.hi }
+func (s span) within(t span) span   { return span{max(s.lo, t.lo), min(s.hi, t.hi)} }
+func (s span) covering(t span) span { return span{min(s.lo, t.lo), max(s.hi, t.hi)} }
+
+// panels widens s to the runs of units that kernel.Score takes at full speed.
+func (s span) panels() span { return span{s.lo &^ 63, (s.hi + 63) &^ 63} }
+
+// newAxis returns nil if an axis would not pay: the units are few, or no
+// direction holds a good share of their variance.
+func newAxis(units *rows.Block, frame *kernel.Frame) *axis {
+	const leastValues, leastShare, far = 1 << 15, 0.12, 8
+	if units.Len < 256 || units.Len*units.Cols < leastValues {
+		return nil
+	}
+	direction, deviation, share := principal(units, frame)
+	if !(share >= leastShare) {
+		return nil
+	}
+	buckets := min(units.Len/2, 4096)
+	a := &axis{
+		pivot:    floats.AddScaledTo(direction, frame.Centre, far/frame.Scale, direction),
+		scale:    frame.Scale,
+		low:      far - 3*deviation,
+		perPlace: float64(buckets) / (6 * deviation),
+		starts:   make([]int32, buckets+1),
+		order:    make([]int32, units.Len),
+	}
+	homes, next := make([]int32, units.Len), make([]int32, buckets+1)
+	for u := range homes {
+		homes[u] = int32(a.bucket(a.place(units.Row(u))))
+		next[homes[u]+1]++
+	}
+	for b := range buckets {
+		next[b+1] += next[b]
+	}
+	copy(a.starts, next)
+	for u, b := range homes {
+		a.order[next[b]] = int32(u)
+		next[b]++
+	}
+	return a
+}
+
+// principal estimates the first principal component of the units, in the frame.
+// It learns from one sample by power iteration, and measures the standard
+// deviation along it, and its share of the variance, on another.
+func principal(units *rows.Block, frame *kernel.Frame) (direction []float64, deviation, share float64) {
+	const sample, rounds = 48, 3
+	points := rows.NewBlock(2*sample, units.Cols)
+	for i := range points.Len {
+		kernel.Pull(points.Row(i), units.Row(i*(units.Len/points.Len)), frame.Centre, frame.Scale)
+	}
+	direction, next := append([]float64(nil), points.Row(0)...), make([]float64, units.Stride)
+	for range rounds {
+		for i := 0; i < points.Len; i += 2 {
+			floats.AddScaled(next, floats.Dot(points.Row(i), direction), points.Row(i))
+		}
+		rows.Normalize(next)
+		copy(direction, next)
+		clear(next)
+	}
+	var along, all float64
+	for i := 1; i < points.Len; i += 2 {
+		d := floats.Dot(points.Row(i), direction)
+		along, all = along+d*d, all+kernel.SumSquares(points.Row(i))
+	}
+	return direction, max(math.Sqrt(along/sample), 0x1p-40), along / all
+}
+
+func (a *axis) place(x []float64) float64 { return math.Sqrt(kernel.SqDist(x, a.pivot)) * a.scale }
+
+// bucket never falls as place rises.
+func (a *axis) bucket(place float64) int {
+	b := (place - a.low) * a.perPlace
+	if last := len(a.starts) - 2; b >= float64(last) {
+		return last
+	}
+	if b > 0 {
+		return int(b)
+	}
+	return 0
+}
+
+// around returns the positions of all units within a squared distance of a
+// point at a place. The slack is far above the rounding of any of these.
+func (a *axis) around(place, square float64) span {
+	radius := math.Sqrt(math.Abs(square))
+	radius += (radius + place) * 0x1p-24
+	return span{int(a.starts[a.bucket(place-radius)]), int(a.starts[a.bucket(place+radius)+1])}
+}
