@@ -21,6 +21,8 @@ import (
 	"runtime/pprof"
 	"slices"
 	"strings"
+
+	"github.com/topomap/topomap/internal/kernel"
 )
 
 // threads is how many threads each side gets.
@@ -98,7 +100,7 @@ func run(ctx context.Context, args []string) (err error) {
 		}
 		defer stop()
 	}
-	fmt.Printf("topomap: %s, %s/%s, %s, %d threads\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, vectorTier(), threads)
+	fmt.Printf("topomap: %s, %s/%s, %s, %d threads\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, kernel.Active().Name, threads)
 	for i, name := range names {
 		fmt.Printf("\n%s: %s\n", name, races[name].about)
 		if err := races[name].run(ctx, &arenas[i]); errors.Is(err, errSkipped) {

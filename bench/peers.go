@@ -126,23 +126,9 @@ func peerEnvironment() []string {
 	for _, library := range []string{"OMP", "OPENBLAS", "MKL"} {
 		env = append(env, fmt.Sprintf("%s_NUM_THREADS=%d", library, threads))
 	}
-	if vectorTier() == "AVX2" {
+	if cpu.X86.HasAVX2 && !cpu.X86.HasAVX512F {
 		// Without the cache size, the Haswell kernels crash on newer processors.
 		env = append(env, "OPENBLAS_CORETYPE=Haswell", "OPENBLAS_L2_SIZE=512", "MKL_ENABLE_INSTRUCTIONS=AVX2", "FAISS_OPT_LEVEL=AVX2")
 	}
 	return env
-}
-
-// vectorTier names the widest vector instructions that the processor has and
-// GODEBUG allows.
-func vectorTier() string {
-	switch {
-	case cpu.X86.HasAVX512F:
-		return "AVX-512"
-	case cpu.X86.HasAVX2:
-		return "AVX2"
-	case cpu.ARM64.HasASIMD:
-		return "NEON"
-	}
-	return "no vector instructions"
 }

@@ -48,11 +48,12 @@ func newPlan(n, cols, units int, effort float64) plan {
 	}
 	cheap := min(1.5e6/nanoseconds, 128*float64(units))
 	first := max(0.6*math.Sqrt(pool*float64(units)), float64(units), cheap)
+	steps := min(30, 4+3.5*math.Log2(float64(units))) // A few units soon sort themselves out.
 	return plan{
 		units:      units,
 		pool:       int(pool),
 		seedRows:   int(min(max(8*float64(units), first/2), pool)),
-		steps:      max(2, int(math.Round(30*effort))),
+		steps:      max(2, int(math.Round(steps*effort))),
 		firstBatch: first,
 		small:      cheap >= pool*0.75,
 	}
