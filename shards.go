@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/internal/container"
+	"github.com/topomap/topomap/internal/fault"
 	"github.com/topomap/topomap/internal/gas"
 	"github.com/topomap/topomap/internal/rows"
 )
@@ -124,20 +125,31 @@ func (s *GasSums) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	loaded, err := NewGasSums(c, lambda)
-	notFinite := func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 	switch {
 	case err != nil:
 		d.Fail(err)
 	case len(mass) != c.Len() || len(pull) != c.Len()*c.Dim():
 		d.Failf("%d masses and %d pulls for %d units of %d columns", len(mass), len(pull), c.Len(), c.Dim())
-	case slices.ContainsFunc(mass, notFinite) || slices.Min(mass) < 0 || slices.ContainsFunc(pull, notFinite):
-		d.Failf("a sum is not finite, or a mass is negative")
+	case !couldBeSums(mass, pull):
+		d.Failf("a mass or a pull is out of range")
 	default:
 		copy(loaded.sums.Mass, mass)
 		loaded.sums.Pull.Dense().Copy(mat.NewDense(c.Len(), c.Dim(), pull))
 		*s = *loaded
 	}
 	return d.Err()
+}
+
+// couldBeSums reports whether rows and weights within the limits could give
+// these sums, so that a step leaves the units finite.
+func couldBeSums(mass, pull []float64) bool {
+	cols := len(pull) / len(mass)
+	for i, v := range pull {
+		if m := mass[i/cols]; !(m <= 1e60 && math.Abs(v) <= 3*fault.MaxValue*m) {
+			return false
+		}
+	}
+	return true
 }
 
 // Merge returns a graph with the links of both g and other, which must have

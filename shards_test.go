@@ -149,7 +149,7 @@ func TestKeptSumsOpen(t *testing.T) {
 	if got := moved.Units().RawMatrix().Data; !slices.Equal(got, []float64{4, 10}) || !slices.Equal(moved.Columns(), []string{"x"}) {
 		t.Errorf("the units moved to %v, in the columns %q", got, moved.Columns())
 	}
-	for fromEnd, bad := range map[int]float64{12: math.Inf(1), 36: -1, 60: -1} { // a pull, a mass, the range
+	for fromEnd, bad := range map[int]float64{12: math.Inf(1), 36: -1, 44: 1e-310, 60: -1} { // a pull, the masses, the range
 		changed := slices.Clone(data)
 		binary.LittleEndian.PutUint64(changed[len(data)-fromEnd:], math.Float64bits(bad))
 		if err := new(topomap.GasSums).UnmarshalBinary(resealed(changed)); !errors.Is(err, topomap.ErrFormat) {
@@ -168,8 +168,10 @@ func FuzzUnmarshalGasSums(f *testing.F) {
 		if !bytes.Equal(savedBytes(t, &sums), resealed(data)) {
 			t.Error("saving changed the sums")
 		}
-		if _, err := sums.Step(); err != nil && !errors.Is(err, topomap.ErrValue) {
+		if moved, err := sums.Step(); err != nil && !errors.Is(err, topomap.ErrValue) {
 			t.Error(err)
+		} else if err == nil && !(mat.Norm(moved.Units(), 1) < math.MaxFloat64) {
+			t.Error("a unit is not finite")
 		}
 	})
 }
