@@ -142,6 +142,23 @@ func markScoresAVX512(marks []uint64, scores []float32, reach []float32, slack f
 //go:noescape
 func markScoresAVX2(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)
 
+func move(dst []float64, src []float64) {
+	switch active.set {
+	case avx512:
+		moveAVX512(dst, src)
+	case avx2:
+		moveAVX2(dst, src)
+	default:
+		moveGo(dst, src)
+	}
+}
+
+//go:noescape
+func moveAVX512(dst []float64, src []float64)
+
+//go:noescape
+func moveAVX2(dst []float64, src []float64)
+
 func multiply(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int) {
 	switch active.set {
 	case avx512:

@@ -1342,6 +1342,86 @@ l3:
 	VZEROUPPER
 	RET
 
+// func moveAVX512(dst []float64, src []float64)
+TEXT ·moveAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ $0, CX
+	MOVQ src_len+32(FP), DX
+	SUBQ $32, DX
+	CMPQ CX, DX
+	JGT l1
+l2:
+	PREFETCHT0 2048(BX)(CX*8)
+	VMOVUPS 0(BX)(CX*8), Z0
+	VMOVUPS Z0, 0(AX)(CX*8)
+	PREFETCHT0 2112(BX)(CX*8)
+	VMOVUPS 64(BX)(CX*8), Z0
+	VMOVUPS Z0, 64(AX)(CX*8)
+	PREFETCHT0 2176(BX)(CX*8)
+	VMOVUPS 128(BX)(CX*8), Z0
+	VMOVUPS Z0, 128(AX)(CX*8)
+	PREFETCHT0 2240(BX)(CX*8)
+	VMOVUPS 192(BX)(CX*8), Z0
+	VMOVUPS Z0, 192(AX)(CX*8)
+	ADDQ $32, CX
+	CMPQ CX, DX
+	JLE l2
+l1:
+	MOVQ src_len+32(FP), DX
+	SUBQ $8, DX
+	CMPQ CX, DX
+	JGT l3
+l4:
+	PREFETCHT0 2048(BX)(CX*8)
+	VMOVUPS 0(BX)(CX*8), Z0
+	VMOVUPS Z0, 0(AX)(CX*8)
+	ADDQ $8, CX
+	CMPQ CX, DX
+	JLE l4
+l3:
+	VZEROUPPER
+	RET
+
+// func moveAVX2(dst []float64, src []float64)
+TEXT ·moveAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ $0, CX
+	MOVQ src_len+32(FP), DX
+	SUBQ $16, DX
+	CMPQ CX, DX
+	JGT l1
+l2:
+	PREFETCHT0 2048(BX)(CX*8)
+	VMOVUPS 0(BX)(CX*8), Y0
+	VMOVUPS Y0, 0(AX)(CX*8)
+	VMOVUPS 32(BX)(CX*8), Y0
+	VMOVUPS Y0, 32(AX)(CX*8)
+	PREFETCHT0 2112(BX)(CX*8)
+	VMOVUPS 64(BX)(CX*8), Y0
+	VMOVUPS Y0, 64(AX)(CX*8)
+	VMOVUPS 96(BX)(CX*8), Y0
+	VMOVUPS Y0, 96(AX)(CX*8)
+	ADDQ $16, CX
+	CMPQ CX, DX
+	JLE l2
+l1:
+	MOVQ src_len+32(FP), DX
+	SUBQ $4, DX
+	CMPQ CX, DX
+	JGT l3
+l4:
+	PREFETCHT0 2048(BX)(CX*8)
+	VMOVUPS 0(BX)(CX*8), Y0
+	VMOVUPS Y0, 0(AX)(CX*8)
+	ADDQ $4, CX
+	CMPQ CX, DX
+	JLE l4
+l3:
+	VZEROUPPER
+	RET
+
 // func multiplyAVX512(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int)
 TEXT ·multiplyAVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX

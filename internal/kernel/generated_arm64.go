@@ -102,6 +102,18 @@ func markScores(marks []uint64, scores []float32, reach []float32, slack float32
 //go:noescape
 func markScoresNEON(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)
 
+func move(dst []float64, src []float64) {
+	switch active.set {
+	case neon:
+		moveNEON(dst, src)
+	default:
+		moveGo(dst, src)
+	}
+}
+
+//go:noescape
+func moveNEON(dst []float64, src []float64)
+
 func multiply(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int) {
 	switch active.set {
 	case neon:

@@ -890,6 +890,57 @@ l4:
 l3:
 	RET
 
+// func moveNEON(dst []float64, src []float64)
+TEXT ·moveNEON(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD $0, R2
+	MOVD src_len+32(FP), R3
+	SUB $8, R3
+	CMP R3, R2
+	BGT l1
+l2:
+	ADD R2<<3, R1, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R2<<3, R1, R25
+	FMOVQ 0(R25), F0
+	ADD R2<<3, R0, R25
+	FMOVQ F0, 0(R25)
+	ADD R2<<3, R1, R25
+	FMOVQ 16(R25), F0
+	ADD R2<<3, R0, R25
+	FMOVQ F0, 16(R25)
+	ADD R2<<3, R1, R25
+	FMOVQ 32(R25), F0
+	ADD R2<<3, R0, R25
+	FMOVQ F0, 32(R25)
+	ADD R2<<3, R1, R25
+	FMOVQ 48(R25), F0
+	ADD R2<<3, R0, R25
+	FMOVQ F0, 48(R25)
+	ADD $8, R2
+	CMP R3, R2
+	BLE l2
+l1:
+	MOVD src_len+32(FP), R3
+	SUB $2, R3
+	CMP R3, R2
+	BGT l3
+l4:
+	ADD R2<<3, R1, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R2<<3, R1, R25
+	FMOVQ 0(R25), F0
+	ADD R2<<3, R0, R25
+	FMOVQ F0, 0(R25)
+	ADD $2, R2
+	CMP R3, R2
+	BLE l4
+l3:
+	RET
+
 // func multiplyNEON(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int)
 TEXT ·multiplyNEON(SB), NOSPLIT, $0-104
 	MOVD dst_base+0(FP), R0

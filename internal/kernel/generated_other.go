@@ -38,6 +38,10 @@ func markScores(marks []uint64, scores []float32, reach []float32, slack float32
 	markScoresGo(marks, scores, reach, slack, bound)
 }
 
+func move(dst []float64, src []float64) {
+	moveGo(dst, src)
+}
+
 func multiply(dst []float64, stride int, x []float64, tile []float64, width int, rows int, depth int) {
 	multiplyGo(dst, stride, x, tile, width, rows, depth)
 }

@@ -47,6 +47,9 @@ func TestElementwiseKernels(t *testing.T) {
 	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
 		for n := range 75 {
 			got, x, w, single := normals[float64](t, rng, n), normals[float64](t, rng, n), normals[float64](t, rng, n), normals[float32](t, rng, n)
+			if Copy(got, x); !slices.Equal(got, x) {
+				t.Fatalf("copied %v to %v", x, got)
+			}
 			Widen(got, single)
 			Divide(got, w)
 			Scale(got, 3)

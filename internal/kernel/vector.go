@@ -27,6 +27,18 @@ func widenGo(dst []float64, src []float32) {
 	}
 }
 
+// Copy copies src to the start of dst. Unlike copy, it fetches ahead what
+// follows src, which is likely to be the next row.
+func Copy(dst, src []float64) {
+	n := whole(len(src))
+	move(dst[:n], src[:n])
+	for i := n; i < len(src); i++ {
+		dst[i] = src[i]
+	}
+}
+
+func moveGo(dst, src []float64) { copy(dst, src) }
+
 // Divide divides x by the same places of by.
 func Divide(x, by []float64) {
 	n := whole(len(x))

@@ -74,7 +74,7 @@ func widen[T float32 | float64](dst []float64, src []T) {
 	case []float32:
 		kernel.Widen(dst, src)
 	case []float64:
-		copy(dst, src)
+		kernel.Copy(dst, src)
 	}
 }
 

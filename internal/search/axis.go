@@ -22,7 +22,6 @@ type axis struct {
 	// The places from low on are divided into buckets, and the units sorted by those.
 	low, perPlace float64
 	starts        []int32 // the first position of each bucket, and then the end
-	order         []int32 // the unit at each position
 }
 
 // A span is the positions from lo up to hi.
@@ -35,9 +34,9 @@ func (s span) covering(t span) span { return span{min(s.lo, t.lo), max(s.hi, t.h
 // panels widens s to the runs of units that kernel.Score takes at full speed.
 func (s span) panels() span { return span{s.lo &^ 63, (s.hi + 63) &^ 63} }
 
-// newAxis returns nil if an axis would not pay: the units are few, or no
-// direction holds a good share of their variance.
-func newAxis(units *rows.Block, frame *kernel.Frame) *axis {
+// newAxis sorts order, which lists the units. It returns nil if an axis would not
+// pay: they are few, or no direction holds a good share of their variance.
+func newAxis(units *rows.Block, frame *kernel.Frame, order []int32) *axis {
 	const leastValues, leastShare, far = 1 << 15, 0.12, 8
 	if units.Len < 256 || units.Len*units.Cols < leastValues {
 		return nil
@@ -53,7 +52,6 @@ func newAxis(units *rows.Block, frame *kernel.Frame) *axis {
 		low:      far - 3*deviation,
 		perPlace: float64(buckets) / (6 * deviation),
 		starts:   make([]int32, buckets+1),
-		order:    make([]int32, units.Len),
 	}
 	homes, next := make([]int32, units.Len), make([]int32, buckets+1)
 	for u := range homes {
@@ -65,7 +63,7 @@ func newAxis(units *rows.Block, frame *kernel.Frame) *axis {
 	}
 	copy(a.starts, next)
 	for u, b := range homes {
-		a.order[next[b]] = int32(u)
+		order[next[b]] = int32(u)
 		next[b]++
 	}
 	return a

@@ -36,7 +36,7 @@ type Index struct {
 	screen lazy[screen] // nil if the units cannot be screened
 	visits lazy[float64]
 
-	demand atomic.Int64        // the rows asked for so far, up to treeAtRows
+	demand atomic.Int64        // the rows asked for so far, until they are worth a tree
 	single atomic.Pointer[fan] // set once the fan is known to be best for one row
 }
 
@@ -67,6 +67,7 @@ func newDistinct(units *rows.Block) *Index {
 // It keeps what was learned about how to search them.
 func (ix *Index) Moved() *Index {
 	next := newDistinct(ix.Units)
+	next.demand.Store(ix.demand.Load())
 	if ix.visits.value != nil {
 		next.visits.set(ix.visits.value)
 	}

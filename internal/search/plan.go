@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"math"
 
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
@@ -27,16 +28,18 @@ const (
 	// Whether a tree prunes wide rows depends on the data, and shows only once it
 	// is built. That takes as long as screening thousands of rows, and with few
 	// units even a perfect tree saves little.
-	treeAtRows  = 4096
-	treeAtUnits = 1024
+	treeAtRows  = 512 // for each column
+	treeAtUnits = 16  // likewise
 )
 
 // expect notes that n more rows are to be searched.
 func (ix *Index) expect(n int) {
-	if ix.demand.Load() < treeAtRows {
+	if ix.Units.Cols <= maxTreeCols && !ix.inDemand() {
 		ix.demand.Add(int64(n))
 	}
 }
+
+func (ix *Index) inDemand() bool { return ix.demand.Load() >= treeAtRows*int64(ix.Units.Cols) }
 
 // treeVisits returns the number of the fan's leaves that a row visits, if
 // that is known or worth finding out.
@@ -45,7 +48,7 @@ func (ix *Index) treeVisits(ctx context.Context) (visits float64, known bool) {
 	switch {
 	case cols < rows.Wide:
 		return 1 + 0.04*cols*cols*cols, true
-	case cols > maxTreeCols || ix.Units.Len < treeAtUnits*max(1, ix.Units.Cols/16) || ix.demand.Load() < treeAtRows:
+	case cols > maxTreeCols || ix.Units.Len < treeAtUnits*ix.Units.Cols || !ix.inDemand():
 		return 0, false
 	}
 	return *ix.visits.get(func() *float64 {
@@ -64,17 +67,17 @@ func (ix *Index) plan(ctx context.Context, n, k int) (best method, cost float64)
 	units, cols, lanes := float64(ix.Units.Len), float64(ix.Units.Cols), float64(tier.Lanes())
 	ranks, ranking := float64(k), float64(k)*(15+float64(min(k, sortAtRanks))/4)
 	distance := ix.distanceCost()
-	best, cost = byLoop, units*distance+ranking
+	best, cost = byLoop, 60+units*distance+ranking
 	consider := func(m method, c float64) {
 		if c < cost {
 			best, cost = m, c
 		}
 	}
 	if n == 1 { // The fan alone needs no scratch and no plan.
-		cost += 150
+		cost += 90
 	}
 	if tier.Vectors() && cols >= rows.Wide && cols <= kernel.MaxPackedCols {
-		consider(byScreen, 150+cols/2+units*scoreCost(tier.Best(), cols, n)+(ranks+2)*distance+ranking+float64(250*oneIf(n == 1)))
+		consider(byScreen, 380+cols/2+units*scoreCost(tier.Best(), cols, n)+(ranks+2)*distance+ranking+float64(100*oneIf(n == 1)))
 	}
 	if cols > maxTreeCols {
 		return best, cost
@@ -93,8 +96,8 @@ func (ix *Index) plan(ctx context.Context, n, k int) (best method, cost float64)
 	}
 	if tier.Vectors() && k <= maxPacketK && n >= kernel.PacketRows/2 {
 		// A packet visits the leaves that its rows span, and those around them.
-		visited := min(leaves, visits*fanLeaves*(1+kernel.PacketRows/2*leaves/float64(n)))
-		consider(byPackets, 40+4*cols+ranks*distance+visited*kernel.LeafUnits*(1.5*cols+ranks+3)/(2*lanes))
+		visited := min(leaves, visits*fanLeaves*min(kernel.PacketRows, 1.3+2*math.Sqrt(leaves/float64(n))))
+		consider(byPackets, 40+4*cols+ranks*(distance+float64(25*oneIf(cols >= rows.Wide)))+visited*kernel.LeafUnits*(1.5*cols+ranks+3)/(2*lanes))
 	}
 	return best, cost
 }
@@ -105,7 +108,10 @@ func (r *ranker) distanceCost() float64 {
 		return 4 + 1.5*float64(r.units.Cols)
 	}
 	perColumn := 1.5 / float64(kernel.Active().Lanes())
-	if len(r.units.Data) > 1<<16 { // They come from beyond the core's own cache.
+	switch size := len(r.units.Data); {
+	case size > 1<<21: // They come from memory.
+		return 50 + max(perColumn, 1.2)*float64(r.units.Stride)
+	case size > 1<<16: // They come from the shared cache.
 		perColumn = max(perColumn, 0.4)
 	}
 	return 8 + perColumn*float64(r.units.Stride)
@@ -139,7 +145,7 @@ func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 	case method == byPackets:
 		ix.getTree(ctx)
 	case method == byScreen && ix.getScreen() != nil:
-		ix.getScreen().pack(ctx)
+		ix.getScreen().prepare(ctx, n)
 		size, cost = max(cached/2, 2*kernel.TileRows), min(cost, mostCycles/runRows) // It looks at the context itself.
 		if sc := ix.getScreen(); sc.axis != nil || ix.Units.Len > sc.chunkUnits(kernel.Active().Best()) {
 			size = min(max(size, runRows), 4*cached)

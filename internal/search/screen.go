@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 
@@ -34,13 +35,15 @@ const retryRows = 1 << 16
 type screen struct {
 	ranker
 	frame  kernel.Frame
-	axis   *axis                    // if it is nil, a unit's position is its number
+	order  []int32                  // the unit at each position
+	axis   *axis                    // nil if that order means nothing
 	chunks [kernel.Int8 + 1][]chunk // by format
 
 	costly     bool // a distance costs more than the work of avoiding it
 	keepRanges bool // so it does, or there are many units: candidates keep their scores
 
 	present atomic.Int32 // the format in use
+	untried atomic.Int64 // the rows that are expected, until a format has passed a trial
 	debt    atomic.Int64 // the cycles that a finer format would have saved of late
 	since   atomic.Int64 // the rows since the format changed
 }
@@ -74,13 +77,25 @@ func newScreen(r ranker) *screen {
 	}
 	_, exponent := math.Frexp(1.001 * math.Sqrt(farthest))
 	sc := &screen{ranker: r, costly: r.distanceCost() > 70, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
-	sc.axis, sc.keepRanges = newAxis(units, &sc.frame), sc.costly || units.Len > 2048
+	sc.order = shuffled(units.Len)
+	sc.axis, sc.keepRanges = newAxis(units, &sc.frame, sc.order), sc.costly || units.Len > 2048
 	for _, format := range []kernel.Format{kernel.Int8, kernel.Int16, kernel.Float32} {
 		size := sc.chunkUnits(format)
 		sc.chunks[format] = make([]chunk, (units.Len+size-1)/size)
 	}
 	sc.use(kernel.Active().Best())
 	return sc
+}
+
+// shuffled returns the numbers below n in a fixed order with no pattern. Bounds
+// are loose if a row's nearest units share a lane, or come in the last chunk.
+func shuffled(n int) []int32 {
+	order, rng := make([]int32, n), rand.New(rand.NewPCG(0, 0))
+	for i := range order {
+		j := rng.IntN(i + 1)
+		order[i], order[j] = order[j], int32(i)
+	}
+	return order
 }
 
 func (sc *screen) use(format kernel.Format) {
@@ -94,8 +109,10 @@ func (sc *screen) chunkUnits(format kernel.Format) int {
 	return max(64, min(2048, 100_000*int(format)/sc.units.Cols&^63))
 }
 
-// pack packs the chunks on all workers, until the context is cancelled.
-func (sc *screen) pack(ctx context.Context) {
+// prepare readies the screen for n rows. It packs the chunks on all workers,
+// until the context is cancelled.
+func (sc *screen) prepare(ctx context.Context, n int) {
+	sc.untried.Store(int64(n))
 	format := kernel.Format(sc.present.Load())
 	_ = rows.Each(ctx, len(sc.chunks[format]), func(_, i int) { sc.chunk(format, i) }) // The search will report it.
 }
@@ -104,13 +121,7 @@ func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 	c := &sc.chunks[format][i]
 	c.pack.Do(func() {
 		c.lo = i * sc.chunkUnits(format)
-		members := make([]int32, min(sc.chunkUnits(format), sc.units.Len-c.lo))
-		for j := range members {
-			if members[j] = int32(c.lo + j); sc.axis != nil {
-				members[j] = sc.axis.order[c.lo+j]
-			}
-		}
-		c.units.Pack(format, &sc.frame, sc.units.Data, members)
+		c.units.Pack(format, &sc.frame, sc.units.Data, sc.order[c.lo:min(c.lo+sc.chunkUnits(format), sc.units.Len)])
 		c.hi = c.lo + c.units.Len()
 		if c.gamma = 0x1p-20; format == kernel.Float32 {
 			c.gamma += 1.01 * 0x1p-24 * float64(sc.units.Cols)
@@ -138,25 +149,25 @@ func (c *chunk) slack(row kernel.Loss) float32 {
 func (sc *screen) margin(row kernel.Loss) float64 { return 8 * sc.tolerance * (row.Square + 1) }
 
 // adapt weighs the distances that were measured for n rows, beyond those that
-// any screen needs, against the cost of a finer format.
-func (sc *screen) adapt(format kernel.Format, n, k, measured int) {
+// any screen needs, against the cost of a finer format. The rows stand for so
+// many times their number.
+func (sc *screen) adapt(format kernel.Format, n, k, measured int, standsFor float64) {
 	tier := kernel.Active()
 	if format != tier.Best() && sc.since.Add(int64(n)) > retryRows {
 		sc.use(tier.Best())
 		return
 	}
-	if format == kernel.Float32 {
-		return
-	}
 	units, cols := float64(sc.units.Len), float64(sc.units.Cols)
 	needed := 1.3 * float64(n*k)
 	extra := units * (scoreCost(tier.Finer(format), cols, n) - scoreCost(format, cols, n))
-	saved := int64((float64(measured)-needed)*(sc.distanceCost()+10) - 1.5*extra*float64(n))
-	debt := sc.debt.Load()
+	saved := standsFor * ((float64(measured)-needed)*(sc.distanceCost()+10) - 1.5*extra*float64(n))
+	debt := float64(sc.debt.Load())
 	switch {
-	case float64(debt+saved) > units*cols: // about the cost of packing anew
+	case format != kernel.Float32 && debt+saved > 2*units*cols: // about the cost of packing anew
 		sc.use(tier.Finer(format))
-	case saved > 0 || debt > 0:
-		sc.debt.Store(max(0, debt+saved))
+	case standsFor > 1:
+		sc.untried.Store(0)
+	case format != kernel.Float32 && (saved > 0 || debt > 0):
+		sc.debt.Store(int64(max(0, debt+saved)))
 	}
 }

@@ -16,7 +16,7 @@ type screenScratch struct {
 	packed   kernel.PackedRows
 	scores   []float32
 	picks    []int32
-	order    [runRows]int32 // the rows of the run, along the axis
+	rowOrder [runRows]int32 // the rows of the run, along the axis
 	places   [runRows]float64
 	siftings [runRows]sifting // in that order
 	homes    [runRows / kernel.TileRows]span
@@ -51,8 +51,14 @@ type run struct {
 }
 
 func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
-	for first := 0; first < b.Len; first += runRows {
-		r := run{sc, s, b.Slice(first, min(first+runRows, b.Len)), dst[first*k:], k, kernel.Format(sc.present.Load()), 0}
+	for first, n := 0, 0; first < b.Len; first += n {
+		// A short trial of the format speaks for all the rows that are expected.
+		n = min(runRows, b.Len-first)
+		standsFor := max(1, float64(sc.untried.Load())/(2*kernel.TileRows))
+		if standsFor > 1 {
+			n = min(n, 2*kernel.TileRows)
+		}
+		r := run{sc, s, b.Slice(first, first+n), dst[first*k:], k, kernel.Format(sc.present.Load()), 0}
 		r.start()
 		// Each tile first scores the units near its own place, to get bounds. Those
 		// say how far to either side it has to go.
@@ -67,7 +73,7 @@ func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, b *rows.B
 		for i := range r.rows.Len {
 			r.measureWaiting(i)
 		}
-		sc.adapt(r.format, r.rows.Len, k, r.measured)
+		sc.adapt(r.format, n, k, r.measured, standsFor)
 	}
 	return nil
 }
@@ -77,16 +83,16 @@ func (r *run) start() {
 	n, all := r.rows.Len, span{0, r.units.Len}.panels()
 	if r.axis == nil {
 		for i := range n {
-			r.order[i] = int32(i)
+			r.rowOrder[i] = int32(i)
 		}
 	} else {
 		r.sortRows()
 	}
-	r.packed.Pack(r.format, &r.frame, r.rows.Data, r.order[:n])
+	r.packed.Pack(r.format, &r.frame, r.rows.Data, r.rowOrder[:n])
 	for i, loss := range r.packed.Losses {
 		row := &r.siftings[i]
 		row.sieve.Reset(r.k)
-		row.loss, row.place, row.bound, row.near = loss, r.places[r.order[i]], math.MaxFloat32, all
+		row.loss, row.place, row.bound, row.near = loss, r.places[r.rowOrder[i]], math.MaxFloat32, all
 		row.waiting, row.ranges, row.listed = row.waiting[:0], row.ranges[:0], 0
 		if loss.Square > kernel.MaxSquare { // Its scores would mean nothing.
 			row.near, row.listed = span{all.hi, 0}, r.k
@@ -114,12 +120,12 @@ func (r *run) sortRows() {
 	}
 	kernel.Ranks(r.ranks, r.dists)
 	for i, rank := range r.ranks[:r.rows.Len] {
-		r.order[int(rank)] = int32(i)
+		r.rowOrder[int(rank)] = int32(i)
 	}
 }
 
-func (r *run) row(i int) []float64 { return r.rows.Row(int(r.order[i])) }
-func (r *run) list(i int) []Match  { return r.dst[int(r.order[i])*r.k:][:r.k:r.k] }
+func (r *run) row(i int) []float64 { return r.rows.Row(int(r.rowOrder[i])) }
+func (r *run) list(i int) []Match  { return r.dst[int(r.rowOrder[i])*r.k:][:r.k:r.k] }
 
 // siftChunk takes each tile through a chunk's share of its home, or of what
 // its rows still need beyond that.
@@ -209,10 +215,8 @@ func (r *run) collect(i int, scores, reach []float32, position int, fresh bool) 
 // costly, the sure ones go first, and their exact distances rule out others.
 func (r *run) measureWaiting(i int) {
 	row := &r.siftings[i]
-	if r.axis != nil {
-		for j, position := range row.waiting {
-			row.waiting[j] = r.axis.order[position]
-		}
+	for j, position := range row.waiting {
+		row.waiting[j] = r.order[position]
 	}
 	if !r.keepRanges {
 		r.measure(i, row.waiting)

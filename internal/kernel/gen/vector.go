@@ -12,6 +12,14 @@ func init() {
 		})
 	})
 
+	define("move(dst []float64, src []float64)", func(a *asm) {
+		dst, src := a.Reg(a.Base("dst")), a.Reg(a.Base("src"))
+		a.Sweep(f64, a.Len("src"), 4, func(i reg, ahead, _ int) {
+			fetchAhead(a, src, f64, i, ahead)
+			a.Store(element(dst, f64, i, ahead), a.Vec(f64, element(src, f64, i, ahead)))
+		})
+	})
+
 	define("divide(x []float64, by []float64)", func(a *asm) {
 		by := a.Reg(a.Base("by"))
 		update(a, "x", func(v vec, i reg, ahead int) { a.Do(div, v, v, element(by, f64, i, ahead)) })
