@@ -57,6 +57,6 @@ func (h *haze) at(p point) float64 {
 	}
 	far := 1 - h.depth.share(p.near)
 	linksBehind := (h.front[h.square(p)] - p.near) / h.cell
-	hidden := max(0, min((linksBehind-1)/1.5, 1))
-	return 1 - (1-0.4*far)*(1-0.65*hidden)
+	hidden := max(0, min(linksBehind-0.9, 1))
+	return 1 - (1-0.4*far)*(1-0.75*hidden)
 }

@@ -3,9 +3,12 @@ package mapplot
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
+	"hash/crc32"
 	"image/png"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot/vg"
@@ -80,7 +83,21 @@ func encoder(format string) (func(picture, io.Writer) error, error) {
 func (p picture) encodePNG(w io.Writer) error {
 	c := vgimg.NewWith(vgimg.UseWH(p.width, p.height), vgimg.UseDPI(p.dpi))
 	p.draw(draw.New(c))
-	return png.Encode(w, c.Image())
+	var file bytes.Buffer
+	if err := png.Encode(&file, c.Image()); err != nil {
+		return err
+	}
+	const header = 33 // the signature and the chunk IHDR
+	_, err := w.Write(slices.Insert(file.Bytes(), header, resolutionChunk(p.dpi)...))
+	return err
+}
+
+// resolutionChunk returns PNG's chunk pHYs, from which a document takes the picture's size.
+func resolutionChunk(dpi int) []byte {
+	const length, metres = 9, 1
+	put, perMetre := binary.BigEndian.AppendUint32, uint32(float64(dpi)/0.0254+0.5)
+	body := append(put(put([]byte("pHYs"), perMetre), perMetre), metres)
+	return put(append(put(nil, length), body...), crc32.ChecksumIEEE(body))
 }
 
 // svgMends name the fonts that have Liberation's measures, for viewers without

@@ -109,6 +109,9 @@ func TestSave(t *testing.T) {
 	if size := must(png.DecodeConfig(bytes.NewReader(before))); size.Width != 900 || size.Height != 600 {
 		t.Errorf("got %d by %d pixels, want 900 by 600", size.Width, size.Height)
 	}
+	if !bytes.Contains(before, []byte("pHYs\x00\x00\x2e\x23\x00\x00\x2e\x23\x01")) {
+		t.Error("the file does not say 11,811 pixels to a metre")
+	}
 
 	if err := Save(t.Context(), "a.PNG", g, &Options{Groups: []int{}}); err == nil || !bytes.Equal(before, must(os.ReadFile("a.PNG"))) {
 		t.Errorf("got %v, or the earlier file changed", err)

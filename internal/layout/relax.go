@@ -14,7 +14,7 @@ const (
 	momentum = 0.85
 	// The springs start this much stronger than the repulsion, which gathers
 	// groups and smooths folds, and end weaker, which spreads each group out.
-	firstPull, lastPull = 12.0, 1.0
+	firstPull = 12
 	// chunk is the nodes that a worker takes at a time.
 	chunk = 256
 )
@@ -29,6 +29,7 @@ func (c *component) relax(ctx context.Context) error {
 		return ctx.Err()
 	}
 	c.balance()
+	lastPull := max(1, math.Log10(float64(n)/50)) // Large groups need more to keep a gap.
 	var tree quadtree
 	pulls, pushes, velocity := make([]r2.Vec, n), make([]r2.Vec, n), make([]r2.Vec, n)
 	crowding := make([]float64, n)

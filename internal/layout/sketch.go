@@ -32,7 +32,8 @@ func (c *component) sketch(rng *rand.Rand) {
 			pc.VectorsTo(&axes)
 			scores.Mul(distances, &axes)
 			variances := pc.VarsTo(nil)
-			scale := math.Sqrt(float64(n)/variances[0]) / 2
+			// Springs weaken with length, so a large graph must not start wide.
+			scale := min(math.Sqrt(float64(n))/2, 20) / math.Sqrt(variances[0])
 			stretch := math.Pow(variances[0]/max(variances[1], 1e-6*variances[0]), 0.25)
 			for i := range c.places {
 				c.places[i] = r2.Scale(scale, r2.Vec{X: scores.At(i, 0), Y: stretch * scores.At(i, 1)})
