@@ -35,7 +35,7 @@ units by the competitive Hebb rule, and draws the map.`,
 			if err != nil {
 				return err
 			}
-			if err := savePicture(cmd.Context(), output, g, &mapplot.Options{}); err != nil {
+			if err := savePicture(cmd.Context(), output, g, &mapplot.Options{View: &mapplot.View{Azimuth: -60, Elevation: 52}}); err != nil {
 				return err
 			}
 			var s summary
