@@ -103,7 +103,11 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // Nearest fills dst with the units nearest to a padded row, nearest first.
 func (ix *Index) Nearest(dst []Match, x []float64) {
-	if f := ix.single.Load(); f != nil && len(dst) <= 2 && f.searchFew(dst, x) {
+	if len(x) > rows.Wide && ix.Units.Len <= len(firstUnits) {
+		if len(dst) <= 2 && len(x) <= maxFastCols && ix.searchTiny(dst, x) {
+			return
+		}
+	} else if f := ix.single.Load(); f != nil && len(dst) <= 2 && f.searchFew(dst, x) {
 		return
 	}
 	ctx, row := context.Background(), rows.Block{Len: 1, Cols: ix.Units.Cols, Stride: ix.Units.Stride, Data: x}

@@ -200,3 +200,14 @@ func (r *ranker) searchAll(s *scratch, dst []Match, x []float64) {
 		list = r.offer(s, list, x, picks)
 	}
 }
+
+var firstUnits = [...]int32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}
+
+// searchTiny is searchAll with no scratch, for one or two of very few units.
+// It reports false if there is a near tie.
+func (r *ranker) searchTiny(dst []Match, x []float64) bool {
+	n := r.units.Len
+	var dists [len(firstUnits)]float64
+	kernel.SqDists(dists[:n], x, r.units.Data, firstUnits[:n])
+	return takeFew(dst, firstUnits[:n], dists[:n])
+}
