@@ -24,8 +24,9 @@ func newColumns(header []string, kinds []kind) *columns {
 	names := make([]string, len(kinds))
 	copy(names, header)
 	c := &columns{names: uniqueNames(names), kinds: kinds, named: header != nil}
+	firstNamed := slices.IndexFunc(header, func(name string) bool { return name != "" })
 	for i, name := range header {
-		if (i == 0 && name == "" || rereadIndex.MatchString(name)) && len(kinds) > 1 && kinds[i] != emptyKind {
+		if (i < firstNamed || rereadIndex.MatchString(name)) && len(kinds) > 1 && kinds[i] != emptyKind {
 			kinds[i] = indexKind
 		}
 	}
@@ -128,8 +129,8 @@ func (s *selection) takeNumeric(excluded []int) {
 		}
 	}
 	s.used = without(s.used, excluded)
-	if others[indexKind] != nil {
-		s.notes = append(s.notes, "left out the unnamed column of row labels")
+	if n := len(others[indexKind]); n > 0 {
+		s.notes = append(s.notes, "left out "+count(n, "unnamed column")+" of row labels")
 	}
 	if names := others[textKind]; names != nil {
 		s.notes = append(s.notes, "left out as text: "+list(names))

@@ -2,7 +2,6 @@ package mapio
 
 import (
 	"bytes"
-	"math"
 	"slices"
 	"strings"
 )
@@ -19,7 +18,8 @@ type top struct {
 	body   []record
 }
 
-func findTop(s *sample, header Header) (*top, error) {
+// findTop takes the names that the table is expected to have, or nil.
+func findTop(s *sample, header Header, expected []string) (*top, error) {
 	t := &top{sample: s, kinds: s.columnKinds(s.records)}
 	for _, k := range t.kinds {
 		if k == numberKind {
@@ -42,7 +42,7 @@ func findTop(s *sample, header Header) (*top, error) {
 	first := t.body[0]
 	if cells := t.align(first, t.body[1:]); cells != nil {
 		is, doubt := t.isNumberHeader(cells, t.body[1:])
-		if is || header == HasHeader {
+		if is || header == HasHeader || hasNames(cells, expected) {
 			t.header, t.body = cells, t.body[1:]
 			return t, nil
 		} else if doubt {
@@ -123,65 +123,8 @@ func (t *top) isWordHeader(cells [][]byte) bool {
 	if words == 0 || 2*named <= t.numeric {
 		return false
 	}
-	run := t.risingNumbers(cells)
+	run := steadyNumbers(cells)
 	return numbers == 0 || words > 1 || len(run) >= 5 || len(run) >= 2 && countsFrom(run, run[0])
-}
-
-// isNumberHeader judges a first row without words: pandas names columns 0, 1, 2
-// by default, and people name them after years.
-func (t *top) isNumberHeader(cells [][]byte, below []record) (is, doubt bool) {
-	run := t.risingNumbers(cells)
-	if len(run) == 0 || len(below) == 0 || slices.ContainsFunc(cells, t.hasFraction) {
-		return false, false
-	}
-	if len(cells[0]) == 0 && len(run) == t.width-1 && (countsFrom(run, 0) || countsFrom(run, 1) || len(run) >= 5) {
-		return !slices.ContainsFunc(below, func(r record) bool { return len(r.cells[0]) == 0 }), false
-	}
-	fractional := 0
-	for c := range cells {
-		if t.kinds[c] == numberKind && !slices.ContainsFunc(below, func(r record) bool {
-			return len(r.cells) == t.width && !t.hasFraction(r.cells[c]) && !t.isMissing(r.cells[c])
-		}) {
-			fractional++
-		}
-	}
-	enough := len(below) >= 8
-	if len(run) == t.width && countsFrom(run, 0) {
-		next := t.risingNumbers(below[0].cells)
-		counting := len(next) > 0 && countsFrom(next, next[0]) // then the first row is nothing special
-		return fractional > 0 && (enough || t.width >= 3), t.width >= 5 && !counting
-	}
-	return false, enough && len(run) >= 3 && fractional >= len(run)
-}
-
-func (t *top) hasFraction(cell []byte) bool {
-	return bytes.ContainsAny(cell, ".,eE") && t.kindOf(cell) == numberKind
-}
-
-// risingNumbers returns the numbers among cells, or nil unless each is greater
-// than the last.
-func (t *top) risingNumbers(cells [][]byte) []float64 {
-	var run []float64
-	last := math.Inf(-1)
-	for _, cell := range cells {
-		if v, ok := parseNumber(cell, '.'); ok {
-			if v <= last {
-				return nil
-			}
-			run, last = append(run, v), v
-		}
-	}
-	return run
-}
-
-// countsFrom reports whether run is first, first+1, and so on.
-func countsFrom(run []float64, first float64) bool {
-	for i, v := range run {
-		if v != first+float64(i) {
-			return false
-		}
-	}
-	return true
 }
 
 // align returns a cell of r for each column, or nil if r cannot head the rows below.
@@ -209,8 +152,14 @@ func (t *top) haveRowNames(rows []record) bool {
 	if len(rows) == 0 || countDistinct(firsts) < len(rows) {
 		return false
 	}
-	run := t.risingNumbers(firsts)
-	return t.kinds[0] == textKind || rows[0].quoted || len(run) == len(rows) && countsFrom(run, 1)
+	if t.kinds[0] == textKind || rows[0].quoted {
+		return true
+	}
+	run := steadyNumbers(firsts)
+	if len(run) < len(rows) || slices.ContainsFunc(firsts, hasDecimals) {
+		return false
+	}
+	return countsFrom(run, 0) || countsFrom(run, 1) || len(run) >= enoughRows // some were filtered out
 }
 
 // isTitle reports whether r, which is above a table without a header, is prose.
@@ -237,7 +186,7 @@ func (t *top) checkLastTitle() error {
 		return lineError(title.line, "%s, but the rows below have %d; if this is a title, pass over it with Options.Skip",
 			count(len(title.cells), "column name"), t.width)
 	}
-	if t.separator == ',' && t.width == 2 && t.numeric == 2 && !slices.ContainsFunc(first.cells, t.hasFraction) {
+	if t.separator == ',' && t.width == 2 && t.numeric == 2 && !slices.ContainsFunc(first.cells, hasDecimals) {
 		return lineError(title.line, "one name above rows with a comma; for decimal commas set Options.Separator to ';', or pass over a title with Options.Skip")
 	}
 	return nil

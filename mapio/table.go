@@ -29,7 +29,11 @@ func openTable(r io.Reader, chunk int, opts *Options, m *model) (*table, error) 
 	if err != nil {
 		return nil, err
 	}
-	top, err := findTop(s, opts.Header)
+	var expected []string
+	if m != nil {
+		expected = m.names
+	}
+	top, err := findTop(s, opts.Header, expected)
 	if err != nil {
 		return nil, err
 	}
