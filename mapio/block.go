@@ -69,6 +69,7 @@ type block struct {
 	inPlace bool   // floats is part of a mapped file
 	missing []hole // by row
 	marks   []mark // by row
+	passed  mark   // the first line that has the shape of a row, but is none
 	own     []byte // the block's storage for floats
 }
 
@@ -81,7 +82,7 @@ type mark struct{ row, place int }
 
 func (b *block) reset(width int, single bool) {
 	b.floats, b.inPlace, b.own = floats{width: width, single: single}, false, b.own[:0]
-	b.missing, b.marks = b.missing[:0], b.marks[:0]
+	b.missing, b.marks, b.passed = b.missing[:0], b.marks[:0], mark{}
 }
 
 // room makes the block hold n bytes of its own.

@@ -173,7 +173,15 @@ func (r *reader) readFile(ctx context.Context, f *file) (err error) {
 	}
 	r.adopt(from)
 	var useErr error
+	var passed mark // its row counts from the start of the block at hand
 	err = eachBlock(ctx, src, func(b *block) error {
+		if passed.place == 0 {
+			passed = b.passed
+		}
+		if passed.place > 0 && 0 <= passed.row && passed.row < b.len() { // below the last row it shifts nothing
+			r.note(from, fmt.Sprintf("line %d is not counted as a row, nor is any other comment or line of separators only", passed.place))
+		}
+		passed.row -= b.len()
 		if b.len() > 0 {
 			useErr = r.use(from, b)
 		}
@@ -198,12 +206,17 @@ func (r *reader) adopt(from *origin) {
 		}
 	}
 	for _, note := range from.notes {
-		if r.noted[note] {
-			continue
-		}
-		if r.noted[note] = true; r.files > 1 {
-			note = from.file + ": " + note
-		}
-		r.notes = append(r.notes, note)
+		r.note(from, note)
 	}
+}
+
+// note keeps a note, unless an earlier file had the same.
+func (r *reader) note(from *origin, note string) {
+	if r.noted[note] {
+		return
+	}
+	if r.noted[note] = true; r.files > 1 {
+		note = from.file + ": " + note
+	}
+	r.notes = append(r.notes, note)
 }

@@ -42,6 +42,7 @@ type record struct {
 	cells    [][]byte
 	line     int    // its number
 	offset   int    // where it starts in the sample
+	end      int    // where it ends
 	quoted   bool   // it starts with a quote
 	afterGap bool   // an empty line stands right above it
 	comment  []byte // the comment line above it, if any
@@ -77,7 +78,7 @@ func newSample(d *dialect, text []byte, line, limit int) *sample {
 			next.afterGap = true
 			continue
 		}
-		next.line, next.offset, next.quoted = line, at, text[at] == '"'
+		next.line, next.offset, next.end, next.quoted = line, at, at+n, text[at] == '"'
 		s.records = append(s.records, next)
 		next = record{}
 	}

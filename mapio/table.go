@@ -54,8 +54,12 @@ func openTable(r io.Reader, chunk int, opts *Options, m *model) (*table, error) 
 	t.noteUnits(top.body[0])
 	t.totals = slices.ContainsFunc(top.body[:len(top.body)-1], func(r record) bool { return isTotal(r.cells) })
 	t.place()
-	t.lines.take(top.body[0].offset, nil)
-	t.first = t.lines.line
+	t.first = top.body[0].line
+	start := top.body[0].offset
+	if above := len(s.records) - len(top.body); above > top.titles {
+		start = s.records[above-1].end // a comment under the header may be a row
+	}
+	t.lines.take(start, nil)
 	return t, nil
 }
 

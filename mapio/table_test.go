@@ -129,6 +129,8 @@ func TestWhatIsReadAndLeftOut(t *testing.T) {
 		{"x,y\n?,1\n2,-999\n3,4\n", Options{Missing: []string{"?", "-999"}}, "[x y] [[3 4]] [0 1] [left out 2 rows with a missing value, 1 of them in column x]"},
 		{"x,e,s\n1,,\n2,NA,m\n", Options{}, "[x] [[1] [2]] [] [left out as text: s left out as empty: e]"},
 		{"x,w\n1,5 kg\n", Options{}, `[x] [[1]] [] [left out as text: w column w is text because its numbers have units, as in "5 kg"]`},
+		{"x,y\n1,2\n,\n3,4\n,\n5,6\n", Options{}, "[x y] [[1 2] [3 4] [5 6]] [] [line 3 is not counted as a row, nor is any other comment or line of separators only]"},
+		{"x,y\n1,2\n# so far\n\n3,4\n,\n", Options{}, "[x y] [[1 2] [3 4]] [] []"},
 		{"Na,K\n1,2\n", Options{}, "[Na K] [[1 2]] [] []"},
 		{"Na,K,Na\n1,2,3\n", Options{}, "[Na K Na.1] [[1 2 3]] [] []"},
 		{"x,,\"a \"\"b\"\"\"\n1,2,3\n", Options{}, `[x V2 a "b"] [[1 2 3]] [] []`},
@@ -186,6 +188,10 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"x,y\n\"1,234.5\",2.5\n", Options{}, `line 2, column x: "1,234.5" is not a number where`},
 		{"0,1,2,3,4\n9,8,7,6,5\n", Options{}, "line 1: these numbers may be column names or data"},
 		{"k,x\na,1\n#7,2\nb,3\n", Options{}, "line 3: this may be a comment or a row"},
+		{"k,x\n#7,1\na,2\nb,3\n", Options{}, "line 2: this may be a comment or a row"},
+		{"k,x\n6,1\n#7,2\n8,3\n", Options{Exclude: []string{"k"}}, "line 3: this may be a comment or a row"},
+		{"x,y\n1,1\n#####,2\n8,3\n", Options{}, `line 3: this may be a comment or a row, starting with "#####,2"`},
+		{"x;y\n1;1\n#NV;2\n8;3\n", Options{}, "line 3: this may be a comment or a row"},
 		{"k,x\na,1\n\"b,2\nc,3\n", Options{}, "line 3: a quote is never closed"},
 		{"k,x\na,1\n\"b,2\n\"c\",3\n", Options{}, "line 3: a quote is not closed where its field ends"},
 		{"\xb5m,y\n1,2\n", Options{}, `the column name "\xb5m" is not UTF-8`},
@@ -216,6 +222,16 @@ func TestFaultsBeyondTheSample(t *testing.T) {
 		_, err := readChunks(top+last+top, 256, nil)
 		if fault := new(Error); !errors.As(err, &fault) || fault.Line != 1002 || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestALineThatIsNoRowIsNotedWhereverAChunkEnds(t *testing.T) {
+	rows := strings.Repeat("1,2\n", 30)
+	for chunk := 8; chunk < 64; chunk++ {
+		d, err := readChunks("x,y\n"+rows+strings.Repeat(",\n", 20)+rows, chunk, nil)
+		if err != nil || len(d.Notes) != 1 || !strings.HasPrefix(d.Notes[0], "line 32 ") {
+			t.Fatalf("chunks of %d give %v, %v", chunk, d, err)
 		}
 	}
 }

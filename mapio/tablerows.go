@@ -2,7 +2,6 @@ package mapio
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -26,6 +25,9 @@ func (t *table) decode(b *block) error {
 				return lineError(line, "%w", err)
 			}
 			if lines = countLines(text[:n]); len(cells) == 0 {
+				if b.passed.place == 0 && t.hasShapeOfRow(text[:n]) {
+					b.passed = mark{rows, line}
+				}
 				text, line = text[n:], line+lines
 				continue
 			}
@@ -105,7 +107,7 @@ func (t *table) cells(cells [][]byte, text []byte) ([][]byte, int, error) {
 	if t.isComment(text) {
 		line := text[:lineLength(text)]
 		if t.mayBeRow(line) {
-			return nil, 0, errors.New("this may be a comment or a row; put a space after the # of a comment, or quotes round the first field of a row")
+			return nil, 0, fmt.Errorf("this may be a comment or a row, starting with %.20q; put a space after the # of a comment, or quotes round the first field of a row", bytes.TrimSpace(line))
 		}
 		return cells, len(line), nil
 	}
@@ -116,16 +118,27 @@ func (t *table) cells(cells [][]byte, text []byte) ([][]byte, int, error) {
 	return all, n, nil
 }
 
-// mayBeRow reports whether a comment is also a good row with a label such as #7.
+// mayBeRow reports whether a comment is also a good row but for its first field:
+// a label such as #7, or a spreadsheet's ##### or #NV. A # before the first
+// number of a row is rather there to put the row aside.
 func (t *table) mayBeRow(comment []byte) bool {
-	if t.slots[0] >= 0 || t.kinds[0] != textKind || isSpace(comment[t.skipBlanks(comment, 0)+1]) {
+	cells, _, err := t.split(nil, comment)
+	if err != nil || len(cells) < 2 || isSpace(comment[t.skipBlanks(comment, 0)+1]) {
 		return false
 	}
-	cells, _, err := t.split(nil, comment)
-	if err == nil {
-		_, err = t.carefulRow(make([]float64, len(t.used)), cells, 0)
+	if t.slots[0] >= 0 && t.kindOf(bytes.TrimLeft(cells[0], "#")) == numberKind {
+		return false
 	}
+	cells[0] = nil
+	_, err = t.carefulRow(make([]float64, len(t.used)), cells, 0)
 	return err == nil
+}
+
+// hasShapeOfRow reports whether other programs might count a comment or an
+// empty line as a row.
+func (t *table) hasShapeOfRow(line []byte) bool {
+	cells, _, _ := t.split(nil, line)
+	return len(cells) > 1 && len(cells) == len(t.slots) && t.separator != ' '
 }
 
 // carefulRow converts cells. It returns the place of the row's first missing
