@@ -17,6 +17,8 @@ type array struct {
 	whole bool      // every column is read, in order
 	step  int       // rows in a block
 	row   int       // the next to be read
+
+	absent []float64 // what marks a missing value, besides NaN
 }
 
 // openArray reads the header of an array. If keep is set, the rows are to
@@ -34,7 +36,7 @@ func openArray(f *file, keep bool, opts *Options, m *model) (*array, error) {
 	if h.rows == 0 {
 		return nil, errNoRows
 	}
-	a := &array{npyHeader: h, r: f.r, step: max(f.chunk/(h.cols*h.size), 1)}
+	a := &array{npyHeader: h, r: f.r, step: max(f.chunk/(h.cols*h.size), 1), absent: numbersAmong(opts.Missing)}
 	if a.selection, err = newColumns(nil, slices.Repeat([]kind{numberKind}, h.cols)).choose(opts, m); err != nil {
 		return nil, err
 	}
@@ -98,9 +100,9 @@ func (a *array) decode(b *block) error {
 		a.convert(b.room(n*b.stride()), a.native(b, src), n*a.cols, 1, 1)
 	}
 	if a.single {
-		findHoles[float32](b, 0x7f80_0000_7f80_0000)
+		findHoles[float32](b, a.absent, 0x7f80_0000_7f80_0000)
 	} else {
-		findHoles[float64](b, 0x7ff0_0000_0000_0000)
+		findHoles[float64](b, a.absent, 0x7ff0_0000_0000_0000)
 	}
 	return nil
 }
@@ -127,15 +129,18 @@ func (a *array) native(b *block, values []byte) []byte {
 	return b.raw
 }
 
-// findHoles lists the rows of b that have a NaN. exponents masks the exponent
-// bits of the floats in eight bytes.
-func findHoles[T float32 | float64](b *block, exponents uint64) {
-	if allFinite(b.data, exponents) {
+// findHoles lists the rows of b that have a NaN, or one of the absent values.
+// exponents masks the exponent bits of the floats in eight bytes.
+func findHoles[T float32 | float64](b *block, absent []float64, exponents uint64) {
+	if len(absent) == 0 && allFinite(b.data, exponents) {
 		return
+	}
+	isHole := func(v T) bool {
+		return math.IsNaN(float64(v)) || slices.ContainsFunc(absent, func(a float64) bool { return T(a) == v })
 	}
 	values := view[T](b.data)
 	for row := range b.len() {
-		if c := slices.IndexFunc(values[row*b.width:][:b.width], func(v T) bool { return math.IsNaN(float64(v)) }); c >= 0 {
+		if c := slices.IndexFunc(values[row*b.width:][:b.width], isHole); c >= 0 {
 			b.missing = append(b.missing, hole{row, c})
 		}
 	}

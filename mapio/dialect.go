@@ -27,13 +27,14 @@ type dialect struct {
 	separator byte
 	decimal   byte
 	missing   []string  // beyond the usual spellings
+	absent    []float64 // those of them that are numbers
 	hashRows  bool      // data rows begin with #, so only "# " begins a comment
 	blank     [256]bool // the bytes that pad a field
 	ends      [256]bool // the bytes that end one
 }
 
 func newDialect(separator byte, missing []string) *dialect {
-	d := &dialect{separator: separator, decimal: '.', missing: missing}
+	d := &dialect{separator: separator, decimal: '.', missing: missing, absent: numbersAmong(missing)}
 	d.blank[' '], d.blank['\r'], d.blank['\t'] = true, true, separator != '\t'
 	if separator == ' ' {
 		d.ends = d.blank
@@ -129,12 +130,22 @@ func (d *dialect) isComment(text []byte) bool {
 var missingWords = []string{"", "NA", "NaN", "-NaN", "N/A", "#N/A", "<NA>", "None", "null"}
 
 func (d *dialect) isMissing(cell []byte) bool {
-	for _, word := range missingWords {
-		if len(word) == len(cell) && strings.EqualFold(word, string(cell)) {
-			return true
+	if len(d.absent) > 0 {
+		if value, ok := anyNumber(cell); ok {
+			return slices.Contains(d.absent, value)
 		}
 	}
-	return slices.Contains(d.missing, string(cell))
+	spells := func(word string) bool { return len(word) == len(cell) && strings.EqualFold(word, string(cell)) }
+	return slices.ContainsFunc(missingWords, spells) || slices.ContainsFunc(d.missing, spells)
+}
+
+func numbersAmong(words []string) (numbers []float64) {
+	for _, word := range words {
+		if value, ok := anyNumber([]byte(word)); ok {
+			numbers = append(numbers, value)
+		}
+	}
+	return numbers
 }
 
 // lineLength returns the length of the first line, with its line feed.

@@ -40,8 +40,9 @@ type Options struct {
 	// Skip is the number of lines to pass over at the top of a table.
 	Skip int
 	// Missing lists further spellings of a missing value, such as "?" or
-	// "-999". An empty field, NA, N/A, #N/A, <NA>, NaN, None and null always
-	// count, in any letter case.
+	// "-999". Words count in any letter case. Numbers count by their value,
+	// in arrays too. An empty field, NA, N/A, #N/A, <NA>, NaN, None and null
+	// always count.
 	Missing []string
 }
 

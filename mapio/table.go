@@ -131,10 +131,7 @@ func (t *table) place() {
 	for slot, c := range t.used {
 		t.slots[c] = slot
 	}
-	t.careful = t.decimal == t.separator || slices.ContainsFunc(t.missing, func(word string) bool {
-		_, ok := parseNumber([]byte(word), t.decimal)
-		return ok
-	})
+	t.careful = t.decimal == t.separator || len(t.absent) > 0
 	t.needed = len(t.kinds)
 	for t.needed > 1 && t.kinds[t.needed-1] == emptyKind && t.slots[t.needed-1] < 0 {
 		t.needed--
