@@ -40,6 +40,9 @@ func openArray(f *file, keep bool, opts *Options, m *model) (*array, error) {
 	if a.selection, err = newColumns(nil, slices.Repeat([]kind{numberKind}, h.cols)).choose(opts, m); err != nil {
 		return nil, err
 	}
+	if err := a.check(m); err != nil {
+		return nil, err
+	}
 	a.whole = len(a.used) == h.cols && slices.IsSorted(a.used)
 	switch {
 	case f.mappable && (h.fortran || keep && a.whole && h.float && !h.swapped):

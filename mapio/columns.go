@@ -83,11 +83,13 @@ type model struct {
 type selection struct {
 	*columns
 	used     []int
-	implicit bool // they were taken for being numeric
+	text     []int // left out for being text
+	implicit bool  // they were taken for being numeric
 	notes    []string
 }
 
 // choose selects the columns that the options and the model, which may be nil, ask for.
+// The caller then calls check.
 func (c *columns) choose(opts *Options, m *model) (*selection, error) {
 	s := &selection{columns: c}
 	excluded, err := c.find(opts.Exclude, true)
@@ -113,7 +115,7 @@ func (c *columns) choose(opts *Options, m *model) (*selection, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s, s.check(m)
+	return s, nil
 }
 
 // takeNumeric selects the numeric columns, and notes the others.
@@ -126,6 +128,9 @@ func (s *selection) takeNumeric(excluded []int) {
 			s.used = append(s.used, i)
 		case !slices.Contains(excluded, i):
 			others[k] = append(others[k], s.names[i])
+			if k == textKind {
+				s.text = append(s.text, i)
+			}
 		}
 	}
 	s.used = without(s.used, excluded)

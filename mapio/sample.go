@@ -187,7 +187,8 @@ func hasHashRows(text []byte) bool {
 
 // columnKinds returns what each column of the records holds. A column is
 // numeric if more than a fifth of its values are numbers, so that no typo can
-// turn it into text.
+// turn it into text, or if they are more varied than its words, as where most
+// values are "n.d.".
 func (s *sample) columnKinds(records []record) []kind {
 	tally := make([][textKind + 1]int, s.width)
 	for _, r := range records {
@@ -199,13 +200,24 @@ func (s *sample) columnKinds(records []record) []kind {
 	}
 	kinds := make([]kind, s.width)
 	for c, t := range tally {
-		if 4*t[numberKind] > t[textKind] {
+		if 4*t[numberKind] > t[textKind] || t[numberKind] > 1 && s.numbersVaryMore(records, c) {
 			kinds[c] = numberKind
 		} else if t[textKind] > 0 {
 			kinds[c] = textKind
 		}
 	}
 	return kinds
+}
+
+func (s *sample) numbersVaryMore(records []record, c int) bool {
+	var cells [textKind + 1][][]byte
+	for _, r := range records {
+		if len(r.cells) == s.width {
+			k := s.kindOf(r.cells[c])
+			cells[k] = append(cells[k], r.cells[c])
+		}
+	}
+	return countDistinct(cells[numberKind]) > countDistinct(cells[textKind])
 }
 
 // thousands matches a number whose comma may as well group its digits.

@@ -2,8 +2,8 @@ package mapio
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"regexp"
@@ -43,6 +43,9 @@ func openTable(r io.Reader, chunk int, opts *Options, m *model) (*table, error) 
 	if t.selection, err = newColumns(top.names(), s.columnKinds(top.body)).choose(opts, m); err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(t.checkText(top.body), t.check(m)); err != nil {
+		return nil, err
+	}
 	if t.decimal = opts.Decimal; t.decimal == 0 {
 		if t.decimal, err = s.findDecimal(top.body, t.used); err != nil {
 			return nil, err
@@ -51,7 +54,6 @@ func openTable(r io.Reader, chunk int, opts *Options, m *model) (*table, error) 
 	if top.titles > 0 {
 		t.notes = append(t.notes, "passed over "+count(top.titles, "line")+" above the table")
 	}
-	t.noteUnits(top.body[0])
 	t.totals = slices.ContainsFunc(top.body[:len(top.body)-1], func(r record) bool { return isTotal(r.cells) })
 	t.place()
 	t.first = top.body[0].line
@@ -97,16 +99,30 @@ func (s *sample) whyEmpty() error {
 	return errNoRows
 }
 
-// withUnit matches a number that has a unit or a currency.
-var withUnit = regexp.MustCompile(`^-?(\p{Sc} ?\d[\d.,]*|\d[\d.,]*(\pZ?[%°\p{Sc}]\pL?|\pZ[\pL/]{1,5}))$`)
+// nearNumber matches what people would call a number, but is not read as one: it
+// has a unit, a currency, a bound, a typographer's minus or Fortran's exponent.
+var nearNumber = regexp.MustCompile(`^([-+]?\p{Sc} ?\d[\d.,]*|[<>≤≥−] ?\d[\d.,]*|` +
+	`[-+]?(\d[\d.,]*(\pZ?[%°\p{Sc}]\pL?|\pZ[\pL/²³]{1,6})|\d+[.,]\d+([\pL/²³]{1,6}|[dD][-+]\d+)))$`)
 
-// noteUnits says why a column that people would call numeric counts as text.
-func (t *table) noteUnits(r record) {
-	for c, cell := range r.cells[:min(len(r.cells), len(t.kinds))] {
-		if t.implicit && t.kinds[c] == textKind && withUnit.Match(cell) {
-			t.notes = append(t.notes, fmt.Sprintf("column %s is text because its numbers have units, as in %.40q", t.columns.label(c), cell))
+// checkText refuses to leave out as text a column of such near numbers.
+func (t *table) checkText(rows []record) error {
+	for _, c := range t.text {
+		var first *record
+		lead := 0 // of near numbers over other text
+		for i, r := range rows[:min(len(rows), glance)] {
+			switch {
+			case c >= len(r.cells) || t.kindOf(r.cells[c]) != textKind:
+			case nearNumber.Match(r.cells[c]):
+				first, lead = cmp.Or(first, &rows[i]), lead+1
+			default:
+				lead--
+			}
+		}
+		if lead > 0 {
+			return t.cellError(first.line, c, "%.40q is not a plain number; remove the units or signs from this column, or leave it out with Options.Exclude", first.cells[c])
 		}
 	}
+	return nil
 }
 
 var totalLabel = regexp.MustCompile(`^(?i:(grand )?totals?|sum):?$`)
