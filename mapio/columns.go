@@ -100,8 +100,11 @@ func (c *columns) choose(opts *Options, m *model) (*selection, error) {
 	case len(opts.Columns) > 0:
 		s.used, err = c.find(opts.Columns, true)
 		s.used = without(s.used, excluded)
+		s.follow(m)
 	case m != nil && m.names != nil:
-		s.used, err = c.find(m.names, false)
+		if s.used, err = c.find(m.names, false); err == nil && opts.For == nil {
+			s.noteExtra(m, excluded)
+		}
 		unnamed := !c.named || !slices.ContainsFunc(m.names, func(name string) bool { return !isPlaceholder(name) })
 		if err != nil && unnamed {
 			if s.takeNumeric(excluded); len(s.used) == m.width || !c.named {
@@ -116,6 +119,34 @@ func (c *columns) choose(opts *Options, m *model) (*selection, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// follow puts the chosen columns in the model's order, if they have its names.
+func (s *selection) follow(m *model) {
+	if m == nil || !s.named {
+		return
+	}
+	byName, err := s.find(m.names, false)
+	if err == nil && slices.Equal(slices.Sorted(slices.Values(byName)), slices.Sorted(slices.Values(s.used))) {
+		s.used = byName
+	}
+}
+
+// noteExtra names the numeric columns that a later file has beyond the first one's.
+func (s *selection) noteExtra(m *model, excluded []int) {
+	kinds := slices.Clone(s.kinds)
+	for _, c := range slices.Concat(s.used, excluded) {
+		kinds[c] = emptyKind
+	}
+	var extra []string
+	for c, k := range kinds {
+		if k == numberKind {
+			extra = append(extra, s.names[c])
+		}
+	}
+	if extra != nil {
+		s.notes = append(s.notes, "left out, as "+m.owner+" has no numbers for them: "+list(extra))
+	}
 }
 
 // takeNumeric selects the numeric columns, and notes the others.

@@ -27,7 +27,8 @@ type Options struct {
 	// For asks for the columns that this codebook was learned on. They are
 	// found by name, in any order. Where the codebook or the file has no
 	// names, the file's numeric columns must be as many, and are taken in
-	// order. Columns, if set, says which they are instead.
+	// order. Columns, if set, says which they are instead; if it lists the
+	// codebook's own names, their order does not matter.
 	For *topomap.Codebook
 
 	// Separator is what stands between the fields of a table: ',', ';',

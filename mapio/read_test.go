@@ -37,6 +37,9 @@ func TestSeveralFilesAreOneDataSet(t *testing.T) {
 	if !reflect.DeepEqual(rowsOf(d.X), want) || !slices.Equal(d.Missing, []int{1, 5}) || d.Len() != 8 {
 		t.Errorf("rows %v, missing %v", rowsOf(d.X), d.Missing)
 	}
+	if note := "has no numbers for them: extra"; !strings.HasSuffix(d.Notes[0], note) {
+		t.Errorf("the notes are %q", d.Notes)
+	}
 	_, err = topomap.StandardScale(d.X)
 	if err = d.Locate(err); !errors.Is(err, topomap.ErrValue) || !strings.Contains(err.Error(), "second.txt, line 5, column X: 1e+200 is too large") {
 		t.Error(err)
@@ -64,6 +67,7 @@ func TestColumnsOfAMap(t *testing.T) {
 		{"CD4+ CD4-", "cd4-,cd4+\n2,1\n", "[[1 2]]"},
 		{"é b", "b,e\u0301\n2,1\n", "[[1 2]]"},
 		{"1 2", "x,y\n1,2\n", `no column "1"`},
+		{"0 1", "1,0\n2,1\n", "[[1 2]]"},
 		{"", "x,k,y\n1,a,2\n", "[[1 2]]"},
 		{"", "1 2 3\n", "but the map has 2"},
 		{"V3 V1", "2 0 1\n", "[[1 2]]"},
@@ -83,6 +87,17 @@ func TestColumnsOfAMap(t *testing.T) {
 		}
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%q from %q: got %s, want %s", c.names, c.text, got, c.want)
+		}
+	}
+}
+
+func TestChosenColumnsFollowTheNamesOfAMap(t *testing.T) {
+	codebook, _ := topomap.NewCodebook(mat.NewDense(1, 2, nil))
+	codebook, _ = codebook.WithColumns([]string{"x", "y"})
+	for columns, want := range map[string]string{"y x": "[[1 2]]", "z y": "[[3 2]]"} {
+		d, err := readChunks("x,y,z\n1,2,3\n", chunkSize, &Options{For: codebook, Columns: strings.Fields(columns)})
+		if err != nil || fmt.Sprint(rowsOf(d.X)) != want {
+			t.Errorf("columns %s give %v, %v", columns, d, err)
 		}
 	}
 }

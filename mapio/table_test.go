@@ -128,7 +128,7 @@ func TestWhatIsReadAndLeftOut(t *testing.T) {
 		{"x,y\n#N/A,1\n2,\n3,nan\nNA,NULL\n5,NA\n6,7\n", Options{}, "[x y] [[6 7]] [0 1 2 3 4] [left out 5 rows with a missing value, 3 of them in column y]"},
 		{"x,y\n?,1\n2,-999\n3,4\n", Options{Missing: []string{"?", "-999"}}, "[x y] [[3 4]] [0 1] [left out 2 rows with a missing value, 1 of them in column x]"},
 		{"x,y\nnd,1\n2,-999.0\n3,4\n", Options{Missing: []string{"ND", "-999"}}, "[x y] [[3 4]] [0 1] [left out 2 rows with a missing value, 1 of them in column x]"},
-		{string(npyFile("<f4", false, "(2, 2)", []float32{1, -99.9, 3, 4})), Options{Missing: []string{"-99.9"}}, "[] [[3 4]] [0] [left out 1 row with a missing value, in column V2]"},
+		{string(alignedNpy(2, []float32{1, -99.9, 3, 4})), Options{Missing: []string{"-99.9"}}, "[] [[3 4]] [0] [left out 1 row with a missing value, in column V2]"},
 		{"x,e,s\n1,,\n2,NA,m\n", Options{}, "[x] [[1] [2]] [] [left out as text: s left out as empty: e]"},
 		{"x,w\n1,5 kg\n", Options{Exclude: []string{"w"}}, "[x] [[1]] [] []"},
 		{"x,well,time\n1,1A,24h\n2,2B,48h\n", Options{}, "[x] [[1] [2]] [] [left out as text: well, time]"},
