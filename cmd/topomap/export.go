@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"os"
 
@@ -32,7 +33,7 @@ func exportCommand() *cobra.Command {
   topomap export cells.map --format dot | neato -Tsvg > cells.svg`,
 		Args: arguments("MAP"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			file, err := exportFile(output, format)
+			file, format, err := exportTarget(output, format)
 			if err != nil {
 				return err
 			}
@@ -47,7 +48,11 @@ func exportCommand() *cobra.Command {
 			if terminal.clear(); file == nil {
 				return mapio.Write(os.Stdout, format, o.graph, values...)
 			}
-			return uninterrupted(func() error { return mapio.Export(output, o.graph, values...) })
+			var text bytes.Buffer
+			if err := mapio.Write(&text, format, o.graph, values...); err != nil {
+				return err
+			}
+			return save(output, text.Bytes())
 		},
 	}
 	cmd.Flags().SortFlags = false
@@ -61,20 +66,21 @@ func exportCommand() *cobra.Command {
 	return cmd
 }
 
-// exportFile returns the file to write, or nil for standard output.
-func exportFile(output string, format mapio.Format) (*string, error) {
+// exportTarget returns the file to write, or nil for standard output, and its format.
+func exportTarget(output string, format mapio.Format) (*string, mapio.Format, error) {
 	switch toStdout := output == "" || output == "-"; {
 	case toStdout && format == "":
-		return nil, usagef("give -o and a file, or --format to write to standard output")
+		return nil, "", usagef("give -o and a file, or --format to write to standard output")
 	case toStdout:
-		return nil, nil
+		return nil, format, nil
 	case format != "":
-		return nil, usagef("--format is for standard output; a file's format is that of its name")
+		return nil, "", usagef("--format is for standard output; a file's format is that of its name")
 	}
-	if _, err := mapio.FormatOf(output); err != nil {
-		return nil, usageError{err}
+	format, err := mapio.FormatOf(output)
+	if err != nil {
+		return nil, "", usageError{err}
 	}
-	return &output, nil
+	return &output, format, nil
 }
 
 // unitValues returns each unit's group, count of rows and medians, as far as they were asked for.

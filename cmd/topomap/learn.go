@@ -36,6 +36,9 @@ missing value, are left out, and the summary says so.`,
 			if err := checkOutput(output, paths...); err != nil {
 				return err
 			}
+			if err := checkMapName(output); err != nil {
+				return err
+			}
 			data, err := in.open(cmd.Context(), paths)
 			if err != nil {
 				return err
@@ -45,7 +48,11 @@ missing value, are left out, and the summary says so.`,
 			if err != nil {
 				return err
 			}
-			if err := uninterrupted(func() error { return mapio.Save(output, g) }); err != nil {
+			saved, err := g.MarshalBinary()
+			if err != nil {
+				return err
+			}
+			if err := save(output, saved); err != nil {
 				return err
 			}
 			var s summary

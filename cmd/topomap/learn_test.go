@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"strings"
@@ -54,7 +55,7 @@ func TestInterruptLeavesTheEarlierMap(t *testing.T) {
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	if err := cmd.Wait(); err == nil || f.read("a.map") != "earlier" || f.list() != before {
+	if err := cmd.Wait(); fmt.Sprint(err) != "signal: interrupt" || f.read("a.map") != "earlier" || f.list() != before {
 		t.Errorf("the command gave %v and left %s", err, f.list())
 	}
 }

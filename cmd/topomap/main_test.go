@@ -141,6 +141,7 @@ func TestFailuresAreOneLineAndHarmNothing(t *testing.T) {
 		{"learn cells.csv --units 2 -o out.map --header maybe", 2, "use one of no, yes"},
 		{"learn cells.csv --units 2 -o out.map --skip -1", 2, "--skip is -1"},
 		{"learn cells.csv --units 2 -o ./cells.csv", 2, "would overwrite the input"},
+		{"learn --units 2 -o other.csv cells.csv", 2, "would overwrite data with a map"},
 		{"assign - -", 2, "only once"},
 		{"assign cells.map cells.csv --clusters 0", 2, "--clusters is 0"},
 		{"export cells.map", 2, "give -o"},

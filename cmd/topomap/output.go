@@ -3,9 +3,13 @@ package main
 import (
 	"os"
 	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/topomap/topomap/internal/atomicfile"
+	"github.com/topomap/topomap/mapio"
 )
 
 // checkOutput finds out, before any work, whether path can be written without
@@ -25,18 +29,40 @@ func checkOutput(path string, inputs ...string) error {
 			}
 		}
 	}
-	return uninterrupted(func() error { return atomicfile.Check(path) })
-}
-
-// uninterrupted holds back Ctrl-C while write has a temporary file. At any
-// other moment there is nothing to clean up, so it ends the program at once.
-func uninterrupted(write func() error) error {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	err := write()
-	signal.Stop(signals)
-	if len(signals) > 0 {
-		os.Exit(130)
+	stopped, err := holdSignals(func() error { return atomicfile.Check(path) })
+	if number, ok := stopped.(syscall.Signal); ok {
+		os.Exit(128 + int(number)) // as a shell reports a program that the signal ended
 	}
 	return err
+}
+
+// checkMapName keeps a map from replacing data, as in "learn -o *.csv".
+func checkMapName(path string) error {
+	dataEndings := []string{".csv", ".tsv", ".txt", ".dat", ".data", ".xyz", ".npy", ".gz"}
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 || !slices.Contains(dataEndings, strings.ToLower(filepath.Ext(path))) {
+		return nil
+	}
+	if _, err := mapio.Load(path); err != nil {
+		return usagef("-o %s would overwrite data with a map; give a name such as cells.map", path)
+	}
+	return nil
+}
+
+// save is a command's last step. Up to here Ctrl-C ends the program at once, and
+// no file has changed. From here on it comes too late, and the command succeeds.
+func save(path string, data []byte) error {
+	signal.Ignore(interrupts...)
+	return atomicfile.Write(path, data)
+}
+
+var interrupts = []os.Signal{os.Interrupt, syscall.SIGTERM}
+
+// holdSignals returns the interrupt, if any, that came while work had a temporary file.
+func holdSignals(work func() error) (os.Signal, error) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, interrupts...)
+	err := work()
+	signal.Stop(signals)
+	close(signals)
+	return <-signals, err
 }

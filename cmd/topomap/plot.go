@@ -14,7 +14,6 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/topomap/topomap"
-	"github.com/topomap/topomap/internal/atomicfile"
 	"github.com/topomap/topomap/mapplot"
 )
 
@@ -181,5 +180,5 @@ func savePicture(ctx context.Context, path string, g *topomap.Graph, opts *mappl
 	if err := figure.Encode(&picture, filepath.Ext(path)); err != nil {
 		return err
 	}
-	return uninterrupted(func() error { return atomicfile.Write(path, picture.Bytes()) })
+	return save(path, picture.Bytes())
 }

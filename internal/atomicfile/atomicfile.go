@@ -32,7 +32,8 @@ func Check(path string) error {
 	return describe(path, errors.Join(probe.Close(), os.Remove(probe.Name())))
 }
 
-// resolve follows links, and refuses to replace a folder or a device.
+// resolve follows links. It refuses a folder, a device or a read-only file, all
+// of which renaming might replace.
 func resolve(path string) (string, error) {
 	info, err := os.Stat(path)
 	switch {
@@ -42,6 +43,8 @@ func resolve(path string) (string, error) {
 		return "", err
 	case !info.Mode().IsRegular():
 		return "", errors.New("it is not a regular file")
+	case info.Mode()&0o222 == 0:
+		return "", errors.New("it is read-only")
 	}
 	return filepath.EvalSymlinks(path)
 }

@@ -33,7 +33,11 @@ func TestWriteKeepsLinksAndPermissions(t *testing.T) {
 
 func TestRefusalsNameThePath(t *testing.T) {
 	dir := t.TempDir()
-	for path, cause := range map[string]string{dir: "not a regular file", filepath.Join(dir, "absent", "a"): "no such file"} {
+	locked := filepath.Join(dir, "locked")
+	if err := os.WriteFile(locked, nil, 0o400); err != nil {
+		t.Fatal(err)
+	}
+	for path, cause := range map[string]string{dir: "not a regular file", locked: "read-only", filepath.Join(dir, "absent", "a"): "no such file"} {
 		for _, err := range []error{Check(path), Write(path, nil)} {
 			if err == nil || !strings.HasPrefix(err.Error(), "cannot write "+path+": ") || !strings.Contains(err.Error(), cause) {
 				t.Errorf("%s: got %v", path, err)
