@@ -49,7 +49,8 @@ func (t *top) isNumberHeader(cells [][]byte, below []record) (is, doubt bool) {
 
 // compareBelow holds a number against column c of the rows. It is odd if it lies
 // well outside their range, or has fewer decimals than most of them. fractions
-// says that they all have decimals.
+// says that they all have decimals. Decimals do not count where the number starts
+// a steady course, as the 1 and 0 of a circle do.
 func compareBelow(cell []byte, rows []record, c int) (odd, fractions bool) {
 	value, ok := anyNumber(cell)
 	if !ok {
@@ -70,6 +71,13 @@ func compareBelow(cell []byte, rows []record, c int) (odd, fractions bool) {
 	}
 	margin := 2 * (high - low) / float64(numbers)
 	outside := numbers > 0 && (value < low-margin || value > high+margin)
+	start := [][]byte{cell}
+	for _, r := range rows[:min(len(rows), 5)] {
+		start = append(start, r.cells[c])
+	}
+	if !outside && len(steadyNumbers(start)) == 6 {
+		return false, false
+	}
 	return outside || 4*longer > 3*numbers, numbers > 0 && whole == 0
 }
 
