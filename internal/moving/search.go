@@ -1,7 +1,6 @@
 package moving
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -17,6 +16,7 @@ type query struct {
 	bound kernel.Key   // no wanted unit has a greater key
 	found []kernel.Key // candidates
 	limit int          // the number of candidates at which they are next pruned
+	last  tie          // no wanted unit ranks after this one
 	units []int32      // the result
 
 	sorter sorter
@@ -27,6 +27,11 @@ type query struct {
 type tie struct {
 	sqDist float64
 	unit   int32
+	key    kernel.Key
+}
+
+func (a tie) before(b tie) bool {
+	return a.sqDist < b.sqDist || a.sqDist == b.sqDist && a.unit < b.unit
 }
 
 // near reports whether the order of two keys may differ from that of their units.
@@ -56,46 +61,67 @@ func (t *index) Nearest(v []float64, count int) []int32 {
 	return t.query.units
 }
 
+// Searched returns the number of units that a search for v looks at.
+func (t *index) Searched(v []float64) int {
+	t.refresh()
+	before := t.visits
+	t.search(v, 0)
+	return (t.visits - before) * lanes
+}
+
 // rank is Nearest for any count, and in spite of ties.
 func (t *index) rank(v []float64, count int) []int32 {
 	q := &t.query
-	q.found, q.limit, q.units = q.found[:0], count, q.units[:0]
+	q.found, q.limit, q.last, q.units = q.found[:0], count, tie{key: math.MaxUint64}, q.units[:0]
 	t.search(v, count)
-	q.prune()
+	t.prune(v)
 	for start, end := 0, 0; start < count; start = end {
-		for end++; end < len(q.found) && near(q.found[start], q.found[end]); {
+		for end++; end < count && near(q.found[start], q.found[end]); {
 			end++
 		}
-		if end-start == 1 {
-			q.units = append(q.units, t.levels[0].item[q.found[start]&kernel.SeatMask])
-		} else {
+		if end-start > 1 {
 			t.settle(v, q.found[start:end])
 		}
 	}
-	return q.units[:count]
+	for _, key := range q.found {
+		q.units = append(q.units, t.levels[0].item[key&kernel.SeatMask])
+	}
+	return q.units
 }
 
-// settle appends the units of near keys to the result, in their true order.
+// settle puts near keys in the true order of their units.
 func (t *index) settle(v []float64, keys []kernel.Key) {
 	q := &t.query
 	q.tied = q.tied[:0]
 	for _, key := range keys {
-		unit := t.levels[0].item[key&kernel.SeatMask]
-		q.tied = append(q.tied, tie{t.SqDist(int(unit), v), unit})
+		q.tied = append(q.tied, t.measure(v, key))
 	}
 	slices.SortFunc(q.tied, func(a, b tie) int {
-		return cmp.Or(cmp.Compare(a.sqDist, b.sqDist), cmp.Compare(a.unit, b.unit))
+		if a.before(b) {
+			return -1
+		}
+		return 1
 	})
-	for _, tied := range q.tied {
-		q.units = append(q.units, tied.unit)
+	for i, tied := range q.tied {
+		keys[i] = tied.key
+	}
+}
+
+func (t *index) measure(v []float64, key kernel.Key) tie {
+	unit := t.levels[0].item[key&kernel.SeatMask]
+	return tie{t.SqDist(int(unit), v), unit, key}
+}
+
+// refresh builds a new tree once the searches have paid for it.
+func (t *index) refresh() {
+	if t.visits > visitsPerBuild*(t.live+lanes) {
+		t.rebuild()
 	}
 }
 
 // search scans every leaf that may hold a wanted unit.
 func (t *index) search(v []float64, want int) {
-	if t.visits > visitsPerBuild*(t.live+lanes) {
-		t.rebuild()
-	}
+	t.refresh()
 	t.query.want, t.query.bound = want, unbounded
 	t.levels[0].scan.Least = [3]kernel.Key{unbounded, unbounded, unbounded}
 	t.visit(v, len(t.levels)-1, 0)
@@ -117,7 +143,7 @@ func (t *index) visit(v []float64, height, b int) {
 			if q.want == 0 {
 				q.bound = leaves.scan.Least[1] | kernel.SeatMask
 			} else {
-				q.collect(&leaves.scan.Keys)
+				t.collect(v, &leaves.scan.Keys)
 			}
 		}
 		if i == len(l.scan.Least)-1 { // the kernel has ordered no more
@@ -139,22 +165,35 @@ func keepUpTo(dst []kernel.Key, keys *[lanes]kernel.Key, bound kernel.Key) (coun
 }
 
 // collect adds the candidates of a leaf.
-func (q *query) collect(keys *[lanes]kernel.Key) {
+func (t *index) collect(v []float64, keys *[lanes]kernel.Key) {
+	q := &t.query
 	n := len(q.found)
 	q.found = slices.Grow(q.found, lanes)
-	q.found = q.found[:n+keepUpTo(q.found[n:n+lanes], keys, q.bound)]
-	if len(q.found) >= q.limit {
-		q.prune()
+	fresh := q.found[n:][:keepUpTo(q.found[n:n+lanes], keys, q.bound)]
+	if near(q.last.key, q.bound) { // Any number of units may tie, so losers are dropped without a sort.
+		kept := fresh[:0]
+		for _, key := range fresh {
+			if !near(key, q.bound) || t.measure(v, key).before(q.last) {
+				kept = append(kept, key)
+			}
+		}
+		fresh = kept
+	}
+	if q.found = q.found[:n+len(fresh)]; len(q.found) >= q.limit {
+		t.prune(v)
 	}
 }
 
-// prune sorts the candidates, and drops those that are certainly not wanted.
-func (q *query) prune() {
+// prune sorts the candidates, and keeps the wanted number of them.
+func (t *index) prune(v []float64) {
+	q := &t.query
 	q.sorter.sort(q.found)
 	q.bound = q.found[q.want-1] | kernel.SeatMask
-	n := q.want
-	for n < len(q.found) && q.found[n] <= q.bound {
-		n++
+	if len(q.found) > q.want && q.found[q.want] <= q.bound {
+		start, _ := slices.BinarySearch(q.found, q.bound&^kernel.SeatMask)
+		end, _ := slices.BinarySearch(q.found, q.bound+1)
+		t.settle(v, q.found[start:end])
+		q.last = t.measure(v, q.found[q.want-1])
 	}
-	q.found, q.limit = q.found[:n], 2*n
+	q.found, q.limit = q.found[:q.want], 2*q.want
 }
