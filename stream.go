@@ -20,13 +20,16 @@ const NoUnit UnitID = -1
 // ErrNoUnit reports an ID that names no living unit.
 var ErrNoUnit = errors.New("topomap: no such unit")
 
-var errZeroLearner = fmt.Errorf("%w: the learner is a zero value, neither made nor loaded", ErrSetting)
+var (
+	errZeroLearner = fmt.Errorf("%w: the learner is a zero value, neither made nor loaded", ErrSetting)
+	errInFrame     = fmt.Errorf("%w: the learner cannot be changed while it learns a frame", ErrSetting)
+)
 
 // A rule is what sets one online learner apart from the other.
 type rule interface {
 	// step learns a pattern that is in the space.
 	step(v []float64) (first, second UnitID)
-	// load returns about the most units that any of the next steps will search, and move.
+	// load returns about the most units that there will be in the next steps, and that one will move.
 	load(steps int) (units, moved int)
 	// fewestUnits returns the number of units that the rule cannot do without.
 	fewestUnits() int
@@ -48,6 +51,7 @@ type stream struct {
 	steps  uint64
 	random rand.PCG
 
+	inFrame bool // Learn is under way, so a call can only come from its progress callback
 	pattern []float64
 	notices notices
 }
@@ -126,6 +130,9 @@ func (s *stream) restore(m *moment) {
 func (s *stream) prepare() error {
 	if s.rule == nil {
 		return errZeroLearner
+	}
+	if s.inFrame {
+		return errInFrame
 	}
 	if s.before != nil {
 		s.restore(s.before)

@@ -384,6 +384,72 @@ func TestCancelledFrameLeavesNoTrace(t *testing.T) {
 	})
 }
 
+// A frame of few rows is slow if each of them ties with every unit.
+func TestFrameOfTiesCanBeCancelled(t *testing.T) {
+	const n = 5000
+	for name, job := range map[string][2]*mat.Dense{
+		"coinciding units": {mat.NewDense(n, 3, nil), mat.NewDense(n, 3, nil)},
+		"far rows":         {manifold.Torus(n, 1), cubeRows(n, 3, 1e10, 1)},
+	} {
+		g := newOnline(t, topomap.Space{}, job[0], topomap.OnlineOptions{StartRange: 0.01, StartRate: 1e-30, EndRate: 1e-30})
+		ctx, cancel := context.WithCancel(t.Context())
+		frame := &watchedMatrix{Matrix: job[1], after: 3*n + 3*n/2, then: cancel} // once it is checked, and being learned
+		if err := g.Learn(topomap.WithWorkers(ctx, 1), frame); !errors.Is(err, context.Canceled) || g.Steps() != 0 {
+			t.Errorf("%s: got %v after %d steps", name, err, g.Steps())
+		}
+	}
+}
+
+// A watchedMatrix calls a function after some of its values have been read.
+type watchedMatrix struct {
+	mat.Matrix
+	after int
+	then  func()
+}
+
+func (m *watchedMatrix) At(i, j int) float64 {
+	if m.after--; m.after == 0 {
+		m.then()
+	}
+	return m.Matrix.At(i, j)
+}
+
+func TestProgressCallbackCannotChangeTheLearner(t *testing.T) {
+	eachLearner(t, func(t *testing.T, build func(bool) onlineLearner) {
+		g, twin := build(false), build(false)
+		for _, frame := range []*mat.Dense{manifold.Torus(100, 1), manifold.Torus(5000, 2)} {
+			calls := 0
+			ctx := topomap.WithProgress(t.Context(), func(topomap.Progress) {
+				calls++
+				_, _, observing := g.Observe(frame.RowView(0))
+				for _, err := range []error{observing, g.Remove(0), g.Learn(t.Context(), frame)} {
+					if !errors.Is(err, topomap.ErrSetting) {
+						t.Errorf("a change from the callback gave %v", err)
+					}
+				}
+			})
+			learnFrame(t, twin, frame)
+			if err := g.Learn(ctx, frame); err != nil || calls == 0 || !bytes.Equal(stateBytes(t, g), stateBytes(t, twin)) {
+				t.Errorf("after %d reports and %v, the learner differs from its twin", calls, err)
+			}
+		}
+	})
+}
+
+func TestPanicInAProgressCallbackLeavesNoTrace(t *testing.T) {
+	g := newGrowing(t, 3, topomap.GrowingOptions{})
+	heard := 0
+	g.Notify(func(topomap.Change) { heard++ })
+	func() {
+		defer func() { _ = recover() }()
+		ctx := topomap.WithProgress(topomap.WithWorkers(t.Context(), 1), func(topomap.Progress) { panic("stop") })
+		t.Errorf("Learn returned %v", g.Learn(ctx, manifold.Torus(5000, 1)))
+	}()
+	if learnFrame(t, g, manifold.Torus(2, 1)); heard != 2 || g.Len() != 2 {
+		t.Errorf("heard of %d changes, with %d units", heard, g.Len())
+	}
+}
+
 func TestSnapshotsWhileLearningGoesOn(t *testing.T) {
 	const short, long = 100, 50000
 	g := newGrowing(t, 3, topomap.GrowingOptions{InsertEvery: short, MaxAge: math.MaxInt})

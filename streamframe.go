@@ -2,7 +2,6 @@ package topomap
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
@@ -16,7 +15,8 @@ import (
 //
 // A frame is learned whole or not at all: after an error, a cancelled context
 // included, the learner is as it was and has announced no change. With SkipNaN,
-// a frame in which every row is skipped is no error.
+// a frame in which every row is skipped is no error. A progress callback may
+// look at the learner, and gets an error if it tries to change it.
 func (s *stream) Learn(ctx context.Context, frame mat.Matrix) error {
 	if err := s.prepare(); err != nil {
 		return err
@@ -25,17 +25,22 @@ func (s *stream) Learn(ctx context.Context, frame mat.Matrix) error {
 	if err != nil || len(order) == 0 {
 		return err
 	}
-	if quick := s.quickSteps(len(order)); len(order) > min(quick, 4*s.units.Len()+256) {
-		err = s.learnLong(ctx, src, order, quick)
-	} else {
-		// A way back would cost much beside so few steps, which end before a
-		// cancellation needs to be noticed.
-		s.mu.Lock()
-		err = s.learnRows(context.WithoutCancel(ctx), "", src, order, quick)
-		s.mu.Unlock()
-		rows.Report(ctx, "learning", len(order), len(order))
-	}
+	err = s.learnFrame(ctx, src, order)
 	s.notices.deliver()
+	return err
+}
+
+// learnFrame learns the given rows, with a way back unless they are quick.
+func (s *stream) learnFrame(ctx context.Context, src *rows.Source, order []int) error {
+	s.inFrame = true
+	defer func() { s.inFrame = false }()
+	if !s.quick(src, order) {
+		return s.learnLong(ctx, src, order)
+	}
+	s.mu.Lock()
+	err := s.learnRows(context.WithoutCancel(ctx), "", src, order)
+	s.mu.Unlock()
+	rows.Report(ctx, "learning", len(order), len(order))
 	return err
 }
 
@@ -58,24 +63,54 @@ func (s *stream) usableRows(ctx context.Context, frame mat.Matrix) (src *rows.So
 	return src, order, check.Run(ctx, src)
 }
 
-// quickSteps returns about how many of the next steps take 10 ms at the most.
-func (s *stream) quickSteps(steps int) int {
-	units, moved := s.rule.load(steps)
+// quick reports whether a way back would cost much beside the given rows, and
+// they will be learned before a cancellation needs to be noticed.
+func (s *stream) quick(src *rows.Source, order []int) bool {
+	const nanoseconds = 4e7 // The costs below are pessimistic.
+	if len(order) > 4*s.units.Len()+256 {
+		return false
+	}
+	units, moved := s.rule.load(len(order))
 	cols := float64(s.cols)
-	searched := min(float64(units), 16*math.Exp2(cols)) // An index helps less with every column.
-	nanoseconds := 100 + searched*cols/8 + float64(moved)*(20+2*cols)
-	return int(1e7/nanoseconds) + 1
+	forSearch := nanoseconds/float64(len(order)) - 100 - float64(moved)*(20+2*cols)
+	share := forSearch / (5 + cols) / float64(units) // of the units, that a step has time to look at
+	return share >= 1 || share > 0 && s.searchesWithin(share, src, order)
+}
+
+// searchesWithin reports whether the searches for a sample of the given rows
+// look at under a share of the units. Nothing less tells: a row that is far from
+// the map, or near units that coincide, may need them all.
+func (s *stream) searchesWithin(share float64, src *rows.Source, order []int) bool {
+	var picks []int
+	for i := 0; i < len(order); i += 31 {
+		picks = append(picks, order[i])
+	}
+	sample, err := src.Pick(picks).All()
+	if err != nil {
+		return false
+	}
+	s.mu.Lock() // A search may rebuild the index.
+	defer s.mu.Unlock()
+	left := share * float64(s.units.Len()) * float64(sample.Len)
+	for row := 0; row < sample.Len && left > 0; row++ {
+		left -= float64(s.units.Searched(sample.Row(row)[:s.cols]))
+	}
+	return left > 0
 }
 
 // learnLong is learnRows with a way back, which also serves other goroutines meanwhile.
-func (s *stream) learnLong(ctx context.Context, src *rows.Source, order []int, quick int) error {
+func (s *stream) learnLong(ctx context.Context, src *rows.Source, order []int) error {
 	s.mu.Lock()
 	s.before = s.now()
 	s.mu.Unlock()
 	queued := len(s.notices.queue)
-	if err := s.learnRows(ctx, "learning", src, order, quick); err != nil {
-		s.notices.queue = s.notices.queue[:queued]
-		return err // Going back takes time, so it is left to prepare.
+	defer func() {
+		if s.before != nil { // Going back takes time, so the rest of it is left to prepare.
+			s.notices.queue = s.notices.queue[:queued]
+		}
+	}()
+	if err := s.learnRows(ctx, "learning", src, order); err != nil {
+		return err
 	}
 	s.mu.Lock()
 	s.before = nil
@@ -83,19 +118,22 @@ func (s *stream) learnLong(ctx context.Context, src *rows.Source, order []int, q
 	return nil
 }
 
-// learnRows shuffles the given rows and learns them, looking at the context at
-// least every quick steps. Spare workers fetch the rows ahead of the steps.
-func (s *stream) learnRows(ctx context.Context, stage string, src *rows.Source, order []int, quick int) error {
+// learnRows shuffles the given rows and learns them. Spare workers fetch the
+// rows ahead of the steps.
+func (s *stream) learnRows(ctx context.Context, stage string, src *rows.Source, order []int) error {
 	if err := shuffle(ctx, &s.random, order); err != nil {
 		return err
 	}
+	cancelled := ctx.Done()
 	pass := rows.Pass[struct{}]{
 		Stage:     stage,
-		BlockRows: min(quick, rows.BlockRows(4*s.cols)),
+		BlockRows: rows.BlockRows(4 * s.cols),
 		Commit: func(_ *struct{}, b *rows.Block, _ int) {
 			for row := range b.Len {
-				if row%64 == 0 && ctx.Err() != nil { // Many equal units make steps slower than foreseen.
+				select {
+				case <-cancelled:
 					return
+				default:
 				}
 				s.rule.step(b.Row(row)[:s.cols])
 				s.steps++
