@@ -83,6 +83,12 @@ func newCodebook(units *rows.Block, space rows.Space) (*Codebook, error) {
 	return &Codebook{units: units, index: search.New(inSpace), space: space.Clone()}, nil
 }
 
+// emptyCodebook returns that of an online learner without units. It can be
+// saved, and refuses every search.
+func emptyCodebook(cols int, space rows.Space) *Codebook {
+	return &Codebook{units: rows.NewBlock(0, cols), space: space}
+}
+
 // Len returns the number of units.
 func (c *Codebook) Len() int { return c.units.Len }
 
@@ -171,13 +177,23 @@ func (c *Codebook) open(x mat.Matrix) (*rows.Source, error) {
 	return rows.Open(x, c.Dim(), c.space)
 }
 
+// checkMade reports whether the codebook is more than a zero value.
+func (c *Codebook) checkMade() error {
+	if c == nil || c.units == nil || c.Dim() == 0 {
+		return errEmptyCodebook
+	}
+	return nil
+}
+
+var errEmptyCodebook = fmt.Errorf("%w: the codebook is empty", ErrTooFewUnits)
+
 // checkK reports whether the codebook has k nearest units.
 func (c *Codebook) checkK(k int) error {
 	switch {
 	case k < 1:
 		return &SettingError{Field: "k, the number of nearest units,", Value: k, Want: "at least 1"}
-	case c == nil || c.units == nil:
-		return fmt.Errorf("%w: the codebook is empty", ErrTooFewUnits)
+	case c == nil || c.units == nil || c.Len() == 0:
+		return errEmptyCodebook
 	case k > c.Len():
 		return fmt.Errorf("%w: the %d nearest are needed, and the codebook has %d", ErrTooFewUnits, k, c.Len())
 	}

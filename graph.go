@@ -46,7 +46,7 @@ type UnitID int64
 //
 // To prune a graph, pass its codebook and some of its links.
 func NewGraph(c *Codebook, links []Link) (*Graph, error) {
-	if err := c.checkK(1); err != nil {
+	if err := c.checkMade(); err != nil {
 		return nil, err
 	}
 	sorted := make([]Link, len(links))
@@ -90,7 +90,7 @@ func (g *Graph) Links() []Link { return slices.Clone(g.links) }
 
 // WithColumns returns the same map with a name for each column; see [Codebook.WithColumns].
 func (g *Graph) WithColumns(names []string) (*Graph, error) {
-	if err := g.codebook.checkK(1); err != nil {
+	if err := g.codebook.checkMade(); err != nil {
 		return nil, err
 	}
 	named, err := g.codebook.WithColumns(names)

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/internal/container"
+	"github.com/topomap/topomap/internal/rows"
 )
 
 // Every UnmarshalBinary method refuses data with an error that wraps one of these.
@@ -31,7 +32,7 @@ const (
 // MarshalBinary returns the units with their space, column names and IDs, in a
 // form that every later release opens, on any platform.
 func (c *Codebook) MarshalBinary() ([]byte, error) {
-	if err := c.checkK(1); err != nil {
+	if err := c.checkMade(); err != nil {
 		return nil, err
 	}
 	e := container.NewEncoder(container.Codebook, codebookVersion)
@@ -59,7 +60,7 @@ func (c *Codebook) UnmarshalBinary(data []byte) error {
 // MarshalBinary returns the codebook and the links, in a form that every later
 // release opens, on any platform.
 func (g *Graph) MarshalBinary() ([]byte, error) {
-	if err := g.codebook.checkK(1); err != nil {
+	if err := g.codebook.checkMade(); err != nil {
 		return nil, err
 	}
 	e := container.NewEncoder(container.Graph, graphVersion)
@@ -114,13 +115,16 @@ func decodeCodebook(d *container.Decoder) *Codebook {
 	space := Space{Scale: d.Floats(), Cosine: d.Bool()}
 	columns := container.ReadList(d, container.Word, d.Text)
 	ids := container.ReadList(d, container.Word, func() UnitID { return UnitID(d.Uint64()) })
-	if cols < 1 || len(values) == 0 || len(values)%cols != 0 {
+	if cols < 1 || cols > rows.MaxCols || len(values)%cols != 0 {
 		d.Failf("%d values are not units of %d columns", len(values), cols)
 	}
 	if d.Err() != nil {
 		return nil
 	}
-	c, err := NewCodebookIn(space, mat.NewDense(len(values)/cols, cols, values))
+	c, err := emptyCodebook(cols, rows.Space(space)), rows.Space(space).Check(cols)
+	if len(values) > 0 {
+		c, err = NewCodebookIn(space, mat.NewDense(len(values)/cols, cols, values))
+	}
 	if err == nil {
 		c, err = c.WithColumns(columns)
 	}

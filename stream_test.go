@@ -550,3 +550,26 @@ func TestLearnerWithoutUnits(t *testing.T) {
 		}
 	}
 }
+
+func TestSnapshotWithoutUnitsIsSavedAndLoaded(t *testing.T) {
+	space := topomap.Space{Scale: []float64{1, 2, 3}}
+	g := newGrowing(t, 3, topomap.GrowingOptions{Space: space})
+	learnFrame(t, g, manifold.Torus(2, 1))
+	if err := errors.Join(g.Remove(0), g.Remove(1)); err != nil {
+		t.Fatal(err)
+	}
+	named := orFail(g.Graph().WithColumns([]string{"x", "y", "z"}))(t)
+	var loaded topomap.Graph
+	var units topomap.Codebook
+	if err := errors.Join(loaded.UnmarshalBinary(stateBytes(t, named)), units.UnmarshalBinary(stateBytes(t, named.Codebook()))); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []*topomap.Codebook{loaded.Codebook(), &units} {
+		if c.Len() != 0 || c.Dim() != 3 || !slices.Equal(c.Space().Scale, space.Scale) || len(c.Columns()) != 3 {
+			t.Errorf("%d units of %d columns, named %v, in %v", c.Len(), c.Dim(), c.Columns(), c.Space())
+		}
+		if _, err := c.Assign(t.Context(), manifold.Torus(2, 1)); !errors.Is(err, topomap.ErrTooFewUnits) {
+			t.Errorf("searching no units: %v", err)
+		}
+	}
+}

@@ -35,10 +35,11 @@ func (s *stream) Steps() uint64 {
 // is the map from just before or just after that frame.
 //
 // A link's Count is the number of patterns that have chosen it since it was
-// made, and its Strength is 1. The snapshot of a learner without units has no nodes.
+// made, and its Strength is 1. The snapshot of a learner without units has no
+// nodes; it can be saved, but not searched.
 func (s *stream) Graph() *Graph {
 	if s.rule == nil {
-		return newGraph(&Codebook{units: new(rows.Block)}, nil)
+		return newGraph(emptyCodebook(0, rows.Space{}), nil)
 	}
 	s.mu.Lock()
 	state := s.now().state
@@ -55,7 +56,7 @@ func (s *stream) Graph() *Graph {
 func (in inputs) codebook(state *moving.State) *Codebook {
 	inSpace, ids := rows.NewBlock(len(state.Units), in.cols), make([]UnitID, len(state.Units))
 	if len(ids) == 0 {
-		return &Codebook{units: inSpace, space: in.space}
+		return emptyCodebook(in.cols, in.space)
 	}
 	for n, unit := range state.Units {
 		ids[n] = UnitID(unit.ID)
