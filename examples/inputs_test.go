@@ -1,0 +1,111 @@
+package examples
+
+import (
+	"bytes"
+	"encoding/binary"
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/manifold"
+)
+
+var keep = flag.String("keep", "", "write the examples' files in this folder, and keep them")
+
+// query is one of the embeddings, the one at queryRow.
+var query mat.Matrix
+
+const queryRow = 7
+
+// page and source are the jobs as the manual shows them, and as they are run.
+var page, source string
+
+// TestMain runs the examples in a folder of made-up inputs.
+func TestMain(m *testing.M) {
+	flag.Parse()
+	page, source = string(must(os.ReadFile("../docs/jobs.md"))), string(must(os.ReadFile("jobs_test.go")))
+	home, dir := must(os.Getwd()), *keep
+	if dir == "" {
+		dir = must(os.MkdirTemp("", "topomap"))
+		defer func() { check(os.RemoveAll(dir)) }()
+	}
+	check(os.MkdirAll(dir, 0o777))
+	check(os.Chdir(dir))
+	defer func() { check(os.Chdir(home)) }()
+
+	rng := rand.New(rand.NewPCG(1, 1))
+	writeCells("cells.csv", rng)
+	query = topomap.Float32(1, embeddingColumns, writeEmbeddings("embeddings.npy", 2000, rng)[queryRow*embeddingColumns:][:embeddingColumns])
+	writeEmbeddings("today.npy", 200, rng)
+	writeScan("scan.xyz")
+	m.Run()
+}
+
+func TestThePageShowsCodeThatRuns(t *testing.T) {
+	blocks := strings.Split(page, "```go")[1:]
+	if len(blocks) < 3 {
+		t.Errorf("the page has %d blocks of Go", len(blocks))
+	}
+	for _, block := range blocks {
+		code, _, _ := strings.Cut(block, "```")
+		for line := range strings.Lines(code) {
+			if !strings.Contains(source, strings.TrimSpace(line)) {
+				t.Errorf("no example has the line %s", line)
+			}
+		}
+	}
+}
+
+// writeCells writes five populations, in 30 markers on four scales.
+func writeCells(path string, rng *rand.Rand) {
+	const markers = 30
+	var file bytes.Buffer
+	file.WriteString("sample")
+	for m := range markers {
+		fmt.Fprintf(&file, ",CD%d", m+1)
+	}
+	for population, size := range []int{5000, 3000, 1500, 400, 100} {
+		for range size {
+			file.WriteString("\nblood")
+			for m := range markers {
+				level := 4 * float64((m+1)>>population&1)
+				fmt.Fprintf(&file, ",%.4g", (level+rng.NormFloat64())*math.Pow10(m%4))
+			}
+		}
+	}
+	check(os.WriteFile(path, file.Bytes(), 0o666))
+}
+
+const embeddingColumns = 768
+
+// writeEmbeddings writes and returns vectors of many lengths, whose topics lie on a circle.
+func writeEmbeddings(path string, rows int, rng *rand.Rand) []float32 {
+	values := make([]float32, 0, rows*embeddingColumns)
+	for range rows {
+		topic, length := 2*math.Pi*rng.Float64(), 1+rng.ExpFloat64()
+		for c := range embeddingColumns {
+			values = append(values, float32(length*(math.Sin(float64(1+c%4)*topic+float64(c))+0.3*rng.NormFloat64())))
+		}
+	}
+	header := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%d, %d), }", rows, embeddingColumns)
+	file := fmt.Appendf(nil, "\x93NUMPY\x01\x00\x76\x00%-117s\n", header)
+	check(os.WriteFile(path, must(binary.Append(file, binary.LittleEndian, values)), 0o666))
+	return values
+}
+
+// writeScan writes the points of a torus, each with an intensity.
+func writeScan(path string) {
+	var file bytes.Buffer
+	points := manifold.Torus(20_000, 1)
+	for r := range points.RawMatrix().Rows {
+		fmt.Fprintf(&file, "%.4f %.4f %.4f %d\n", points.At(r, 0), points.At(r, 1), points.At(r, 2), r%256)
+	}
+	check(os.WriteFile(path, file.Bytes(), 0o666))
+}

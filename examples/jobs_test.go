@@ -1,0 +1,96 @@
+package examples
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/mapio"
+	"github.com/topomap/topomap/mapplot"
+)
+
+var ctx = context.Background()
+
+// check and must stand for a program's own handling of errors.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+// Cells by markers on different scales: groups, a label for every cell, a
+// picture, and a table of counts and medians for R or Python.
+func Example_cytometry() {
+	data := must(mapio.Open(ctx, nil, "cells.csv"))
+	defer data.Close()
+	space := topomap.Space{Scale: must(topomap.StandardScale(data.X))}
+	g := must(topomap.Learn(ctx, data.X, nil, topomap.NeuralGas{Units: 100, Space: space}))
+	g = must(g.WithColumns(data.Columns))
+
+	groups := must(g.Clusters(5))
+	cells := must(g.Codebook().Assign(ctx, data.X))
+	sizes := make([]int, 5)
+	for _, unit := range cells.Labels {
+		sizes[groups[unit]]++ // this cell's group
+	}
+
+	values := mapio.ColumnValues("median_", data.Columns, must(cells.Medians(ctx, data.X)))
+	values = append(values, mapio.IntValues("cells", cells.Counts), mapio.IntValues("group", groups))
+	check(mapio.Export("units.csv", g, values...))
+	check(mapplot.Save(ctx, "cells.png", g, &mapplot.Options{Groups: groups, Size: mapplot.Counts(cells)}))
+
+	slices.Sort(sizes)
+	fmt.Println("cells in each group:", sizes)
+	// Output: cells in each group: [100 400 1500 3000 5000]
+}
+
+// Vectors under cosine: an inverted-file index, the graph of neighbouring
+// topics, and a nightly update that keeps each unit's index.
+func Example_embeddings() {
+	docs := must(mapio.Open(ctx, nil, "embeddings.npy")) // float32, read in place
+	defer docs.Close()
+	g := must(topomap.Learn(ctx, docs.X, nil, topomap.NeuralGas{Units: 32, Space: topomap.Space{Cosine: true}}))
+	codebook := g.Codebook()
+	lists := must(codebook.Assign(ctx, docs.X))
+	check(mapio.Export("topics.graphml", g, mapio.IntValues("documents", lists.Counts)))
+
+	var candidates []int // for a query, the documents in its three nearest lists
+	for _, match := range must(codebook.Search(ctx, query, 3)) {
+		candidates = append(candidates, lists.Rows(match.Unit)...)
+	}
+
+	today := must(mapio.Open(ctx, nil, "today.npy"))
+	defer today.Close()
+	refined := must(codebook.Refine(ctx, today.X, nil, lists.Masses()))
+
+	fmt.Println("the query's own document is a candidate:", slices.Contains(candidates, queryRow))
+	fmt.Println("under a fifth of the documents are:", len(candidates) < len(lists.Labels)/5)
+	fmt.Println("today's fit better:", must(refined.Assign(ctx, today.X)).Distortion < must(codebook.Assign(ctx, today.X)).Distortion)
+	fmt.Println("each unit kept its index:", slices.IsSorted(must(codebook.Assign(ctx, refined.Units())).Labels))
+	// Output:
+	// the query's own document is a candidate: true
+	// under a fifth of the documents are: true
+	// today's fit better: true
+	// each unit kept its index: true
+}
+
+// A scan as a graph for a mesh viewer.
+func Example_pointCloud() {
+	scan := must(mapio.Open(ctx, &mapio.Options{Columns: []string{"1", "2", "3"}}, "scan.xyz"))
+	defer scan.Close()
+	g := must(topomap.Learn(ctx, scan.X, nil, topomap.NeuralGas{Units: 500}))
+	check(mapio.Export("scan.ply", g))
+	check(mapplot.Save(ctx, "scan.png", g, nil))
+
+	fmt.Println(scan.Len(), "points became", g.Codebook().Len(), "vertices")
+	fmt.Println("about three edges for each, as on a surface:", (len(g.Links())+250)/500 == 3)
+	// Output:
+	// 20000 points became 500 vertices
+	// about three edges for each, as on a surface: true
+}
