@@ -37,6 +37,9 @@ func exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if (format == mapio.NPY || format == mapio.EdgesCSV) && (o.clusters != 0 || o.files != nil) {
+				return usagef("the format %s has no place for the values that --clusters and --data add; use .csv", format)
+			}
 			defer o.close()
 			if err := o.load(cmd, args[0], file); err != nil {
 				return err

@@ -27,7 +27,12 @@ func (in *input) addFlags(cmd *cobra.Command) {
 	addChoice(cmd, "separator", "what is between a table's fields", &in.Separator,
 		map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', "bar": '|', "space": ' '})
 	addChoice(cmd, "decimal", "a table's decimal mark", &in.Decimal, map[string]byte{"point": '.', "comma": ','})
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return atLeast(cmd, "skip", 0) }
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if flags.Changed("columns") && len(in.Columns) == 0 {
+			return usagef("--columns is empty")
+		}
+		return atLeast(cmd, "skip", 0)
+	}
 }
 
 // open reads the files as one data set. The caller closes it, and passes errors

@@ -167,7 +167,8 @@ func TestFailuresAreOneLineAndHarmNothing(t *testing.T) {
 		{"assign cells.csv cells.map", 1, "cells.csv: "},
 		{"assign cells.map cells.csv --clusters 9", 1, "only 8 units"},
 		{"export cut.map -o out.json", 1, "cut.map: "},
-		{"export cells.map --clusters 2 -o out.npy", 1, "no place for values"},
+		{"export cells.map --clusters 2 -o out.npy", 2, "no place for the values"},
+		{"learn cells.csv --units 2 -o out.map --columns=", 2, "--columns is empty"},
 		{"plot cells.map -o out.png --color z", 1, `no column "z"; its columns are x, y`},
 	} {
 		stdout, stderr, status := f.run(c.line)
