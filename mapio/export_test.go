@@ -239,3 +239,16 @@ func BenchmarkWrite(b *testing.B) {
 		return errors.Join(saved, loaded)
 	})
 }
+
+func TestNoCellOfACSVStartsAFormula(t *testing.T) {
+	codebook, _ := topomap.NewCodebook(mat.NewDense(2, 3, []float64{0, 0, 0, 1, 1, 1}))
+	codebook, _ = codebook.WithColumns([]string{"a;=1+1", "\t@b", "CD4+;c-"})
+	hebb, err := topomap.NewCompetitiveHebb(codebook, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	if err := Write(&text, CSV, hebb.Graph()); err != nil || !strings.HasPrefix(text.String(), "unit,a;'=1+1,'\t@b,CD4+;c-\n") {
+		t.Errorf("%q, %v", text.String(), err)
+	}
+}

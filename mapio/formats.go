@@ -165,12 +165,14 @@ func (e *export) npy() error {
 	return nil
 }
 
+// formula matches what a spreadsheet would run, also one that splits the line
+// at semicolons or tabs.
+var formula = regexp.MustCompile(`(^|[;\t])(\s*[-=+@])`)
+
 func (e *export) unitsCSV() error {
 	header := e.unitFields()
 	for i, name := range header {
-		if strings.IndexAny(name, "=+-@\t\r") == 0 {
-			header[i] = "'" + name // or a spreadsheet would run it as a formula
-		}
+		header[i] = formula.ReplaceAllString(name, "$1'$2")
 	}
 	rows := [][]string{uniqueNames(append([]string{"unit"}, header...))}
 	for i := range e.len() {
