@@ -62,6 +62,8 @@ var (
 	dotEscaper    = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\x00", "\uFFFD")
 )
 
+// dot does not use gonum's encoder, which takes a name in <> or in quotes to be
+// DOT already.
 func (e *export) dot() error {
 	attributes := func(keys []string, values []float64) {
 		list := make([]string, len(keys))

@@ -36,6 +36,8 @@ var (
 	errNpyHeader = errors.New("the .npy header is damaged or cut short")
 )
 
+// readNpyHeader stands in for npyio, which knows no version 3, panics on some
+// damaged headers, and allocates whatever length a header claims.
 func readNpyHeader(r io.Reader) (*npyHeader, error) {
 	var start [12]byte // magic, version, and a length of two or four bytes
 	if _, err := io.ReadFull(r, start[:10]); err != nil {
