@@ -134,3 +134,22 @@ func TestContestGivesUpWhenCancelled(t *testing.T) {
 		t.Error("the next pattern was affected")
 	}
 }
+
+func TestDistinctDirectionsInANarrowCone(t *testing.T) {
+	for _, cols := range []int{3, 20} {
+		units := directions(400, cols, 7e5, 1)
+		var want []int
+		for unit := range units.Len {
+			if !slices.ContainsFunc(want, func(other int) bool { return floats.Dot(units.Row(unit), units.Row(other)) >= sameDirection }) {
+				want = append(want, unit)
+			}
+		}
+		if got := distinctDirections(t.Context(), units); !slices.Equal(got, want) || len(want) < 5 || len(want) > 390 {
+			t.Errorf("%d columns:\ngot  %v\nwant %v", cols, got, want)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		if cancel(); len(distinctDirections(ctx, units)) > 0 {
+			t.Error("the search went on when cancelled")
+		}
+	}
+}

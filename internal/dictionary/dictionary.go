@@ -49,7 +49,10 @@ type Dictionary struct {
 // New returns a dictionary that keeps units, whose rows must have length 1.
 // Its only error is the context's.
 func New(ctx context.Context, units *rows.Block, limits Limits) (*Dictionary, error) {
-	d := &Dictionary{Units: units, entrants: distinctDirections(units), limits: limits}
+	d := &Dictionary{Units: units, entrants: distinctDirections(ctx, units), limits: limits}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	d.panel.pack(units, d.entrants)
 	n := len(d.entrants)
 	if n > limits.Table {
@@ -76,14 +79,14 @@ func (d *Dictionary) Combine(dst []float64, units []int, y []float64) {
 	kernel.Combine(dst, d.Units.Data, units, y)
 }
 
-// sameDirection is the correlation from which two units count as one.
-const sameDirection = 1 - 1e-12
+// Two units count as one from the correlation sameDirection. They are then under
+// 1.5e-6 apart, and so within reach along any axes.
+const sameDirection, reach = 1 - 1e-12, 2e-6
 
 // distinctDirections lists the units, leaving out each that has the direction
-// of an earlier one in the list. Such a pair is under 1.5e-6 apart, and no
-// farther along any one axis, so only units near on that axis are compared.
-func distinctDirections(units *rows.Block) []int {
-	const reach = 2e-6
+// of an earlier one in the list. Only those that are near on a random axis are
+// compared. It gives up once the context has ended.
+func distinctDirections(ctx context.Context, units *rows.Block) []int {
 	axis, rng := make([]float64, units.Stride), rand.New(rand.NewPCG(0, 0))
 	for c := range units.Cols {
 		axis[c] = rng.NormFloat64()
@@ -91,13 +94,25 @@ func distinctDirections(units *rows.Block) []int {
 	rows.Normalize(axis)
 
 	kept, bins := make([]int, 0, units.Len), make(map[int][]int, units.Len)
-	for unit := range units.Len {
+	for unit := 0; unit < units.Len && ctx.Err() == nil; unit++ {
 		w := units.Row(unit)
 		bin := int(math.Floor(floats.Dot(w, axis) / reach))
-		repeats := func(other int) bool { return floats.Dot(w, units.Row(other)) >= sameDirection }
-		if !slices.ContainsFunc(slices.Concat(bins[bin-1], bins[bin], bins[bin+1]), repeats) {
+		repeatsIn := func(bin int) bool {
+			return slices.ContainsFunc(bins[bin], func(other int) bool { return parallel(w, units.Row(other)) })
+		}
+		if !repeatsIn(bin) && !repeatsIn(bin-1) && !repeatsIn(bin+1) {
 			kept, bins[bin] = append(kept, unit), append(bins[bin], unit)
 		}
 	}
 	return kept
+}
+
+// parallel reports whether two units have the same direction. Data with a large
+// offset crowds the bins, and a few columns then tell most pairs apart.
+func parallel(a, b []float64) bool {
+	sum := 0.0
+	for c, x := range a[:min(len(a), kernel.Strip)] {
+		sum += (x - b[c]) * (x - b[c])
+	}
+	return sum <= reach*reach && floats.Dot(a, b) >= sameDirection
 }
