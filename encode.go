@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/topomap/topomap/internal/fault"
 	"github.com/topomap/topomap/internal/rows"
 )
 
@@ -125,11 +126,12 @@ func (c *WinningCoder) checkCode(code Code) error {
 	if len(code.Outputs) != len(code.Units) {
 		return &DimensionError{What: "outputs in the code", Got: len(code.Outputs), Want: len(code.Units)}
 	}
+	const mostOutput = fault.MaxValue * rows.MaxCols // above any projection, and far from overflow
 	for i, unit := range code.Units {
 		if unit < 0 || unit >= c.Len() {
 			return fmt.Errorf("%w: the code has unit %d, and the coder has units 0 to %d", ErrDimension, unit, c.Len()-1)
 		}
-		if y := code.Outputs[i]; !(math.Abs(y) <= math.MaxFloat64) {
+		if y := code.Outputs[i]; !(math.Abs(y) <= mostOutput) {
 			return &ValueError{Col: unit, Value: y}
 		}
 	}

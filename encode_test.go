@@ -98,11 +98,28 @@ func TestEncodeAndDecodeRefuse(t *testing.T) {
 	wantRefusal(t, c.Decode(dst, topomap.Code{Units: []int{1}}), topomap.ErrDimension, "outputs")
 	wantRefusal(t, c.Decode(dst, topomap.Code{Units: []int{5}, Outputs: []float64{1}}), topomap.ErrDimension, "unit 5")
 	wantRefusal(t, c.Decode(dst, topomap.Code{Units: []int{1}, Outputs: []float64{math.NaN()}}), topomap.ErrValue, "NaN")
+	wantRefusal(t, c.Decode(dst, topomap.Code{Units: []int{1, 1}, Outputs: []float64{1.7e308, 1.7e308}}), topomap.ErrValue, "limit")
 	if !slices.Equal(dst.RawVector().Data, []float64{1, 2, 3}) {
 		t.Errorf("a failed Decode left %v", dst.RawVector().Data)
 	}
 	if err := c.Decode(dst, topomap.Code{}); err != nil || dst.Norm(1) != 0 {
 		t.Errorf("the empty code gave %v, %v", dst.RawVector().Data, err)
+	}
+}
+
+func TestLargestPatternIsDecoded(t *testing.T) {
+	x := slices.Repeat([]float64{1e120}, 100)
+	c := coderOf(t, mat.NewDense(1, len(x), x), 1, topomap.SecondCorrection)
+	var decoded mat.VecDense
+	if err := c.Decode(&decoded, codeOf(t, c, x)); err != nil || !floats.EqualApprox(decoded.RawVector().Data, x, 1e-12) {
+		t.Errorf("got %v, %v", decoded.RawVector().Data, err)
+	}
+}
+
+func TestZeroCoderHasNoUnits(t *testing.T) {
+	var c topomap.WinningCoder
+	if c.Len() != 0 || c.Dim() != 0 || !c.Units().IsEmpty() {
+		t.Errorf("%d units of %d columns", c.Len(), c.Dim())
 	}
 }
 

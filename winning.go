@@ -241,13 +241,26 @@ func newWinningCoder(ctx context.Context, weights *rows.Block, opts CoderOptions
 }
 
 // Len returns the number of units.
-func (c *WinningCoder) Len() int { return c.dictionary.Units.Len }
+func (c *WinningCoder) Len() int { return c.weights().Len }
 
 // Dim returns the number of columns.
-func (c *WinningCoder) Dim() int { return c.dictionary.Units.Cols }
+func (c *WinningCoder) Dim() int { return c.weights().Cols }
 
 // Units returns a copy of the weight vectors, one to a row, each of length 1.
-func (c *WinningCoder) Units() *mat.Dense { return mat.DenseCopyOf(c.dictionary.Units.Dense()) }
+func (c *WinningCoder) Units() *mat.Dense {
+	if c.Len() == 0 {
+		return new(mat.Dense)
+	}
+	return mat.DenseCopyOf(c.weights().Dense())
+}
+
+// weights returns the weight vectors, of which a zero WinningCoder has none.
+func (c *WinningCoder) weights() *rows.Block {
+	if c.dictionary == nil {
+		return &rows.Block{}
+	}
+	return c.dictionary.Units
+}
 
 // checkMade reports whether c came from a constructor or has been loaded.
 func (c *WinningCoder) checkMade() error {
