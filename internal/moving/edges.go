@@ -25,9 +25,7 @@ func (e *edges) addUnit() {
 }
 
 // Link joins two units, which have no edge yet, by a new one.
-func (e *edges) Link(a, b int) { e.link(a, b) }
-
-func (e *edges) link(a, b int) (edge int32) {
+func (e *edges) Link(a, b int) (edge int32) {
 	if last := len(e.spare) - 1; last >= 0 {
 		edge, e.spare = e.spare[last], e.spare[:last]
 		e.ages[edge], e.counts[edge] = 0, 0
@@ -73,7 +71,7 @@ func (e *edges) Hebb(first, second int, maxAge int32) (lonely []int32) {
 		chosen += match & (end.edge + 1)
 	}
 	if chosen == absent {
-		chosen = e.link(first, second)
+		chosen = e.Link(first, second)
 	}
 	e.ages[chosen] = 0
 	e.counts[chosen]++

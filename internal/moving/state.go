@@ -52,7 +52,7 @@ func New(state *State, cols int, sphere bool) *Store {
 		s.ids = append(s.ids, unit.ID)
 	}
 	for _, e := range state.Edges {
-		edge := s.link(int(e.I), int(e.J))
+		edge := s.Link(int(e.I), int(e.J))
 		s.ages[edge], s.counts[edge] = e.Age, e.Count
 	}
 	return s
