@@ -61,6 +61,11 @@ func (g NeuralGas) Fit(ctx context.Context, x mat.Matrix, weights []float64) (*C
 	if err != nil {
 		return nil, err
 	}
+	return g.fit(ctx, src, weights)
+}
+
+// fit is Fit in the space of src.
+func (g NeuralGas) fit(ctx context.Context, src *rows.Source, weights []float64) (*Codebook, error) {
 	if err := rows.CheckWeights(weights, src.Rows); err != nil {
 		return nil, err
 	}
