@@ -34,7 +34,7 @@ type cliques struct {
 
 func newCliques(vertices int, edges []Edge) *cliques {
 	c := &cliques{edges: slices.Clone(edges), around: make([][]arc, vertices), apex: make([]int32, len(edges))}
-	slices.SortStableFunc(c.edges, func(a, b Edge) int { return cmp.Compare(a.At, b.At) })
+	slices.SortFunc(c.edges, func(a, b Edge) int { return cmp.Compare(a.At, b.At) })
 	for rank, e := range c.edges {
 		c.around[e.A] = append(c.around[e.A], arc{e.B, int32(rank)})
 		c.around[e.B] = append(c.around[e.B], arc{e.A, int32(rank)})
@@ -57,7 +57,6 @@ func (c *cliques) time(s simplex) float64 {
 // tetrahedron.
 func (c *cliques) critical(ctx context.Context) (edges, triangles []simplex, err error) {
 	inLink := make([]int32, len(c.around)) // 1 + the rank of the last edge whose link held the vertex
-	count := 0
 	for i, e := range c.edges {
 		if i%256 == 0 && ctx.Err() != nil {
 			return nil, nil, ctx.Err()
@@ -69,7 +68,6 @@ func (c *cliques) critical(ctx context.Context) (edges, triangles []simplex, err
 			if a.rank >= rank || others.rankTo(a.to) >= rank {
 				continue
 			}
-			count++
 			inLink[a.to] = rank + 1
 			if c.apex[rank] < 0 {
 				c.apex[rank] = a.to
@@ -79,9 +77,6 @@ func (c *cliques) critical(ctx context.Context) (edges, triangles []simplex, err
 		}
 		if c.apex[rank] < 0 {
 			edges = append(edges, newSimplex(rank, 0, 0))
-		}
-		if count > MaxTriangles {
-			return nil, nil, ErrTooLarge
 		}
 	}
 	return edges, triangles, nil

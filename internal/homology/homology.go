@@ -1,8 +1,9 @@
 // Package homology computes the persistent homology, over Z/2 and in dimensions 0 to 2, of the clique complex of a
 // growing graph.
 //
-// It reduces coboundaries from the last simplex to the first, skips the simplices that the dimension below has
-// paired, and never stores an apparent pair, which nearly all pairs are (Bauer, "Ripser", 2021).
+// It first collapses the edges that change nothing. Then it reduces coboundaries from the last simplex to the first,
+// skips the simplices that the dimension below has paired, and never stores an apparent pair, which nearly all pairs
+// are (Bauer, "Ripser", 2021).
 package homology
 
 import (
@@ -13,12 +14,12 @@ import (
 	"slices"
 )
 
-// The limits of size. A step adds one simplex to a cochain.
+// The limits of size, which hold the work to a few seconds.
 const (
-	MaxVertices  = 1 << vertexBits
-	MaxEdges     = 1 << 21
-	MaxTriangles = 1 << 24
-	maxSteps     = 1 << 25
+	MaxEdges    = 1 << 21
+	maxVertices = 1 << vertexBits
+	maxWedges   = 1 << 27 // pairs of edges that share a vertex
+	maxSteps    = 1 << 26 // simplices added to coboundaries
 )
 
 // ErrTooLarge reports a complex past one of the limits.
@@ -37,10 +38,14 @@ type Bar struct {
 }
 
 // Bars returns the bars of positive length, by dimension, longest first. The vertices exist from time 0, and no pair
-// may be listed twice. Edges of equal time enter in the order given, which affects only the speed: list short ones first.
+// may be listed twice.
 func Bars(ctx context.Context, vertices int, edges []Edge) ([]Bar, error) {
-	if vertices > MaxVertices || len(edges) > MaxEdges {
+	if vertices > maxVertices || len(edges) > MaxEdges || wedges(vertices, edges) > maxWedges {
 		return nil, ErrTooLarge
+	}
+	edges, err := newCliques(vertices, edges).collapse(ctx)
+	if err != nil {
+		return nil, err
 	}
 	c := newCliques(vertices, edges)
 	loops, cavities, err := c.critical(ctx)
@@ -59,6 +64,16 @@ func Bars(ctx context.Context, vertices int, edges []Edge) ([]Bar, error) {
 		return cmp.Or(a.Dim-b.Dim, cmp.Compare(b.Death-b.Birth, a.Death-a.Birth), cmp.Compare(a.Birth, b.Birth))
 	})
 	return r.bars, nil
+}
+
+func wedges(vertices int, edges []Edge) (count int64) {
+	degree := make([]int64, vertices)
+	for _, e := range edges {
+		count += degree[e.A] + degree[e.B]
+		degree[e.A]++
+		degree[e.B]++
+	}
+	return count
 }
 
 // A reduction pairs the simplices that create classes with those that end them.
@@ -101,30 +116,32 @@ func (r *reduction) components() map[simplex][]simplex {
 	return paired
 }
 
-// reduce finds the bars that the given simplices create. It returns their reduced coboundaries, each under its
-// earliest simplex, which ends the bar.
+// reduce finds the bars that the given simplices create. It returns their cocycles, each under the earliest simplex
+// of its coboundary, which ends the bar.
 func (r *reduction) reduce(ctx context.Context, dim int, simplices []simplex) (map[simplex][]simplex, error) {
 	reduced := make(map[simplex][]simplex)
-	var sum cochain
+	var cocycle, coboundary cochain
 	var cofaces []simplex
 	for _, s := range slices.Backward(simplices) {
 		death := math.Inf(1)
-		cofaces = r.cofaces(cofaces[:0], dim, s)
-		for term := cofaces; ; {
-			if err := r.spend(ctx, len(term)); err != nil {
-				return nil, err
+		cocycle, coboundary = cocycle[:0], coboundary[:0]
+		for terms := []simplex{s}; ; {
+			cocycle.add(terms)
+			for _, term := range terms {
+				cofaces = r.cofaces(cofaces[:0], dim, term)
+				coboundary.add(cofaces)
+				if err := r.spend(ctx, len(cofaces)); err != nil {
+					return nil, err
+				}
 			}
-			sum.add(term)
-			pivot, ok := sum.earliest()
+			pivot, ok := coboundary.earliest()
 			if !ok {
 				break
 			}
 			if face, ok := r.apparentFace(dim, pivot); ok {
-				cofaces = r.cofaces(cofaces[:0], dim, face)
-				term = cofaces
-			} else if term = reduced[pivot]; term == nil {
-				reduced[pivot] = sum.drain()
-				death = r.time(pivot)
+				terms = []simplex{face}
+			} else if terms = reduced[pivot]; terms == nil {
+				reduced[pivot], death = cocycle.drain(), r.time(pivot)
 				break
 			}
 		}

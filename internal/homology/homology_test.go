@@ -170,18 +170,15 @@ func TestBarsEqualTheTextbookReduction(t *testing.T) {
 }
 
 func TestLimitsAndCancelling(t *testing.T) {
-	if _, err := Bars(t.Context(), MaxVertices+1, nil); !errors.Is(err, ErrTooLarge) {
+	if _, err := Bars(t.Context(), maxVertices+1, nil); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("too many vertices: got %v", err)
 	}
-	complete := graph(500, func(_, _ int) bool { return true })
-	if !testing.Short() {
-		if _, err := Bars(t.Context(), 500, complete); !errors.Is(err, ErrTooLarge) {
-			t.Errorf("too many triangles: got %v", err)
-		}
+	if _, err := Bars(t.Context(), 700, graph(700, func(_, _ int) bool { return true })); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("too many wedges: got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Bars(ctx, 500, complete); !errors.Is(err, context.Canceled) {
+	if _, err := Bars(ctx, 36, gluedSquare(false)); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: got %v", err)
 	}
 }
