@@ -24,9 +24,8 @@ func (c *Codebook) Distortion(ctx context.Context, x mat.Matrix, weights []float
 // Use rows that the graph has not seen: on those it was learned from, the Hebb
 // rule makes the error 0.
 func (g *Graph) TopographicError(ctx context.Context, x mat.Matrix, weights []float64) (float64, error) {
-	around := g.neighbourhoods()
 	return g.codebook.mean(ctx, x, weights, 2, func(nearest []search.Match) float64 {
-		if _, linked := slices.BinarySearch(around[nearest[0].Unit], nearest[1].Unit); linked {
+		if g.HasEdgeBetween(int64(nearest[0].Unit), int64(nearest[1].Unit)) {
 			return 0
 		}
 		return 1
@@ -69,11 +68,12 @@ func (g *Graph) TopographicFunction(ctx context.Context, lattice graph.Graph) (f
 	if err := g.codebook.checkK(1); err != nil {
 		return nil, err
 	}
-	learned := g.neighbourhoods()
-	given, err := neighbourhoodsOf(lattice, len(learned))
+	units := g.codebook.Len()
+	given, err := neighbourhoodsOf(lattice, units)
 	if err != nil {
 		return nil, err
 	}
+	learned, _ := neighbourhoodsOf(g, units) // Its nodes are the units.
 	folded, err := given.stepsBetween(ctx, learned)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,6 @@ func (g *Graph) TopographicFunction(ctx context.Context, lattice graph.Graph) (f
 	if err != nil {
 		return nil, err
 	}
-	units := len(learned)
 	over := func(steps []int, k int) float64 {
 		within, _ := slices.BinarySearch(steps, k+1)
 		return 2 * float64(len(steps)-within) / float64(units) // Each pair counts for both its units.
@@ -101,19 +100,6 @@ func (g *Graph) TopographicFunction(ctx context.Context, lattice graph.Graph) (f
 // neighbourhoods holds each unit's neighbours, in rising order.
 type neighbourhoods [][]int
 
-func (g *Graph) neighbourhoods() neighbourhoods {
-	if g.codebook == nil {
-		return nil
-	}
-	around := make(neighbourhoods, g.codebook.Len())
-	for _, l := range g.links {
-		around.link(l.I, l.J)
-	}
-	return around
-}
-
-func (n neighbourhoods) link(i, j int) { n[i], n[j] = append(n[i], j), append(n[j], i) }
-
 func neighbourhoodsOf(g graph.Graph, units int) (neighbourhoods, error) {
 	if g == nil {
 		return nil, &SettingError{Field: "lattice", Value: nil, Want: "a graph"}
@@ -127,8 +113,8 @@ func neighbourhoodsOf(g graph.Graph, units int) (neighbourhoods, error) {
 	}
 	for _, from := range nodes {
 		for _, to := range graph.NodesOf(g.From(from.ID())) {
-			if to.ID() != from.ID() {
-				around.link(int(from.ID()), int(to.ID()))
+			if i, j := int(from.ID()), int(to.ID()); i != j {
+				around[i], around[j] = append(around[i], j), append(around[j], i)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package topomap
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -114,7 +113,7 @@ func (c *Codebook) Delaunay(ctx context.Context) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(links, func(a, b Link) int { return cmp.Or(a.I-b.I, a.J-b.J) })
+	slices.SortFunc(links, compareLinks)
 	return newGraph(c, links), nil
 }
 

@@ -1,0 +1,133 @@
+package topomap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/topomap/topomap/internal/homology"
+	"github.com/topomap/topomap/internal/rows"
+	"github.com/topomap/topomap/internal/search"
+)
+
+const (
+	// maxSlack lets a pattern link units up to twice as far as its second nearest.
+	maxSlack = 1
+	// relaxedRanks is how many units one pattern may link. In three dimensions,
+	// about that many are within the greatest slack.
+	relaxedRanks = 16
+)
+
+// relax is the Hebb rule with slack, after the witness complexes of de Silva and
+// Carlsson (2004). A pattern whose second nearest unit is at the distance d₂
+// links every pair of units that are within (1 + slack)·d₂ of it. So at slack 0
+// it links only the two nearest.
+//
+// Each link keeps the least slack that makes it, as the strength 1/(1 + slack)².
+func (t *linkTable) relax(nearest []search.Match) {
+	second := nearest[1].SqDist
+	for rank, far := range nearest {
+		strength := 1.0
+		if far.SqDist > second {
+			strength = second / far.SqDist
+		}
+		if strength < 1.0/(1+maxSlack)/(1+maxSlack) {
+			return
+		}
+		for _, near := range nearest[:rank] {
+			t.raise(uint64(min(near.Unit, far.Unit))<<32|uint64(max(near.Unit, far.Unit)), strength)
+		}
+	}
+}
+
+// raise makes a link at least as strong as given, which is above 0.
+func (t *linkTable) raise(pair uint64, strength float64) {
+	if 2*t.len >= len(t.slots) {
+		t.reserve(2 * t.len)
+	}
+	if s := t.find(pair); strength > s.strength {
+		if s.pair == 0 {
+			s.pair = pair
+			t.len++
+		}
+		s.strength = strength
+	}
+}
+
+// relaxedLinks applies the relaxed rule to every row. A greatest value does not
+// depend on order, so each worker has a table of its own.
+func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) ([]Link, error) {
+	k := min(relaxedRanks, c.Len())
+	tables := make(chan *linkTable, rows.Workers(ctx))
+	for range cap(tables) {
+		tables <- new(linkTable)
+	}
+	pass := c.index.Pass(ctx, "relaxing", src.Rows, k)
+	find := pass.Work
+	pass.Work = func(found *[]search.Match, b *rows.Block) error {
+		if err := find(found, b); err != nil {
+			return err
+		}
+		t := <-tables
+		defer func() { tables <- t }()
+		for nearest := range slices.Chunk(*found, k) {
+			if t.relax(nearest); t.len > homology.MaxEdges {
+				return homology.ErrTooLarge
+			}
+		}
+		return nil
+	}
+	if err := pass.Run(ctx, src); err != nil {
+		return nil, err
+	}
+	all := <-tables
+	for len(tables) > 0 {
+		t := <-tables
+		all.reserve(all.len + t.len)
+		for _, s := range t.slots {
+			all.raise(s.pair, s.strength)
+		}
+	}
+	return all.sorted(c.Len()), nil
+}
+
+// bars returns the persistent homology of the relaxed rule's cliques as the slack
+// grows. Units that are no row's first or second are left out.
+func (c *Codebook) bars(ctx context.Context, src *rows.Source) ([]Bar, error) {
+	links, err := c.relaxedLinks(ctx, src)
+	var found []homology.Bar
+	if err == nil {
+		vertices, edges := slackEdges(c.Len(), links)
+		found, err = homology.Bars(ctx, vertices, edges)
+	}
+	if errors.Is(err, homology.ErrTooLarge) {
+		return nil, fmt.Errorf("%w: the rows link the %d units too densely to find their topology; "+
+			"use fewer units, or reduce the rows to a few dimensions first", ErrTooLarge, c.Len())
+	}
+	bars := make([]Bar, len(found))
+	for i, b := range found {
+		bars[i] = Bar(b)
+	}
+	return bars, err
+}
+
+// slackEdges numbers the units that have a link at slack 0, and returns the links among them.
+func slackEdges(units int, links []Link) (vertices int, edges []homology.Edge) {
+	vertex := slices.Repeat([]int32{-1}, units)
+	for _, l := range links {
+		for _, unit := range [2]int{l.I, l.J} {
+			if l.Strength == 1 && vertex[unit] < 0 {
+				vertex[unit] = int32(vertices)
+				vertices++
+			}
+		}
+	}
+	for _, l := range links {
+		if a, b := vertex[l.I], vertex[l.J]; a >= 0 && b >= 0 {
+			edges = append(edges, homology.Edge{A: a, B: b, At: 1/math.Sqrt(l.Strength) - 1})
+		}
+	}
+	return vertices, edges
+}

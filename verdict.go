@@ -1,0 +1,139 @@
+package topomap
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// This file holds the rule that makes a topology conclusive. Coarse maps are
+// steady, but blur small features away. Fine maps see them, but also see the
+// gaps between rows, and need more slack to close the false holes. So the refits
+// span the finest scales that the rows support. The numbers here were chosen by
+// trial; docs/topology.md has the results.
+
+const (
+	fewRows = 1000 // distinct rows, under which few shapes are confirmed
+	wellFed = 12   // rows for each unit, from which gaps seldom break a loop
+
+	flawless    = 0.95 // the length of a plateau that needs no echo
+	rivalLength = 0.3  // the length of a plateau that must be explained
+	echoLength  = 0.2  // the length of a plateau that backs another up
+	lateBirth   = 0.25 // the slack past which a new loop may be a bridge between near parts
+)
+
+// refits is what finer maps of the same rows show.
+type refits struct {
+	rows     int     // the distinct rows that were used
+	maps     []refit // by rising units
+	tooDense bool    // whether the size of a complex stopped them
+}
+
+type refit struct {
+	plateaus []Plateau // longest first
+	sound    []Plateau // those that may be believed
+}
+
+func (r *refits) add(bars []Bar, units int) {
+	m := refit{plateaus: plateaus(bars, units)}
+	for _, p := range m.plateaus {
+		bridge := func(b Bar) bool { return b.Dim == 1 && b.Birth > lateBirth && b.Birth <= p.From && b.Death >= p.To }
+		if p.length() >= echoLength && (r.rows/units < wellFed || !slices.ContainsFunc(bars, bridge)) {
+			m.sound = append(m.sound, p)
+		}
+	}
+	r.maps = append(r.maps, m)
+}
+
+func (r *refits) longest() (longest []Plateau) {
+	for _, m := range r.maps {
+		longest = append(longest, m.plateaus[0])
+	}
+	return longest
+}
+
+// judge returns the plateau of own that the refits confirm. If there is none, it
+// returns the longest, and the reason.
+func (r *refits) judge(own []Plateau) (Plateau, string) {
+	found, reason := r.verdict(own)
+	if reason != "" {
+		return own[0], reason
+	}
+	if at := slices.IndexFunc(own, func(p Plateau) bool { return p.Betti == found.Betti }); at >= 0 {
+		return own[at], ""
+	}
+	advice := "more"
+	if own[0].Units > found.Units {
+		advice = "fewer"
+	}
+	return own[0], fmt.Sprintf("a refit finds %s, which %d units never show; use %s units", found.describe(), own[0].Units, advice)
+}
+
+// verdict returns a convincing plateau that has no rival, or the reason why there is none.
+func (r *refits) verdict(own []Plateau) (found Plateau, reason string) {
+	switch {
+	case r.tooDense:
+		reason = "the rows fill too many dimensions for a fine refit; reduce them to a few first"
+	case r.rows < fewRows:
+		reason = fmt.Sprintf("the distinct rows (%d) are too few to rule out hidden features; most shapes need several thousand", r.rows)
+	default:
+		reason = "no numbers hold for long in the finest refits, so the shape may have parts too fine for these rows; use more rows"
+	}
+	for i, m := range r.maps {
+		for _, p := range m.sound {
+			if !r.convincing(i, p, own) {
+				continue
+			}
+			rival, contested := r.rival(p)
+			if !contested {
+				return p, ""
+			}
+			reason = fmt.Sprintf("refits disagree, with %s and %s; use more rows", p.describe(), rival.describe())
+		}
+	}
+	return Plateau{}, reason
+}
+
+// convincing reports whether a plateau of refit i is long and fine enough. The
+// fewer its units, the more they could hide, so the more is asked of both.
+func (r *refits) convincing(i int, p Plateau, own []Plateau) bool {
+	units := float64(p.Units)
+	long, fine := p.length() >= max(0.4, 11.5/math.Sqrt(units)), units >= 32*float64(r.rows)/units
+	if p.length() >= flawless {
+		return long && (fine || r.rows/p.Units <= wellFed)
+	}
+	// The next finer refit must echo it. The finest has only coarser maps to turn to.
+	others := own
+	if i+1 < len(r.maps) {
+		others = r.maps[i+1].sound
+	} else if i > 0 {
+		others = slices.Concat(own, r.maps[i-1].sound)
+	}
+	return long && fine && slices.ContainsFunc(others, func(q Plateau) bool { return q.Betti == p.Betti && q.length() >= echoLength })
+}
+
+// rival returns a long plateau that the shape of p does not explain.
+func (r *refits) rival(p Plateau) (Plateau, bool) {
+	for _, m := range r.maps {
+		for _, other := range m.plateaus {
+			sharper := other.Units > p.Units && r.rows/other.Units >= wellFed // neither blurred nor torn
+			if other.Betti != p.Betti && other.length() >= rivalLength && (sharper || !p.explains(other)) {
+				return other, true
+			}
+		}
+	}
+	return Plateau{}, false
+}
+
+// explains reports whether the numbers of p could turn into those of other by
+// blur, which loses loops and cavities, or by gaps, which also split components.
+func (p Plateau) explains(other Plateau) bool {
+	if slices.Equal(p.Betti[1:], other.Betti[1:]) {
+		return other.Betti[0] >= p.Betti[0]
+	}
+	return other.Betti[1] <= p.Betti[1] && other.Betti[2] <= p.Betti[2]
+}
+
+func (p Plateau) describe() string {
+	return fmt.Sprintf("the Betti numbers %d, %d, %d at %d units", p.Betti[0], p.Betti[1], p.Betti[2], p.Units)
+}
