@@ -68,6 +68,7 @@ func newRoot() *cobra.Command {
 		assignCommand(),
 		exportCommand(),
 		plotCommand(),
+		shapeCommand(),
 	)
 	return root
 }
