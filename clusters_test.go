@@ -185,7 +185,7 @@ func adjustedRand(truth, found []int) float64 {
 }
 
 func TestAdjustedRand(t *testing.T) {
-	// From the documentation of scikit-learn's adjusted_rand_score.
+	// scikit-learn's adjusted_rand_score gives the same.
 	if got := adjustedRand([]int{0, 0, 1, 2}, []int{0, 0, 1, 1}); math.Abs(got-4.0/7) > 1e-12 {
 		t.Errorf("got %v, want 0.571", got)
 	}

@@ -254,6 +254,18 @@ func TestLayoutKeepsRowsWithTheirGroups(t *testing.T) {
 	}
 }
 
+func TestSampleOfRowsIsFair(t *testing.T) {
+	var kinds [4]int
+	for run, row := range spread(4000, 16_000) {
+		if kinds[row%4]++; row/4 != run {
+			t.Fatalf("run %d gave row %d", run, row)
+		}
+	}
+	if slices.Min(kinds[:]) < 900 {
+		t.Errorf("four kinds of row in turn were picked %v times", kinds)
+	}
+}
+
 func TestBackboneKeepsComponentsWhole(t *testing.T) {
 	links := []topomap.Link{{I: 0, J: 10, Count: 1}, {I: 1, J: 11, Count: 2}}
 	for i := range 20 {
@@ -272,7 +284,11 @@ func TestBackboneKeepsComponentsWhole(t *testing.T) {
 func TestEverythingStaysOnThePage(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	pick := func(from ...float64) float64 { return from[rng.IntN(len(from))] }
-	for trial := range 150 {
+	trials := 150
+	if testing.Short() {
+		trials = 20
+	}
+	for trial := range trials {
 		units, cols := int(pick(1, 2, 3, 45)), int(pick(1, 2, 3, 5))
 		x, scale, offset := blobs(50, cols, 3), pick(0, 1e-100, 1e-3, 1, 1, 1e100), pick(0, 0, -1, 1e9)
 		flat := int(pick(-1, -1, 0, 2))

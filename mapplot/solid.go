@@ -108,34 +108,41 @@ func (b *box) rule() {
 // along it the ticks lie.
 func (b *box) addRuler(column int, along func(share float64) point) (shares []float64) {
 	c, r := b.columns[column], ruler{from: along(0), to: along(1)}
-	dx, dy := r.to.x-r.from.x, r.to.y-r.from.y
-	length := math.Hypot(dx, dy)
+	line := r.to.flat().Sub(r.from.flat())
+	length := vg.Length(math.Sqrt(float64(line.Dot(line))))
 	if length < 0.06 {
 		return nil
 	}
-	r.outward = vg.Point{X: vg.Length(dy / length), Y: vg.Length(-dx / length)}
-	if middle, centre := along(0.5), b.project(0.5, 0.5, 0.5); r.outward.Dot(vg.Point{X: vg.Length(middle.x - centre.x), Y: vg.Length(middle.y - centre.y)}) < 0 {
+	r.outward = vg.Point{X: line.Y, Y: -line.X}.Scale(1 / length)
+	if r.outward.Dot(along(0.5).flat().Sub(b.project(0.5, 0.5, 0.5).flat())) < 0 {
 		r.outward = r.outward.Scale(-1)
 	}
-	style := aligned(smallText, text.XAlignment(max(-1, min(r.outward.X, 0.5))-0.5), text.YAlignment(r.outward.Y/2-0.5))
-	style.XAlign = max(text.XRight, style.XAlign)
-	ticks := c.ticks(sideLength * vg.Length(length))
+	style := aligned(smallText, text.XAlignment(max(-0.5, min(r.outward.X, 0.5))-0.5), text.YAlignment(r.outward.Y/2-0.5))
+	ticks := c.ticks(sideLength * length)
 	for _, t := range ticks {
 		shares = append(shares, c.share(t.Value))
 		at := along(c.share(t.Value))
 		r.ticks, r.labels = append(r.ticks, at), append(r.labels, label{at, r.outward.Scale(5), style, t.Label})
 	}
-
-	name := label{at: along(0.5), style: aligned(labelText, text.XCenter, text.YCenter), text: wrap(labelText, c.name, sideLength*2/3)}
-	if len([]rune(c.name)) > 2 {
-		name.style.Rotation = math.Atan(dy / dx)
-	}
-	clearance := vg.Length(math.Abs(float64(r.outward.X)))*widest(ticks) + vg.Length(math.Abs(float64(r.outward.Y)))*smallText.Height("0")
-	name.offset = r.outward.Scale(9 + clearance + name.style.Height(name.text)/2)
-	r.labels = append(r.labels, name)
+	r.addName(c.name, widest(ticks))
 	b.rulers = append(b.rulers, r)
 	return shares
 }
+
+// addName puts a name beyond tick labels of some width. All but the shortest
+// names run along the ruler.
+func (r *ruler) addName(name string, width vg.Length) {
+	l := label{at: between(r.from, r.to), style: aligned(labelText, text.XCenter, text.YCenter), text: wrap(labelText, name, sideLength*2/3)}
+	if len([]rune(name)) > 2 {
+		l.style.Rotation = math.Atan((r.to.y - r.from.y) / (r.to.x - r.from.x))
+	}
+	clearance := max(r.outward.X, -r.outward.X)*width + max(r.outward.Y, -r.outward.Y)*smallText.Height("0")
+	l.offset = r.outward.Scale(9 + clearance + l.style.Height(l.text)/2)
+	r.labels = append(r.labels, l)
+}
+
+// flat drops a point's depth.
+func (p point) flat() vg.Point { return vg.Point{X: vg.Length(p.x), Y: vg.Length(p.y)} }
 
 func (b *box) draw(s sheet) {
 	if b == nil {

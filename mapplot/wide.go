@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -89,7 +90,7 @@ func layoutScene(ctx context.Context, g *topomap.Graph, opts *Options) (*scene, 
 const searchBudget = 2e11
 
 // placeRows puts each row among its nearest units. If there are more rows than
-// the budget allows, it takes them at even intervals.
+// the budget allows, it takes a sample.
 func (s *scene) placeRows(ctx context.Context, codebook *topomap.Codebook, opts *Options) error {
 	space := rows.Space(codebook.Space())
 	src, err := rows.Open(opts.Rows, codebook.Dim(), space)
@@ -102,11 +103,7 @@ func (s *scene) placeRows(ctx context.Context, codebook *topomap.Codebook, opts 
 	}
 	all := src.Rows
 	if most := max(maxDots, searchBudget/float64(codebook.Len())/float64(codebook.Dim())); float64(all) > most {
-		picks := make([]int, int(most))
-		for i := range picks {
-			picks[i] = int(int64(i) * int64(all) / int64(len(picks)))
-		}
-		src = src.Pick(picks)
+		src = src.Pick(spread(int(most), all))
 	}
 	s.cloud = newCloud(s, src.Rows, all)
 	k, reach := min(6, codebook.Len()), s.reaches()
@@ -115,6 +112,17 @@ func (s *scene) placeRows(ctx context.Context, codebook *topomap.Codebook, opts 
 			s.cloud.set(b.Start+r, s.among(found[r*k:][:k], reach))
 		}
 	})
+}
+
+// spread picks one row from each of n even runs of them all. Its place in the
+// run varies, so that rows which repeat a pattern are still sampled fairly.
+func spread(n, all int) []int {
+	rng, picks := rand.New(rand.NewPCG(0, 0)), make([]int, n)
+	start := func(run int) int { return int(int64(run) * int64(all) / int64(n)) }
+	for run := range picks {
+		picks[run] = start(run) + rng.IntN(start(run+1)-start(run))
+	}
+	return picks
 }
 
 // reaches returns how far from each unit its rows may be drawn: a few times as

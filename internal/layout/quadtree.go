@@ -3,7 +3,7 @@ package layout
 import "gonum.org/v1/gonum/spatial/r2"
 
 // A quadtree sums the repulsion of many nodes, taking those in a far square as
-// one (Barnes and Hut, 1986).
+// one, in the manner of Barnes and Hut.
 type quadtree struct {
 	bodies  []body   // in the order of the leaves
 	squares []square // each before those inside it

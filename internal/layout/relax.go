@@ -19,8 +19,8 @@ const (
 	chunk = 256
 )
 
-// relax moves the nodes under the forces of t-SNE (van der Maaten and Hinton,
-// 2008), with the springs as affinities. Both forces fade with distance, so a
+// relax moves the nodes under the forces of t-SNE, with the springs as
+// affinities. Both forces fade with distance, so a
 // few stray springs do not drag two groups together. Close nodes repel harder
 // than in t-SNE, so that they can be told apart.
 func (c *component) relax(ctx context.Context) error {

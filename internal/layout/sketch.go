@@ -11,7 +11,7 @@ import (
 )
 
 // sketch gives the nodes their first places, untangled: classical scaling of
-// their distances from a few far-flung pivots (Brandes and Pich, 2006).
+// their distances from a few far-flung pivots.
 func (c *component) sketch(rng *rand.Rand) {
 	n := len(c.nodes)
 	c.places = make([]r2.Vec, n)
