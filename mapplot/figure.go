@@ -91,7 +91,9 @@ func (f *Figure) Plot(c draw.Canvas, p *plot.Plot) {
 	f.box.draw(sheet)
 	f.cloud.draw(sheet, f.dpi)
 	f.drawGraph(sheet)
-	f.marks.drawNames(sheet, f.units)
+	if f.box == nil || f.marks.colors != nil { // In depth, a name may land on a group in front.
+		f.marks.drawNames(sheet, f.units)
+	}
 }
 
 // A sheet is a canvas, and the place on it of each point of a scene.

@@ -67,7 +67,8 @@ func blobs(rows, cols, centres int) *mat.Dense {
 type page struct {
 	size    vg.Point
 	texts   []string
-	circles []circle // filled, in the order of drawing
+	starts  []vg.Point // of the texts
+	circles []circle   // filled, in the order of drawing
 	points  []vg.Point
 }
 
@@ -99,7 +100,7 @@ func record(f *Figure) page {
 		case *recorder.Pop:
 			angle = 0
 		case *recorder.FillString:
-			p.texts = append(p.texts, a.String)
+			p.texts, p.starts = append(p.texts, a.String), append(p.starts, a.Point)
 			sin, cos := math.Sincos(angle)
 			for _, x := range []vg.Length{a.Point.X, a.Point.X + sans(a.Size).Width(a.String)} {
 				place(vg.Point{X: x*vg.Length(cos) - a.Point.Y*vg.Length(sin), Y: x*vg.Length(sin) + a.Point.Y*vg.Length(cos)})
@@ -213,6 +214,15 @@ func TestGroupsMatchTheirLegend(t *testing.T) {
 			t.Errorf("group %d has another's mark", group)
 		}
 		seen[groupMark(group)] = true
+	}
+}
+
+func TestNamesDoNotOverlap(t *testing.T) {
+	g := chainOf([]float64{0, 0}, []float64{0, 0}, []float64{-1, -1}, []float64{1, 1})
+	p := drawn(t, g, &Options{Groups: []int{0, 1, -1, -1}, GroupNames: []string{"A", "B"}, Color: Values{Data: make([]float64, 4)}})
+	a, b := p.starts[slices.Index(p.texts, "A")], p.starts[slices.Index(p.texts, "B")]
+	if a.Y-b.Y < smallText.Font.Size {
+		t.Errorf("the names are at %v and %v", a, b)
 	}
 }
 

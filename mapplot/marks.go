@@ -151,6 +151,7 @@ func (m *marks) drawNames(s sheet, units []point) {
 		}
 	}
 	style := aligned(smallText, text.XCenter, text.YCenter)
+	var taken []vg.Rectangle
 	for group, name := range m.groupNames {
 		at, name := central(members[group]), wrap(style, name, legendTextWidth)
 		if !s.Contains(at) {
@@ -162,10 +163,27 @@ func (m *marks) drawNames(s sheet, units []point) {
 			at.Y = min(top+h+m.radius(s.width), s.Max.Y)
 		}
 		at.X = max(s.Min.X+w, min(at.X, s.Max.X-w))
-		s.SetColor(color.NRGBA{0xFF, 0xFF, 0xFF, 0xD0})
-		s.Fill(vg.Rectangle{Min: vg.Point{X: -w, Y: -h}, Max: vg.Point{X: w, Y: h}}.Add(at).Path())
-		write(s.Canvas, style, at, name)
+		if plate, ok := clearOf(taken, vg.Rectangle{Min: vg.Point{X: -w, Y: -h}, Max: vg.Point{X: w, Y: h}}.Add(at)); ok {
+			taken = append(taken, plate)
+			s.SetColor(color.NRGBA{0xFF, 0xFF, 0xFF, 0xD0})
+			s.Fill(plate.Path())
+			write(s.Canvas, style, plate.Min.Add(plate.Size().Scale(0.5)), name)
+		}
 	}
+}
+
+// clearOf moves r down by up to two lines, until it overlaps none of the others.
+func clearOf(others []vg.Rectangle, r vg.Rectangle) (moved vg.Rectangle, ok bool) {
+	overlaps := func(o vg.Rectangle) bool {
+		return r.Min.X < o.Max.X && o.Min.X < r.Max.X && r.Min.Y < o.Max.Y && o.Min.Y < r.Max.Y
+	}
+	for range 7 {
+		if !slices.ContainsFunc(others, overlaps) {
+			return r, true
+		}
+		r = r.Add(vg.Point{Y: -3})
+	}
+	return r, false
 }
 
 // central returns the point that is nearest to the median of them all.
