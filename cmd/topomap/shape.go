@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topomap/topomap"
-	"github.com/topomap/topomap/internal/atomicfile"
 	"github.com/topomap/topomap/mapio"
 	"github.com/topomap/topomap/mapplot"
 )
@@ -74,7 +73,7 @@ func shape(ctx context.Context, data *mapio.Data, place *placing, output string)
 		if err := mapplot.NewBarcode(found).Encode(&picture, filepath.Ext(output)); err != nil {
 			return err
 		}
-		if err := uninterrupted(func() error { return atomicfile.Write(output, picture.Bytes()) }); err != nil {
+		if err := save(output, picture.Bytes()); err != nil {
 			return err
 		}
 		s.add("saved", "%s", output)
