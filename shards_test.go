@@ -75,7 +75,8 @@ func TestShardedStepFollowsTheFormula(t *testing.T) {
 			space := topomap.Space{Scale: slices.Clone(weights[:cols]), Cosine: cols == 9}
 			codebook := linkedUnits(t, space, units).Codebook()
 			total := emptySums(t, codebook, lambda)
-			for start, end := 0, 0; start < n; start = end {
+			for end := 0; end < n; {
+				start := end
 				end = min(n, start+1+rng.IntN(100))
 				shard, received := emptySums(t, codebook, lambda), new(topomap.GasSums)
 				noError(t, shard.Add(t.Context(), x.Slice(start, end, 0, cols), weights[start:end]))

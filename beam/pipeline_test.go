@@ -59,7 +59,8 @@ func inBlocksOf(most int) split {
 		rng := rand.New(rand.NewPCG(uint64(most), 0))
 		n, cols := x.Dims()
 		var blocks []topobeam.Block
-		for start, end := 0, 0; start < n; start = end {
+		for end := 0; end < n; {
+			start := end
 			end = min(n, start+most-rng.IntN(most/2+1))
 			b := topobeam.Block{Source: "x", First: int64(start), Cols: cols, Float64: x.RawMatrix().Data[start*cols : end*cols]}
 			if weights != nil {
@@ -307,7 +308,9 @@ func TestBadRowsFailTheJob(t *testing.T) {
 			return fitAndLink(t, s, test.rows(s), topomap.NeuralGas{Units: 2, Space: codebook.Space()}, &topobeam.FitOptions{SampleRows: 64})
 		})
 		checkError(t, err, test.fit)
-		_, err = learn(t, func(s beam.Scope) beam.PCollection { return topobeam.Hebb(s, test.rows(s), beam.Create(s, codebook), nil) })
+		_, err = learn(t, func(s beam.Scope) beam.PCollection {
+			return topobeam.Hebb(s, test.rows(s), beam.Create(s, codebook), nil)
+		})
 		checkError(t, err, strings.Replace(test.hebb, "same", test.fit, 1))
 	}
 }
