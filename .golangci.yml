@@ -16,6 +16,9 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    misspell:
+      ignore-rules:
+        - pich # an author
     revive:
       rules:
         - name: context-as-argument
