@@ -19,6 +19,7 @@ const (
 	flawless    = 0.95 // the length of a plateau that needs no echo
 	rivalLength = 0.3  // the length of a plateau that must be explained
 	echoLength  = 0.2  // the length of a plateau that backs another up
+	hintLength  = 0.1  // the length of a plateau that hints at a small hole
 	lateBirth   = 0.25 // the slack past which a new loop may be a bridge between near parts
 )
 
@@ -112,12 +113,16 @@ func (r *refits) convincing(i int, p Plateau, own []Plateau) bool {
 	return long && fine && slices.ContainsFunc(others, func(q Plateau) bool { return q.Betti == p.Betti && q.length() >= echoLength })
 }
 
-// rival returns a long plateau that the shape of p does not explain.
+// rival returns a plateau that speaks against p.
 func (r *refits) rival(p Plateau) (Plateau, bool) {
 	for _, m := range r.maps {
 		for _, other := range m.plateaus {
 			sharper := other.Units > p.Units && r.rows/other.Units >= wellFed // neither blurred nor torn
 			if other.Betti != p.Betti && other.length() >= rivalLength && (sharper || !p.explains(other)) {
+				return other, true
+			}
+			// If p ends early, the shape has small features, and may well have smaller ones.
+			if p.To < maxSlack && other.Units >= p.Units && other.Betti[1] > p.Betti[1] && other.length() >= hintLength {
 				return other, true
 			}
 		}

@@ -36,6 +36,7 @@ func TestVerdict(t *testing.T) {
 		{"a finer rival", 6000, []Plateau{{1000, ring, 0, 1}, {1500, torus, 0.65, 1}}, [3]int{}, "disagree"},
 		{"a split that may be a gap", 6000, []Plateau{{500, disc, 0.6, 1}, {1000, apart, 0, 1}}, [3]int{}, "disagree"},
 		{"a sharper split", 150_000, []Plateau{{6250, disc, 0, 1}, {8192, apart, 0.6, 1}}, [3]int{}, "disagree"},
+		{"a hint of a smaller hole", 6000, []Plateau{{1000, ring, 0.2, 0.8}, {1200, ring, 0.5, 1}, {1500, torus, 0.5, 0.65}}, [3]int{}, "disagree"},
 		{"late loops", 24_000, []Plateau{{1000, torus, 0.3, 1}, {2000, torus, 0.5, 1}}, [3]int{}, "use more rows"},
 		{"few rows", 300, []Plateau{{75, ring, 0, 1}, {100, ring, 0, 1}}, [3]int{}, "too few"},
 	} {
