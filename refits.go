@@ -35,8 +35,8 @@ func (c *Codebook) refit(ctx context.Context, src *rows.Source, seed uint64) (*r
 		if err != nil {
 			return nil, err
 		}
-		bars, err := finer.bars(quiet, src)
-		if r.tooDense = errors.Is(err, ErrTooLarge); r.tooDense {
+		bars, crowded, err := finer.bars(quiet, src)
+		if r.tooDense = crowded || errors.Is(err, ErrTooLarge); r.tooDense {
 			break
 		} else if err != nil {
 			return nil, err

@@ -18,6 +18,9 @@ const (
 	// relaxedRanks is how many units one pattern may link. In three dimensions,
 	// about that many are within the greatest slack.
 	relaxedRanks = 16
+	// crowdedSlack takes in all those ranks for most patterns only where noise or
+	// many dimensions make all distances nearly equal. Slack then tells little.
+	crowdedSlack = 0.2
 )
 
 // relax is the Hebb rule with slack, after the witness complexes of de Silva and
@@ -57,8 +60,9 @@ func (t *linkTable) raise(pair uint64, strength float64) {
 }
 
 // relaxedLinks applies the relaxed rule to every row. A greatest value does not
-// depend on order, so each worker has a table of its own.
-func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) ([]Link, error) {
+// depend on order, so each worker has a table of its own. It also reports whether
+// most rows are crowded.
+func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) (links []Link, crowded bool, err error) {
 	k := min(relaxedRanks, c.Len())
 	tables := make(chan *linkTable, rows.Workers(ctx))
 	for range cap(tables) {
@@ -79,8 +83,16 @@ func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) ([]Link, 
 		}
 		return nil
 	}
+	crowdedRows := 0
+	pass.Commit = func(found *[]search.Match, _ *rows.Block, _ int) {
+		for nearest := range slices.Chunk(*found, k) {
+			if nearest[k-1].SqDist < (1+crowdedSlack)*(1+crowdedSlack)*nearest[1].SqDist {
+				crowdedRows++
+			}
+		}
+	}
 	if err := pass.Run(ctx, src); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	all := <-tables
 	for len(tables) > 0 {
@@ -90,27 +102,27 @@ func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) ([]Link, 
 			all.raise(s.pair, s.strength)
 		}
 	}
-	return all.sorted(c.Len()), nil
+	return all.sorted(c.Len()), crowdedRows > src.Rows/2, nil
 }
 
 // bars returns the persistent homology of the relaxed rule's cliques as the slack
 // grows. Units that are no row's first or second are left out.
-func (c *Codebook) bars(ctx context.Context, src *rows.Source) ([]Bar, error) {
-	links, err := c.relaxedLinks(ctx, src)
+func (c *Codebook) bars(ctx context.Context, src *rows.Source) (bars []Bar, crowded bool, err error) {
+	links, crowded, err := c.relaxedLinks(ctx, src)
 	var found []homology.Bar
 	if err == nil {
 		vertices, edges := slackEdges(c.Len(), links)
 		found, err = homology.Bars(ctx, vertices, edges)
 	}
 	if errors.Is(err, homology.ErrTooLarge) {
-		return nil, fmt.Errorf("%w: the rows link the %d units too densely to find their topology; "+
+		return nil, false, fmt.Errorf("%w: the rows link the %d units too densely to find their topology; "+
 			"use fewer units, or reduce the rows to a few dimensions first", ErrTooLarge, c.Len())
 	}
-	bars := make([]Bar, len(found))
+	bars = make([]Bar, len(found))
 	for i, b := range found {
 		bars[i] = Bar(b)
 	}
-	return bars, err
+	return bars, crowded && err == nil, err
 }
 
 // slackEdges numbers the units that have a link at slack 0, and returns the links among them.

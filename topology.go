@@ -65,7 +65,7 @@ type TopologyOptions struct {
 // as the rows can support, up to 8,192 or twice the codebook's. The answer is
 // conclusive if its numbers hold for long there, no refit speaks against them,
 // and the codebook shows them too. Features no wider than a few gaps between
-// rows, or than the cells of the finest refit, stay invisible.
+// rows, a few cells of the finest refit, or the noise, stay invisible.
 //
 // Where the rows fill many dimensions, nearly all units are linked. Past 2
 // million links, 134 million pairs of links that meet, or 67 million steps of
@@ -78,7 +78,7 @@ func (c *Codebook) Topology(ctx context.Context, x mat.Matrix, opts *TopologyOpt
 	if err != nil {
 		return nil, err
 	}
-	bars, err := c.bars(ctx, src)
+	bars, _, err := c.bars(ctx, src)
 	if err != nil {
 		return nil, err
 	}

@@ -71,6 +71,7 @@ func TestTopologyOfKnownShapes(t *testing.T) {
 		{"torus", manifold.Torus(25_000, 1), topomap.NeuralGas{Units: 300}, [3]int{1, 2, 1}},
 		{"two regions", manifold.TwoRegions(25_000, 1), topomap.NeuralGas{Units: 50}, [3]int{2, 0, 0}},
 		{"nested spheres", stacked(manifold.Sphere(20_000, 1), affine(0.5, 0, manifold.Sphere(5000, 2))), topomap.NeuralGas{Units: 400}, [3]int{2, 0, 2}},
+		{"cluster with a fringe", gaussianCloud(30_000, 2, 1), topomap.NeuralGas{Units: 50}, [3]int{1, 0, 0}},
 		{"solid", gaussianCloud(8000, 3, 1), topomap.NeuralGas{Units: 100}, [3]int{1, 0, 0}},
 	}
 	if testing.Short() {
@@ -113,6 +114,17 @@ func TestTopologyIsNotSureOfABlurredShape(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestTopologyIsNotSureWhereNoiseEvensOutDistances(t *testing.T) {
+	x := affine(0.25, 0, gaussianCloud(1000, 256, 1))
+	for r := range 1000 {
+		sin, cos := math.Sincos(float64(r))
+		floats.Add(x.RawRowView(r)[:2], []float64{cos, sin})
+	}
+	if got := shapeOf(t, x, topomap.NeuralGas{Units: 30}); got.Conclusive || !strings.Contains(got.Reason, "dimensions") {
+		t.Errorf("got %v, %v (%s)", got.Betti, got.Conclusive, got.Reason)
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 	flawless    = 0.95 // the length of a plateau that needs no echo
 	rivalLength = 0.3  // the length of a plateau that must be explained
 	echoLength  = 0.2  // the length of a plateau that backs another up
-	hintLength  = 0.1  // the length of a plateau that hints at a small hole
+	hintLength  = 0.1  // the length of a plateau that hints at a small hole or gap
 	lateBirth   = 0.25 // the slack past which a new loop may be a bridge between near parts
 )
 
@@ -27,7 +27,7 @@ const (
 type refits struct {
 	rows     int     // the distinct rows that were used
 	maps     []refit // by rising units
-	tooDense bool    // whether the size of a complex stopped them
+	tooDense bool    // whether crowded rows, or the size of a complex, stopped them
 }
 
 type refit struct {
@@ -74,7 +74,7 @@ func (r *refits) judge(own []Plateau) (Plateau, string) {
 func (r *refits) verdict(own []Plateau) (found Plateau, reason string) {
 	switch {
 	case r.tooDense:
-		reason = "the rows fill too many dimensions for a fine refit; reduce them to a few first"
+		reason = "the rows, or their noise, fill too many dimensions for a fine refit; reduce them to a few first"
 	case r.rows < fewRows:
 		reason = fmt.Sprintf("the distinct rows (%d) are too few to rule out hidden features; most shapes need several thousand", r.rows)
 	default:
@@ -116,18 +116,24 @@ func (r *refits) convincing(i int, p Plateau, own []Plateau) bool {
 // rival returns a plateau that speaks against p.
 func (r *refits) rival(p Plateau) (Plateau, bool) {
 	for _, m := range r.maps {
-		for _, other := range m.plateaus {
-			sharper := other.Units > p.Units && r.rows/other.Units >= wellFed // neither blurred nor torn
-			if other.Betti != p.Betti && other.length() >= rivalLength && (sharper || !p.explains(other)) {
-				return other, true
-			}
-			// If p ends early, the shape has small features, and may well have smaller ones.
-			if p.To < maxSlack && other.Units >= p.Units && other.Betti[1] > p.Betti[1] && other.length() >= hintLength {
-				return other, true
-			}
+		if at := slices.IndexFunc(m.plateaus, func(other Plateau) bool { return r.contests(other, p) }); at >= 0 {
+			return m.plateaus[at], true
 		}
 	}
 	return Plateau{}, false
+}
+
+func (r *refits) contests(other, p Plateau) bool {
+	fed := r.rows/other.Units >= wellFed
+	switch {
+	case other.Betti == p.Betti:
+		return false
+	case fed && other.Betti[0] > p.Betti[0] && other.To > hintLength:
+		return true // Parts that only slack joins may well be apart.
+	case p.To < maxSlack && other.Units >= p.Units && other.Betti[1] > p.Betti[1]:
+		return other.length() >= hintLength // A shape with small features may have smaller ones.
+	}
+	return other.length() >= rivalLength && (fed && other.Units > p.Units || !p.explains(other))
 }
 
 // explains reports whether the numbers of p could turn into those of other by

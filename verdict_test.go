@@ -13,7 +13,7 @@ func barsOf(p Plateau) (bars []Bar) {
 		}
 	}
 	for step := 0.0; step < 1; step += 1.0 / 32 {
-		bars = append(bars, Bar{0, 0, step * p.From}, Bar{0, p.To + step*(1-p.To), 1})
+		bars = append(bars, Bar{2, 0, step * p.From}, Bar{2, p.To + step*(1-p.To), 1})
 	}
 	return bars
 }
@@ -37,6 +37,7 @@ func TestVerdict(t *testing.T) {
 		{"a split that may be a gap", 6000, []Plateau{{500, disc, 0.6, 1}, {1000, apart, 0, 1}}, [3]int{}, "disagree"},
 		{"a sharper split", 150_000, []Plateau{{6250, disc, 0, 1}, {8192, apart, 0.6, 1}}, [3]int{}, "disagree"},
 		{"a hint of a smaller hole", 6000, []Plateau{{1000, ring, 0.2, 0.8}, {1200, ring, 0.5, 1}, {1500, torus, 0.5, 0.65}}, [3]int{}, "disagree"},
+		{"parts that slack joins", 6000, []Plateau{{250, apart, 0, 0.15}, {500, disc, 0.2, 1}, {1000, disc, 0.2, 1}}, [3]int{}, "disagree"},
 		{"late loops", 24_000, []Plateau{{1000, torus, 0.3, 1}, {2000, torus, 0.5, 1}}, [3]int{}, "use more rows"},
 		{"few rows", 300, []Plateau{{75, ring, 0, 1}, {100, ring, 0, 1}}, [3]int{}, "too few"},
 	} {

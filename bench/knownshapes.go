@@ -22,6 +22,7 @@ func publishedShapes() []knownShape {
 		{"chainlink", [3]int{2, 2, 0}, 40, cloud("chainlink")},
 		{"cyclooctane", [3]int{1, 1, 2}, 300, cloud("cyclooctane")},
 		{"optical_k300", [3]int{1, 1, 0}, 30, cloud("optical_k300")},
+		{"bunny", [3]int{1, 4, 0}, 2000, cloud("bunny")}, // a sphere with five holes
 		{"spot", [3]int{1, 0, 1}, 1000, mesh("spot")},
 		{"rocker_arm", [3]int{1, 2, 1}, 1000, mesh("rocker_arm")},
 		{"eight", [3]int{1, 4, 1}, 1000, mesh("eight")},
@@ -112,6 +113,7 @@ func drawnShapes() []knownShape {
 			return []float64{p[0] * p[0], p[1] * p[1], p[2] * p[2], p[0] * p[1], p[1] * p[2], p[2] * p[0]}
 		})},
 		{"3-sphere", [3]int{1, 0, 0}, 300, drawn(n, 4, 0, sphereOf(4))},
+		{"drowned circle", [3]int{1, 1, 0}, 50, drawn(3000, 256, 0.25, sphereOf(2))},
 		{"sphere in 64", [3]int{1, 0, 1}, 200, drawn(n, 64, 0.02, sphereOf(3))},
 	}
 }
