@@ -17,7 +17,7 @@ import (
 // (1993). Where the units are dense on the data's manifold, the links are the
 // induced Delaunay triangulation, which has that manifold's topology.
 //
-// It is not safe for concurrent use.
+// Make one with [NewCompetitiveHebb]. It is not safe for concurrent use.
 type CompetitiveHebb struct {
 	codebook *Codebook
 	sigma    float64
@@ -93,6 +93,9 @@ func (h *CompetitiveHebb) Observe(v mat.Vector) (first, second int, err error) {
 // that h has. weights is nil or holds one for each row; a row of weight zero
 // makes no link. If Learn fails, h is as it was.
 func (h *CompetitiveHebb) Learn(ctx context.Context, x mat.Matrix, weights []float64) error {
+	if err := h.codebook.checkK(2); err != nil {
+		return err
+	}
 	src, err := h.codebook.open(x)
 	if err != nil {
 		return err
@@ -149,6 +152,9 @@ func (h *CompetitiveHebb) Merge(other *CompetitiveHebb) error {
 // the patterns that chose it. Its Strength is C_ij, which underflows to zero if
 // they were all far away.
 func (h *CompetitiveHebb) Graph() *Graph {
+	if h.codebook == nil {
+		return new(Graph)
+	}
 	return newGraph(h.codebook, h.links.sorted(h.codebook.Len()))
 }
 

@@ -49,16 +49,17 @@ func NewCodebook(units mat.Matrix) (*Codebook, error) {
 // NewCodebookIn is like [NewCodebook], but measures distances in a space.
 // The units are in the rows' own coordinates.
 func NewCodebookIn(space Space, units mat.Matrix) (*Codebook, error) {
-	own, err := readUnits(units, rows.Space{})
+	own, err := readUnits(units, 0, rows.Space{})
 	if err != nil {
 		return nil, err
 	}
 	return newCodebook(own, rows.Space(space))
 }
 
-// readUnits returns a checked copy of units, in a space.
-func readUnits(units mat.Matrix, space rows.Space) (*rows.Block, error) {
-	src, err := rows.Open(units, 0, space)
+// readUnits returns a checked copy of units, in a space. They must have cols
+// columns, unless that is 0.
+func readUnits(units mat.Matrix, cols int, space rows.Space) (*rows.Block, error) {
+	src, err := rows.Open(units, cols, space)
 	if err != nil {
 		return nil, err
 	}
@@ -90,10 +91,20 @@ func emptyCodebook(cols int, space rows.Space) *Codebook {
 }
 
 // Len returns the number of units.
-func (c *Codebook) Len() int { return c.units.Len }
+func (c *Codebook) Len() int {
+	if c.units == nil {
+		return 0
+	}
+	return c.units.Len
+}
 
 // Dim returns the number of columns.
-func (c *Codebook) Dim() int { return c.units.Cols }
+func (c *Codebook) Dim() int {
+	if c.units == nil {
+		return 0
+	}
+	return c.units.Cols
+}
 
 // Units returns a copy of the units, one to a row, in the rows' own coordinates.
 func (c *Codebook) Units() *mat.Dense {

@@ -133,7 +133,7 @@ func TestSearchRefuses(t *testing.T) {
 	wantRefusal(t, search(ragged, 1), topomap.ErrDimension, "9 columns in row 1")
 	wantRefusal(t, search(topomap.Stack(gaussianCloud(5, 10, 1), ragged), 1), topomap.ErrDimension, "9 columns in row 6")
 	wantRefusal(t, search(topomap.Stack(gaussianCloud(5, 10, 1), gaussianCloud(5, 2, 1)), 1), topomap.ErrDimension, "2 columns in row 5")
-	for _, empty := range []mat.Matrix{nil, (*mat.Dense)(nil), new(mat.Dense), topomap.Rows[float64](nil), topomap.Float32(0, 10, nil), topomap.Stack()} {
+	for _, empty := range []mat.Matrix{nil, (*mat.Dense)(nil), (*mat.VecDense)(nil), new(mat.Dense), topomap.Rows[float64](nil), topomap.Float32(0, 10, nil), topomap.Stack()} {
 		wantRefusal(t, search(empty, 1), topomap.ErrNoRows, "no rows")
 	}
 	_, err := new(topomap.Codebook).Nearest(vector(1))

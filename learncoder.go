@@ -259,6 +259,6 @@ func startOnSphere(ctx context.Context, x mat.Matrix, units int, seed uint64) (*
 	if err != nil {
 		return nil, nil, err
 	}
-	start, err := readUnits(placed.Units(), src.Space)
+	start, err := readUnits(placed.Units(), 0, src.Space)
 	return src, start, err
 }

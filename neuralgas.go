@@ -117,7 +117,7 @@ func (g NeuralGas) textbook(ctx context.Context, units *rows.Block, src *rows.So
 // starting units in the space, or nil.
 func (g *NeuralGas) resolve(src *rows.Source) (start *rows.Block, err error) {
 	if g.Start != nil {
-		if start, err = readStart(g.Start, src); err != nil {
+		if start, err = readUnits(g.Start, src.Cols, src.Space); err != nil {
 			return nil, fmt.Errorf("%w (in NeuralGas.Start)", err)
 		}
 		if g.Units != 0 && g.Units != start.Len {
@@ -143,12 +143,4 @@ func (g *NeuralGas) resolve(src *rows.Source) (start *rows.Block, err error) {
 		g.Effort = 1
 	}
 	return start, nil
-}
-
-func readStart(start mat.Matrix, like *rows.Source) (*rows.Block, error) {
-	src, err := rows.Open(start, like.Cols, like.Space)
-	if err != nil {
-		return nil, err
-	}
-	return src.All()
 }

@@ -108,6 +108,40 @@ func TestFitKeepsRareOutliers(t *testing.T) {
 	}
 }
 
+// Codes for missing values make far clusters that a small survey misses. They
+// must not crowd lesser outliers out of the sample.
+func TestFitWithMissingValueCodes(t *testing.T) {
+	x := gaussianCloud(100_000, 3, 1)
+	for i := range 1000 {
+		x.Set(i*97, i%3, -9999)
+	}
+	for i := range 6 {
+		x.Set(100+i*77, i%3, 1000*float64(1-i%2*2))
+	}
+	for seed := range uint64(10) {
+		if _, cells := fitted(t, topomap.NeuralGas{Units: 10, Seed: seed}, x, nil); cells.Distortion > 3.05 {
+			t.Errorf("seed %d: error %v, want 3", seed, cells.Distortion)
+		}
+	}
+}
+
+func TestFitWithExtremeWeights(t *testing.T) {
+	for _, cols := range []int{3, 40} {
+		weights := slices.Repeat([]float64{math.SmallestNonzeroFloat64}, 30)
+		weights[0] = 1
+		if _, cells := fitted(t, topomap.NeuralGas{Units: 30}, gaussianCloud(30, cols, 1), weights); slices.Contains(cells.Counts, 0) {
+			t.Errorf("%d columns: cells of %v rows", cols, cells.Counts)
+		}
+	}
+}
+
+func TestCosineFitWithAHugeScale(t *testing.T) {
+	space := topomap.Space{Scale: []float64{1e130, 1e130}, Cosine: true}
+	if _, cells := fitted(t, topomap.NeuralGas{Units: 2, Space: space}, mat.NewDense(2, 2, []float64{1, 2, 2, 1}), nil); cells.Distortion > 1e-30 {
+		t.Errorf("error %v", cells.Distortion)
+	}
+}
+
 func TestFitBesideAHugeColumn(t *testing.T) {
 	x, best := farBlobs(2000, 12, 16)
 	for r := range 2000 {

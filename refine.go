@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/topomap/topomap/internal/fault"
 	"github.com/topomap/topomap/internal/gas"
 	"github.com/topomap/topomap/internal/rows"
 )
@@ -55,8 +56,8 @@ func (c *Codebook) checkPrior(prior []float64) error {
 		return &DimensionError{What: "masses in prior", Got: len(prior), Want: c.Len()}
 	}
 	for u, mass := range prior {
-		if !(mass >= 0 && mass <= 1e30) {
-			return &SettingError{Field: fmt.Sprintf("prior[%d]", u), Value: mass, Want: "0 to 1e+30"}
+		if !(mass >= 0 && mass <= fault.MaxWeight) {
+			return &SettingError{Field: fmt.Sprintf("prior[%d]", u), Value: mass, Want: fmt.Sprint("0 to ", fault.MaxWeight)}
 		}
 	}
 	return nil

@@ -69,6 +69,7 @@ func TestSpaceRefuses(t *testing.T) {
 		kind  error
 		words string
 	}{
+		{topomap.Space{Scale: []float64{1, 1e-320}}, topomap.ErrValue, "row 0, column 1 is 2, above"},
 		{topomap.Space{Cosine: true}, topomap.ErrValue, "row 1 is zero"},
 		{topomap.Space{Scale: []float64{1}}, topomap.ErrDimension, "got 1 values in Space.Scale, want 2"},
 		{topomap.Space{Scale: []float64{1, 0}}, topomap.ErrSetting, "Space.Scale[1]"},

@@ -220,7 +220,7 @@ func NewWinningCoder(units mat.Matrix, opts *CoderOptions) (*WinningCoder, error
 	if err != nil {
 		return nil, err
 	}
-	weights, err := readUnits(units, rows.Space{Cosine: true})
+	weights, err := readUnits(units, 0, rows.Space{Cosine: true})
 	if err != nil {
 		return nil, err
 	}

@@ -57,33 +57,44 @@ func Heavier(weights []float64) (scaled []float64, factor float64) {
 }
 
 // Seed draws the starting units.
-func (f *Fit) Seed(ctx context.Context) error {
-	s, err := newSeeder(ctx, f.pool.draw(f.plan.seedRows), f.plan.units, f.rng)
-	if err == nil {
-		f.Units = s.units
-	}
+func (f *Fit) Seed(ctx context.Context) (err error) {
+	f.Units, err = seed(ctx, f.pool.draw(f.plan.seedRows), f.plan.units, f.rng)
 	return err
 }
 
 // Anneal runs Neural Gas on growing batches while its range falls to zero, and
-// relocates units on the way.
+// relocates units on the way. A winner-only step is repeated while relocation
+// finds large gains, up to as many times in all as there are steps.
 func (f *Fit) Anneal(ctx context.Context) error {
-	for i := range f.plan.steps {
+	repeats := f.plan.steps
+	for i := 0; i < f.plan.steps; {
 		s := f.plan.step(i)
-		b := f.pool.draw(s.rows)
-		f.carry(max(0, carried*(1-float64(b.Rows)/float64(f.plan.pool))))
-		if err := f.add(ctx, b, s.neighbourhood, s.caution > 0, nil); err != nil {
+		unsettled, err := f.take(ctx, s)
+		if err != nil {
 			return err
 		}
-		f.sums.overshoot(f.Units, f.sphere, s.overshoot)
-		if s.caution > 0 {
-			if err := f.relocate(ctx, b, s.caution); err != nil {
-				return err
-			}
+		if unsettled && len(s.neighbourhood) == 1 && repeats > 0 {
+			repeats--
+			continue
 		}
-		rows.Report(ctx, "placing", i+1, f.plan.steps+1)
+		i++
+		rows.Report(ctx, "placing", i, f.plan.steps+1)
 	}
 	return nil
+}
+
+// take takes one step, and returns what relocate does.
+func (f *Fit) take(ctx context.Context, s step) (unsettled bool, err error) {
+	b := f.pool.draw(s.rows)
+	f.carry(max(0, carried*(1-float64(b.Rows)/float64(f.plan.pool))))
+	if err := f.add(ctx, b, s.neighbourhood, s.caution > 0, nil); err != nil {
+		return false, err
+	}
+	f.sums.overshoot(f.Units, f.sphere, s.overshoot)
+	if s.caution == 0 {
+		return false, nil
+	}
+	return f.relocate(ctx, b, s.caution)
 }
 
 // carry keeps a share of each unit's mass for the next step, as inertia.

@@ -25,9 +25,9 @@ const (
 	carried = 0.25 // the share of a small batch's mass that the next step keeps
 
 	// The range λ falls between these values over the first part of the steps,
-	// and is zero for the rest. Longer ranges cost ranks, and what they would
-	// do, relocation does better.
-	firstRange, lastRange, rangePart = 0.5, 0.2, 0.7
+	// and is zero for the rest. Longer ranges cost ranks, and drag the units of
+	// outliers into the bulk, from where relocation needs time to bring them back.
+	firstRange, lastRange, rangePart = 0.5, 0.2, 0.25
 	// Ranks that weigh less than e⁻³ are dropped.
 	ranksPerRange = 3
 

@@ -31,43 +31,71 @@ const folds = 64
 // outliers, which may hold most of the error, are kept, and the farthest are
 // spread over many folds.
 type pool struct {
-	all      batch
-	complete bool // it has every row
-	rows     [folds][]int
-	weights  [folds][]float64
-	len      int
-	next     int // the fold to draw
+	all       batch
+	complete  bool // it has every row
+	rows      [folds][]int
+	weights   [folds][]float64
+	len, room int
+	next      int // the fold to draw
 
 	drawnRows    []int
 	drawnWeights []float64
 }
 
 // newPool reads, and so checks, all the data, and keeps about size rows of it.
+//
+// One pass is enough, unless many rows are far from all that the survey saw.
+// They overfill the pool, which then supplies landmarks for them. If that does
+// not help either, the mean distance of all the rows takes the bulk's place.
 func newPool(ctx context.Context, all batch, size int, rng *rand.Rand) (*pool, error) {
 	landmarks, bulk, err := survey(ctx, all, rng)
 	if err != nil {
 		return nil, firstFault(ctx, all, err)
 	}
-	p := &pool{all: all, complete: size >= all.Rows}
-	size = min(size, all.Rows)
+	for attempt := 0; ; attempt++ {
+		p := &pool{all: all, complete: size >= all.Rows, room: size + size/2 + 64*folds}
+		if attempt == 2 {
+			p.room = math.MaxInt
+		}
+		mean, err := p.fill(ctx, size, search.New(landmarks), bulk, rng)
+		if err != nil || p.len < p.room {
+			return p, err
+		}
+		if attempt == 1 {
+			bulk = max(bulk, mean)
+			continue
+		}
+		more, _, err := survey(ctx, batch{Source: p.draw(1).Source}, rng)
+		if err != nil {
+			return nil, err
+		}
+		landmarks.Data, landmarks.Len = append(landmarks.Data, more.Data...), landmarks.Len+more.Len
+		ctx = rows.WithProgress(ctx, nil) // The rows have been reported once.
+	}
+}
+
+// fill enters rows while there is room. It returns the mean squared distance of
+// all the rows from the landmarks.
+func (p *pool) fill(ctx context.Context, size int, landmarks *search.Index, bulk float64, rng *rand.Rand) (mean float64, err error) {
 	for f := range folds {
 		p.rows[f], p.weights[f] = make([]int, 0, size/folds*9/8), make([]float64, 0, size/folds*9/8)
 	}
-	total, dealer := totalWeight(all), dealer{rng: rand.NewPCG(rng.Uint64(), 0)}
-	err = landmarks.Sweep(ctx, "reading", all.Source, 1, func(b *rows.Block, nearest []search.Match) {
+	total, dealer := totalWeight(p.all), dealer{rng: rand.NewPCG(rng.Uint64(), 0)}
+	err = landmarks.Sweep(ctx, "reading", p.all.Source, 1, func(b *rows.Block, nearest []search.Match) {
 		for r, m := range nearest {
-			weight := all.weight(b.Start + r)
-			if weight == 0 {
-				continue
-			}
-			tickets := float64(size) * (weight / total) * (0.75 + 0.25*m.SqDist/bulk)
-			if p.complete && !(tickets >= 1) {
+			weight := p.all.weight(b.Start + r)
+			share := weight / total
+			mean += share * m.SqDist
+			tickets := float64(size) * (0.75*share + 0.25*(share*m.SqDist)/bulk)
+			if p.complete && tickets < 1 {
 				tickets = 1
 			}
-			p.enter(b.Start+r, weight, tickets, &dealer)
+			if weight > 0 && p.len < p.room {
+				p.enter(b.Start+r, weight, tickets, &dealer)
+			}
 		}
 	})
-	return p, err
+	return mean, err
 }
 
 // enter adds a row so many times, on average.
@@ -121,22 +149,29 @@ func (p *pool) draw(n int) batch {
 }
 
 // survey returns a few landmarks on the bulk of the data, and the mean squared
-// distance to them there.
-func survey(ctx context.Context, all batch, rng *rand.Rand) (*search.Index, float64, error) {
-	const sampleRows, landmarks = 512, 8
+// distance to them there. Seeds that only outliers are near take those out of
+// the mean, but are no landmarks, or the outliers would pass for bulk.
+func survey(ctx context.Context, all batch, rng *rand.Rand) (landmarks *rows.Block, bulk float64, err error) {
+	const sampleRows, seeds = 512, 8
 	sample := batch{Source: all.Pick(byWeight(all, min(sampleRows, all.Rows), rng))}
-	s, err := newSeeder(ctx, sample, min(landmarks, sample.Rows), rng)
+	units, err := seed(ctx, sample, min(seeds, sample.Rows), rng)
 	if err != nil {
 		return nil, 0, err
 	}
-	if err := s.measure(ctx); err != nil {
+	nearest, err := search.New(units).Search(ctx, "", sample.Source, 1)
+	if err != nil {
 		return nil, 0, err
 	}
-	var bulk float64
-	for _, cost := range s.costs {
-		bulk += cost / float64(sample.Rows)
+	var counts [seeds]int
+	var crowded []int
+	for _, m := range nearest {
+		bulk += m.SqDist / float64(sample.Rows)
+		if counts[m.Unit]++; counts[m.Unit] == 1+sample.Rows/100 {
+			crowded = append(crowded, m.Unit)
+		}
 	}
-	return search.New(s.units), max(bulk, math.SmallestNonzeroFloat64), nil
+	landmarks, err = units.Source().Pick(crowded).All()
+	return landmarks, max(bulk, math.SmallestNonzeroFloat64), err
 }
 
 // byWeight draws n rows by weight, one from each n-th of the total, in order.

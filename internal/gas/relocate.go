@@ -67,8 +67,10 @@ func rising(values []float64) []int {
 // most from a second unit, while the gain exceeds the loss times caution. The
 // ranks of Neural Gas cannot do this: they never carry a unit across a gap.
 //
-// The loss of a unit assumes that its neighbours stay, so they do.
-func (f *Fit) relocate(ctx context.Context, b batch, caution float64) error {
+// The loss of a unit assumes that its neighbours stay, so they do. That
+// limits the moves of one call. It reports whether one gained more than a mean
+// cell's whole error, a sign that others like it are waiting.
+func (f *Fit) relocate(ctx context.Context, b batch, caution float64) (unsettled bool, err error) {
 	c, most, moved := &f.census, 1+f.Units.Len/10, 0
 	c.take(b, f.votes, f.Units.Len)
 	cheap, costly := rising(c.losses), rising(c.errors)
@@ -79,7 +81,11 @@ func (f *Fit) relocate(ctx context.Context, b batch, caution float64) error {
 	}
 	splits, err := f.split(ctx, b, costly[:n])
 	if err != nil {
-		return err
+		return false, err
+	}
+	var meanError float64
+	for _, e := range c.errors {
+		meanError += e / float64(len(c.errors))
 	}
 	const free, pinned, changed = 0, 1, 2
 	state := make([]int8, f.Units.Len)
@@ -102,6 +108,7 @@ func (f *Fit) relocate(ctx context.Context, b batch, caution float64) error {
 		copy(f.Units.Row(spare), s.halves[1])
 		f.sums.Mass[s.unit], f.sums.Mass[spare] = 0, 0
 		moved++
+		unsettled = unsettled || s.gain-c.losses[spare] > meanError
 	}
-	return nil
+	return unsettled, nil
 }

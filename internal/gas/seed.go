@@ -27,8 +27,8 @@ type seeder struct {
 	costs    []float64 // each row's squared distance from those
 }
 
-// newSeeder draws n units. If too few rows differ, the rest repeat the first.
-func newSeeder(ctx context.Context, sample batch, n int, rng *rand.Rand) (*seeder, error) {
+// seed draws n units. If too few rows differ, the rest repeat the first.
+func seed(ctx context.Context, sample batch, n int, rng *rand.Rand) (*rows.Block, error) {
 	s := &seeder{sample: sample, rng: rng, units: rows.NewBlock(n, sample.Cols), costs: make([]float64, sample.Rows)}
 	first, err := sample.Read(new([]float64), byWeight(sample, 1, rng)[0], 1)
 	if err != nil {
@@ -48,14 +48,11 @@ func newSeeder(ctx context.Context, sample batch, n int, rng *rand.Rand) (*seede
 			return nil, err
 		}
 	}
-	return s, nil
+	return s.units, nil
 }
 
 // measure brings costs up to date.
 func (s *seeder) measure(ctx context.Context) error {
-	if s.measured == s.drawn {
-		return nil
-	}
 	latest := s.units.Slice(s.measured, s.drawn)
 	s.measured = s.drawn
 	return search.New(&latest).Sweep(ctx, "", s.sample.Source, 1, func(b *rows.Block, nearest []search.Match) {

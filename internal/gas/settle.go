@@ -60,7 +60,7 @@ func (f *Fit) moveSingleRows(ctx context.Context, b batch, sweeps int) error {
 		for r := range f.votes {
 			v, weight := &f.votes[r], b.weight(r)
 			rest, joined := mass[v.first]-weight, mass[v.second]+weight
-			if weight == 0 || rest < 1e-3*mass[v.first] {
+			if weight == 0 || rest <= 1e-3*mass[v.first] {
 				continue
 			}
 			leave, join := mass[v.first]/rest, mass[v.second]/joined

@@ -20,6 +20,7 @@ type split struct {
 type splitter struct {
 	picks   []int
 	weights []float64
+	outlier bool // the far row is one
 	sides   []int
 	buffer  []float64
 	err     error
@@ -49,34 +50,46 @@ func (f *Fit) split(ctx context.Context, b batch, cells []int) ([]split, error) 
 	return splits, err
 }
 
-// sample picks and weighs a few rows of a cell. The first is drawn by its share
-// of the cell's error, with a chance in [0, 1), so that an outlier is not missed.
+// sample picks and weighs a few rows of a cell, half by their weight and half by
+// their share of its error, so that outliers are not missed. The first is a far
+// row, drawn by that share alone with a chance in [0, 1). It only starts a half,
+// and has no weight.
 func (w *splitter) sample(f *Fit, b batch, unit int, chance float64) {
 	const most = 48
-	members := f.census.cell(unit)
-	far, target := members[0], chance*f.census.errors[unit]
+	members, cellError := f.census.cell(unit), f.census.errors[unit]
+	var mass float64
 	for _, r := range members {
-		if cost := b.weight(r) * f.votes[r].near; cost > 0 {
-			if far, target = r, target-cost; target < 0 {
-				break
-			}
+		mass += b.weight(r)
+	}
+	w.picks, w.weights = append(w.picks[:0], members[0]), append(w.weights[:0], 0)
+	toFar, toNext := chance, chance
+	for _, r := range members {
+		weight := b.weight(r)
+		share := weight * f.votes[r].near / cellError
+		if toFar >= 0 && share > 0 {
+			w.picks[0], toFar = r, toFar-share
+		}
+		likelihood := 1.0
+		if len(members) > most {
+			likelihood = min(1, most*(weight/mass+share)/2)
+		}
+		if toNext -= likelihood; toNext < 0 {
+			w.picks, w.weights, toNext = append(w.picks, r), append(w.weights, weight/likelihood), toNext+1
 		}
 	}
-	w.picks, w.weights = append(w.picks[:0], far), append(w.weights[:0], b.weight(far))
-	for i, step := 0, (len(members)+most-1)/most; i < len(members); i += step {
-		if r := members[i]; r != far {
-			w.picks, w.weights = append(w.picks, r), append(w.weights, b.weight(r)*float64(min(step, len(members)-i)))
-		}
-	}
+	w.outlier = f.votes[w.picks[0]].near*mass > 16*cellError
 }
 
-// twoMeans fills in a split by a few rounds of k-means on the sample x. The
-// first cut goes through the unit, square to the far row.
-func (w *splitter) twoMeans(s *split, unit []float64, x *rows.Block, sphere bool) {
+// twoMeans fills in a split by a few rounds of k-means on the sample. The first
+// cut is square to the far row: through the unit or, for an outlier, half way.
+func (w *splitter) twoMeans(s *split, unit []float64, sample *rows.Block, sphere bool) {
 	const rounds = 3
+	far, x, weights := sample.Row(0), sample.Slice(1, sample.Len), w.weights[1:]
 	copy(s.halves[0], unit)
-	kernel.Pull(s.halves[0], unit, x.Row(0), 1)
-	copy(s.halves[1], x.Row(0))
+	copy(s.halves[1], far)
+	if !w.outlier {
+		kernel.Pull(s.halves[0], unit, far, 1)
+	}
 	w.sides = rows.Resize(w.sides, x.Len)
 	var mass [2]float64
 	for round := range rounds {
@@ -96,8 +109,8 @@ func (w *splitter) twoMeans(s *split, unit []float64, x *rows.Block, sphere bool
 			if mass[side] == 0 {
 				copy(s.halves[side], x.Row(r))
 			}
-			mass[side] += w.weights[r]
-			kernel.Pull(s.halves[side], x.Row(r), s.halves[side], w.weights[r]/mass[side])
+			mass[side] += weights[r]
+			kernel.Pull(s.halves[side], x.Row(r), s.halves[side], weights[r]/mass[side])
 		}
 	}
 	s.gain = mass[0] / (mass[0] + mass[1]) * mass[1] * kernel.SqDist(s.halves[0], s.halves[1])

@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"runtime"
+	"slices"
 	"unsafe"
 )
 
@@ -187,12 +188,7 @@ func (p *PackedUnits) Pack(format Format, frame *Frame, w []float64, picks []int
 // Len returns the number of units with those that fill the last group.
 func (p *PackedUnits) Len() int { return p.groups * Group }
 
-func resize[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n)
-	}
-	return s[:n]
-}
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 func narrowGo(dst []float32, x, centre []float64, by float64) (square, peak float64) {
 	for c := range x {

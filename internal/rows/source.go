@@ -172,14 +172,23 @@ func Vector(dst []float64, v mat.Vector, cols int, space Space) error {
 	if n != cols {
 		return &fault.DimensionError{What: "columns", Got: n, Want: cols}
 	}
-	if dense != nil && dense.RawVector().Inc == 1 {
-		copy(dst, dense.RawVector().Data[:cols])
-	} else {
-		for c := range cols {
-			dst[c] = v.AtVec(c)
+	load := func() {
+		if dense != nil && dense.RawVector().Inc == 1 {
+			copy(dst, dense.RawVector().Data[:cols])
+		} else {
+			for c := range cols {
+				dst[c] = v.AtVec(c)
+			}
 		}
+		clear(dst[cols:])
 	}
-	clear(dst[cols:])
+	load()
+	if cols >= Wide {
+		if space.enter(&Block{Len: 1, Cols: cols, Stride: len(dst), Data: dst}, space.Scale) {
+			return nil
+		}
+		load()
+	}
 	if bad := space.enterRow(dst, cols); bad != nil {
 		return bad
 	}

@@ -36,10 +36,19 @@ func (s Space) Check(cols int) error {
 
 // Leave takes points of the space back to the rows' own coordinates, in place.
 func (s Space) Leave(b *Block) {
+	shrink := 1.0
+	if s.Cosine && s.Scale != nil { // Any length will do, but it must be in range.
+		shrink = min(1, fault.MaxValue/slices.Max(s.Scale))
+	}
 	for i := range b.Len {
 		row := b.Row(i)
 		for c, scale := range s.Scale {
-			row[c] = max(-fault.MaxValue, min(row[c]*scale, fault.MaxValue))
+			row[c] *= scale * shrink
+		}
+		for c, v := range row { // Rounding can take a mean just past the limit.
+			if math.Abs(v) > fault.MaxValue {
+				row[c] = math.Copysign(fault.MaxValue, v)
+			}
 		}
 	}
 }
@@ -82,32 +91,18 @@ func (s Space) enter(b *Block, divisors []float64) bool {
 
 // enterRow checks one padded row and takes it into the space, in place.
 func (s Space) enterRow(row []float64, cols int) *fault.ValueError {
-	if c := outOfRange(row); c >= 0 {
-		return &fault.ValueError{Col: c, Value: row[c]}
-	}
-	if s.Scale != nil {
-		kernel.Divide(row[:cols], s.Scale)
-		if c := outOfRange(row); c >= 0 {
-			return &fault.ValueError{Col: c, Value: min(math.Abs(row[c])*s.Scale[c], fault.MaxValue)}
+	for c, v := range row[:cols] {
+		if s.Scale != nil {
+			row[c] /= s.Scale[c]
+		}
+		if !(math.Abs(v) <= fault.MaxValue && math.Abs(row[c]) <= fault.MaxValue) {
+			return &fault.ValueError{Col: c, Value: v}
 		}
 	}
 	if s.Cosine && !Normalize(row) {
 		return &fault.ValueError{Col: -1}
 	}
 	return nil
-}
-
-// outOfRange returns the index of the first value that is NaN or too large, or -1.
-func outOfRange(row []float64) int {
-	if len(row) >= Wide && kernel.SumSquares(row) <= safeSquare {
-		return -1
-	}
-	for c, v := range row {
-		if !(math.Abs(v) <= fault.MaxValue) {
-			return c
-		}
-	}
-	return -1
 }
 
 // tinySquare is the squared length below which underflow may have taken digits.

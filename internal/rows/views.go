@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -94,7 +95,7 @@ func (m *Stack) find(row int) (part, start int) {
 
 // dims is x.Dims, with no rows for a nil matrix.
 func dims(x mat.Matrix) (r, c int) {
-	if d, ok := x.(*mat.Dense); x == nil || ok && d == nil {
+	if v := reflect.ValueOf(x); x == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		return 0, 0
 	}
 	return x.Dims()

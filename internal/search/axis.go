@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -36,7 +37,7 @@ func (s span) panels() span { return span{s.lo &^ 63, (s.hi + 63) &^ 63} }
 
 // newAxis sorts order, which lists the units. It returns nil if an axis would not
 // pay: they are few, or no direction holds a good share of their variance.
-func newAxis(units *rows.Block, frame *kernel.Frame, order []int32) *axis {
+func newAxis(ctx context.Context, units *rows.Block, frame *kernel.Frame, order []int32) *axis {
 	const leastValues, leastShare, far = 1 << 15, 0.12, 8
 	if units.Len < 256 || units.Len*units.Cols < leastValues {
 		return nil
@@ -55,6 +56,9 @@ func newAxis(units *rows.Block, frame *kernel.Frame, order []int32) *axis {
 	}
 	homes, next := make([]int32, units.Len), make([]int32, buckets+1)
 	for u := range homes {
+		if stopped(ctx, u) {
+			return nil
+		}
 		homes[u] = int32(a.bucket(a.place(units.Row(u))))
 		next[homes[u]+1]++
 	}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"math"
 
 	"github.com/topomap/topomap/internal/kernel"
@@ -23,11 +24,20 @@ type fan struct {
 	boxes  [][]kernel.BlockRow // for each level above the leaves and each node, two for each column
 }
 
-func newFan(t *tree) *fan {
+func newFan(ctx context.Context, t *tree) *fan {
+	if t == nil {
+		return nil
+	}
 	cols, leaves := t.Cols, max(1, t.Leaves/fanLeaves)
-	f := &fan{ranker: t.ranker, cols: cols, points: farRows(leaves * cols), seats: make([]kernel.BlockKeys, leaves)}
+	f := &fan{ranker: t.ranker, cols: cols, points: make([]kernel.BlockRow, leaves*cols), seats: make([]kernel.BlockKeys, leaves)}
+	if t.Leaves < fanLeaves {
+		f.points = farRows(cols)
+	}
 	for l, members := range t.members {
 		leaf, lane := l/fanLeaves, l%fanLeaves*kernel.LeafUnits
+		if stopped(ctx, l) {
+			return nil
+		}
 		for c := range cols {
 			copy(f.points[leaf*cols+c][lane:], t.leaf(l)[c*kernel.LeafUnits:][:kernel.LeafUnits])
 		}
@@ -144,12 +154,12 @@ func (f *fan) offerLeaf(d *descent, s *scratch, list []Match, x []float64) []Mat
 }
 
 // probe returns the mean number of leaves that a search visits, for rows like the units.
-func (f *fan) probe() float64 {
+func (f *fan) probe(ctx context.Context) float64 {
 	const tries = 8
 	var s scratch
 	units := f.units
 	visited, found := 0, make([]Match, min(3, units.Len))
-	for i := range tries {
+	for i := 0; i < tries && ctx.Err() == nil; i++ {
 		visited += f.searchRow(&s, found, units.Row(i*(units.Len/tries)))
 	}
 	return float64(visited) / tries

@@ -40,19 +40,6 @@ type Index struct {
 	single atomic.Pointer[fan] // set once the fan is known to be best for one row
 }
 
-// lazy is a value that is built once, when it is first wanted.
-type lazy[T any] struct {
-	once  sync.Once
-	value *T
-}
-
-func (l *lazy[T]) get(build func() *T) *T {
-	l.once.Do(func() { l.value = build() })
-	return l.value
-}
-
-func (l *lazy[T]) set(value *T) { l.get(func() *T { return value }) }
-
 // New returns an index of the units, which must not change while it is in use.
 func New(units *rows.Block) *Index { return &Index{Units: units, ranker: newRanker(units)} }
 
@@ -67,6 +54,9 @@ func newDistinct(units *rows.Block) *Index {
 // It keeps what was learned about how to search them.
 func (ix *Index) Moved() *Index {
 	next := newDistinct(ix.Units)
+	if ix.twins.value != nil {
+		next = New(ix.Units)
+	}
 	next.demand.Store(ix.demand.Load())
 	if ix.visits.value != nil {
 		next.visits.set(ix.visits.value)
@@ -74,18 +64,22 @@ func (ix *Index) Moved() *Index {
 	return next
 }
 
-func (ix *Index) getTwins() *twins { return ix.twins.get(func() *twins { return findTwins(ix.Units) }) }
+// These return nil if the context is cancelled.
+
+func (ix *Index) getTwins(ctx context.Context) *twins {
+	return ix.twins.get(ctx, func() *twins { return findTwins(ctx, ix.Units) })
+}
 
 func (ix *Index) getTree(ctx context.Context) *tree {
-	return ix.tree.get(func() *tree { return newTree(ctx, ix.ranker) })
+	return ix.tree.get(ctx, func() *tree { return newTree(ctx, ix.ranker) })
 }
 
 func (ix *Index) getFan(ctx context.Context) *fan {
-	return ix.fan.get(func() *fan { return newFan(ix.getTree(ctx)) })
+	return ix.fan.get(ctx, func() *fan { return newFan(ctx, ix.getTree(ctx)) })
 }
 
-func (ix *Index) getScreen() *screen {
-	return ix.screen.get(func() *screen { return newScreen(ix.ranker) })
+func (ix *Index) getScreen(ctx context.Context) *screen {
+	return ix.screen.get(ctx, func() *screen { return newScreen(ctx, ix.ranker) })
 }
 
 // scratch is the memory of one search.
@@ -118,7 +112,7 @@ func (ix *Index) Nearest(dst []Match, x []float64) {
 // It fails only if the context is cancelled.
 func (ix *Index) Block(ctx context.Context, dst []Match, b *rows.Block, k int) (err error) {
 	s := scratches.Get().(*scratch)
-	if t := ix.getTwins(); t != nil {
+	if t := ix.getTwins(ctx); t != nil {
 		err = t.search(ctx, s, &ix.ranker, dst, b, k)
 	} else {
 		err = ix.search(ctx, s, dst, b, k)
@@ -136,25 +130,26 @@ func (ix *Index) search(ctx context.Context, s *scratch, dst []Match, b *rows.Bl
 	if b.Len == 1 {
 		ix.expect(kernel.TileRows / 2) // Alone, a row costs as much as several.
 	}
-	method, _ := ix.plan(ctx, b.Len, k)
-	switch {
-	case method == byScreen && ix.getScreen() != nil:
-		return ix.getScreen().search(ctx, s, dst, b, k)
-	case method == byPackets:
+	var f *fan
+	switch method, _ := ix.plan(ctx, b.Len, k); method {
+	case byScreen:
+		if sc := ix.getScreen(ctx); sc != nil {
+			return sc.search(ctx, s, dst, b, k)
+		}
+	case byPackets:
 		return ix.searchPackets(ctx, s, dst, b, k)
-	case method == byFan && b.Len == 1 && k <= 2 && ix.single.Load() == nil:
-		ix.single.Store(ix.getFan(ctx))
+	case byFan:
+		if f = ix.getFan(ctx); b.Len == 1 && k <= 2 && ix.single.Load() == nil {
+			ix.single.Store(f)
+		}
 	}
-	for r := range b.Len {
+	for r := 0; r < b.Len && ctx.Err() == nil; r++ {
 		list, x := dst[r*k:][:k], b.Row(r)
-		if method != byFan {
-			ix.searchAll(s, list, x)
-		} else if f := ix.getFan(ctx); k > 2 || !f.searchFew(list, x) {
+		if f == nil {
+			ix.searchAll(ctx, s, list, x)
+		} else if k > 2 || !f.searchFew(list, x) {
 			f.searchRow(s, list, x)
 		}
-		if r%16 == 15 && ctx.Err() != nil {
-			return ctx.Err()
-		}
 	}
-	return nil
+	return ctx.Err()
 }

@@ -20,6 +20,9 @@ type packetScratch struct {
 func (ix *Index) searchPackets(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
 	const width = kernel.PacketRows
 	t := ix.getTree(ctx)
+	if t == nil {
+		return ctx.Err()
+	}
 	t.sortByLeaf(&s.packetScratch, b)
 	s.columns, s.keys = rows.Resize(s.columns, t.Cols*width), rows.Resize(s.keys, (k+1)*width)
 	for first := 0; first < b.Len; first += width {
@@ -32,12 +35,18 @@ func (ix *Index) searchPackets(ctx context.Context, s *scratch, dst []Match, b *
 		}
 		t.Walk(s.keys, s.columns, int(s.leaves[packet[len(packet)/2]]), k)
 		for lane, r := range packet {
-			if list, x := dst[int(r)*k:][:k], b.Row(int(r)); !t.readKeys(list, x, s.keys[lane:]) {
-				ix.getFan(ctx).searchRow(s, list, x)
+			list, x := dst[int(r)*k:][:k], b.Row(int(r))
+			if t.readKeys(list, x, s.keys[lane:]) {
+				continue
 			}
+			f := ix.getFan(ctx)
+			if err := ctx.Err(); err != nil { // A far row can tie with every unit, and take long.
+				return err
+			}
+			f.searchRow(s, list, x)
 		}
-		if first%(16*width) == 0 && ctx.Err() != nil {
-			return ctx.Err()
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 	}
 	return nil

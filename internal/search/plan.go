@@ -51,10 +51,17 @@ func (ix *Index) treeVisits(ctx context.Context) (visits float64, known bool) {
 	case cols > maxTreeCols || ix.Units.Len < treeAtUnits*ix.Units.Cols || !ix.inDemand():
 		return 0, false
 	}
-	return *ix.visits.get(func() *float64 {
-		visits := ix.getFan(ctx).probe()
-		return &visits
-	}), true
+	probed := ix.visits.get(ctx, func() *float64 {
+		var leaves float64
+		if f := ix.getFan(ctx); f != nil {
+			leaves = f.probe(ctx)
+		}
+		return &leaves
+	})
+	if probed == nil {
+		return 0, false
+	}
+	return *probed, true
 }
 
 // plan returns the cheapest method for a block of n rows, and its rough cost in
@@ -134,7 +141,7 @@ func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 		mostCycles  = 3e7     // soon over, if it is cancelled
 		mostMatches = 1 << 17 // 2 MB
 	)
-	if t := ix.getTwins(); t != nil {
+	if t := ix.getTwins(ctx); t != nil {
 		return max(1, min(t.distinct.Prepare(ctx, n, min(k, len(t.first))), mostMatches/k))
 	}
 	ix.expect(n)
@@ -144,10 +151,10 @@ func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 	switch {
 	case method == byPackets:
 		ix.getTree(ctx)
-	case method == byScreen && ix.getScreen() != nil:
-		ix.getScreen().prepare(ctx, n)
+	case method == byScreen && ix.getScreen(ctx) != nil:
+		ix.getScreen(ctx).prepare(ctx, n)
 		size, cost = max(cached/2, 2*kernel.TileRows), min(cost, mostCycles/runRows) // It looks at the context itself.
-		if sc := ix.getScreen(); sc.axis != nil || ix.Units.Len > sc.chunkUnits(kernel.Active().Best()) {
+		if sc := ix.getScreen(ctx); sc.axis != nil || ix.Units.Len > sc.chunkUnits(kernel.Active().Best()) {
 			size = min(max(size, runRows), 4*cached)
 		}
 	case method == byFan:

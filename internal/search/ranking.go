@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -82,16 +83,16 @@ func (r *ranker) offer(s *scratch, list []Match, x []float64, picks []int32) []M
 // false if there is a near tie.
 func takeFew(list []Match, picks []int32, dists []float64) bool {
 	first, second, third := leastKeys(dists)
-	list[0] = Match{int(picks[first&place]), dists[first&place]}
+	list[0] = Match{int(picks[first&whichBits]), dists[first&whichBits]}
 	if len(list) == 1 {
-		return second-first > 2*place
+		return second-first > 2*whichBits
 	}
-	list[1] = Match{int(picks[second&place]), dists[second&place]}
-	return second-first > 2*place && third-second > 2*place
+	list[1] = Match{int(picks[second&whichBits]), dists[second&whichBits]}
+	return second-first > 2*whichBits && third-second > 2*whichBits
 }
 
-// place covers the low bits of a key, which say which distance it is.
-const place = 1<<kernel.UnitBits - 1
+// whichBits covers the low bits of a key, which say which distance it is.
+const whichBits = 1<<kernel.UnitBits - 1
 
 // leastKeys is kept apart, because the compiler would branch if it saw that the
 // results are used as indices.
@@ -100,7 +101,7 @@ const place = 1<<kernel.UnitBits - 1
 func leastKeys(dists []float64) (first, second, third uint64) {
 	first, second, third = math.MaxInt64, math.MaxInt64, math.MaxInt64
 	for i, d := range dists {
-		key := math.Float64bits(d)&^place | uint64(i)
+		key := math.Float64bits(d)&^whichBits | uint64(i)
 		first, second, third = min(first, key), min(second, max(first, key)), min(third, max(second, key))
 	}
 	return first, second, third
@@ -188,11 +189,11 @@ func (r *ranker) settle(list []Match, x []float64) {
 	}
 }
 
-// searchAll fills dst from every unit.
-func (r *ranker) searchAll(s *scratch, dst []Match, x []float64) {
+// searchAll fills dst from every unit, unless the context is cancelled.
+func (r *ranker) searchAll(ctx context.Context, s *scratch, dst []Match, x []float64) {
 	list := dst[:0:len(dst)]
 	s.run = rows.Resize(s.run, min(max(256, 4*len(dst)), r.units.Len))
-	for first := 0; first < r.units.Len; first += len(s.run) {
+	for first := 0; first < r.units.Len && (first == 0 || ctx.Err() == nil); first += len(s.run) {
 		picks := s.run[:min(len(s.run), r.units.Len-first)]
 		for i := range picks {
 			picks[i] = int32(first + i)

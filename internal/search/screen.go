@@ -60,7 +60,7 @@ type chunk struct {
 
 // newScreen returns nil if the units are so close together that their squared
 // distances might underflow.
-func newScreen(r ranker) *screen {
+func newScreen(ctx context.Context, r ranker) *screen {
 	const sample = 128 // Any centre is right, and one near the mean is best.
 	units := r.units
 	centre, step := make([]float64, units.Stride), max(1, units.Len/sample)
@@ -69,7 +69,7 @@ func newScreen(r ranker) *screen {
 		kernel.Pull(centre, units.Row(i*step), centre, 1/float64(i+1))
 	}
 	var farthest float64
-	for u := range units.Len {
+	for u := 0; u < units.Len && !stopped(ctx, u); u++ {
 		farthest = max(farthest, kernel.SqDist(centre, units.Row(u)))
 	}
 	if farthest < 0x1p-800 {
@@ -78,7 +78,7 @@ func newScreen(r ranker) *screen {
 	_, exponent := math.Frexp(1.001 * math.Sqrt(farthest))
 	sc := &screen{ranker: r, costly: r.distanceCost() > 70, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
 	sc.order = shuffled(units.Len)
-	sc.axis, sc.keepRanges = newAxis(units, &sc.frame, sc.order), sc.costly || units.Len > 2048
+	sc.axis, sc.keepRanges = newAxis(ctx, units, &sc.frame, sc.order), sc.costly || units.Len > 2048
 	for _, format := range []kernel.Format{kernel.Int8, kernel.Int16, kernel.Float32} {
 		size := sc.chunkUnits(format)
 		sc.chunks[format] = make([]chunk, (units.Len+size-1)/size)
@@ -123,7 +123,8 @@ func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 		c.lo = i * sc.chunkUnits(format)
 		c.units.Pack(format, &sc.frame, sc.units.Data, sc.order[c.lo:min(c.lo+sc.chunkUnits(format), sc.units.Len)])
 		c.hi = c.lo + c.units.Len()
-		if c.gamma = 0x1p-20; format == kernel.Float32 {
+		c.gamma = 0x1p-20
+		if format == kernel.Float32 {
 			c.gamma += 1.01 * 0x1p-24 * float64(sc.units.Cols)
 		}
 		var lengths, errors float64

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/topomap/topomap/internal/kernel"
@@ -114,8 +115,8 @@ func everyWay(units *rows.Block, f func(name string, ix *Index)) {
 		m := byScreen
 		forced = &m
 		for format, last := tier.Best(), false; units.Cols >= rows.Wide && !last; format = tier.Finer(format) {
-			if ix := newDistinct(units); ix.getScreen() != nil {
-				ix.getScreen().use(format)
+			if ix := newDistinct(units); ix.getScreen(context.Background()) != nil {
+				ix.getScreen(context.Background()).use(format)
 				f(fmt.Sprint(tier.Name, ", format ", format), ix)
 			}
 			last = format == kernel.Float32
@@ -235,11 +236,46 @@ func TestSearchAlongAnAxis(t *testing.T) {
 		}
 		s := []struct{ units, cols, k int }{{520, 65, 1}, {300, 130, 2}, {2200, 15, 7}, {600, 70, 40}}[i%4]
 		units := draw(rng, stretched, s.units, s.cols, true)
-		if i < 4 && New(units).getScreen().axis == nil {
+		if i < 4 && New(units).getScreen(context.Background()).axis == nil {
 			t.Errorf("%s: no axis", data.name)
 		}
 		if !testing.Short() || i < 4 {
 			checkEveryWay(t, units, draw(rng, stretched, 20, s.cols, false), s.k)
+		}
+	}
+}
+
+// fading is a context that is cancelled once it has been asked so many times.
+type fading struct {
+	context.Context
+	left atomic.Int64
+}
+
+func (f *fading) Err() error {
+	if f.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellingAtAnyPointSpoilsNothing(t *testing.T) {
+	rng := rand.New(rand.NewPCG(6, 0))
+	for _, cols := range []int{3, 9, 70} {
+		for _, data := range []kind{scaled(1, 0), grid(1, 0), apart(scaled(1, 0), scaled(1e14, 0))} {
+			units, x := draw(rng, data, 700, cols, true), draw(rng, data, 20, cols, false)
+			want, _ := New(units).Search(t.Context(), "", x.Source(), 2)
+			for asked, done := int64(0), false; !done; asked += 1 + asked/4 {
+				ix, ctx := New(units), &fading{Context: t.Context()}
+				ctx.left.Store(asked)
+				ix.expect(1e6)
+				got, err := ix.Search(ctx, "", x.Source(), 2)
+				if done = err == nil; !done {
+					got, _ = ix.Search(t.Context(), "", x.Source(), 2)
+				}
+				if !slices.Equal(got, want) {
+					t.Fatalf("%d columns: wrong after a cancel at check %d", cols, asked)
+				}
+			}
 		}
 	}
 }
@@ -256,7 +292,7 @@ func TestScreenChangesFormat(t *testing.T) {
 		if err := ix.Block(context.Background(), make([]Match, x.Len), x, 1); err != nil {
 			t.Fatal(err)
 		}
-		if got := kernel.Format(ix.getScreen().present.Load()); (got == tier.Best()) != want {
+		if got := kernel.Format(ix.getScreen(context.Background()).present.Load()); (got == tier.Best()) != want {
 			t.Errorf("format %d; want the fastest: %t", got, want)
 		}
 	}

@@ -59,27 +59,30 @@ func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, b *rows.B
 			n = min(n, 2*kernel.TileRows)
 		}
 		r := run{sc, s, b.Slice(first, first+n), dst[first*k:], k, kernel.Format(sc.present.Load()), 0}
-		r.start()
+		r.start(ctx)
 		// Each tile first scores the units near its own place, to get bounds. Those
 		// say how far to either side it has to go.
 		for _, atHome := range []bool{true, false} {
 			for i := 0; i < len(sc.chunks[r.format]) && (atHome || sc.axis != nil); i++ {
-				if b.Len > 1 && ctx.Err() != nil {
-					return ctx.Err()
+				if err := ctx.Err(); err != nil {
+					return err
 				}
-				r.siftChunk(i, atHome)
+				r.siftChunk(ctx, i, atHome)
 			}
 		}
 		for i := range r.rows.Len {
+			if len(r.siftings[i].waiting) > 64 && ctx.Err() != nil {
+				return ctx.Err()
+			}
 			r.measureWaiting(i)
 		}
 		sc.adapt(r.format, n, k, r.measured, standsFor)
 	}
-	return nil
+	return ctx.Err()
 }
 
 // start orders and packs the rows, and chooses each tile's home.
-func (r *run) start() {
+func (r *run) start(ctx context.Context) {
 	n, all := r.rows.Len, span{0, r.units.Len}.panels()
 	if r.axis == nil {
 		for i := range n {
@@ -96,12 +99,13 @@ func (r *run) start() {
 		row.waiting, row.ranges, row.listed = row.waiting[:0], row.ranges[:0], 0
 		if loss.Square > kernel.MaxSquare { // Its scores would mean nothing.
 			row.near, row.listed = span{all.hi, 0}, r.k
-			r.searchAll(r.scratch, r.list(i), r.row(i))
+			r.searchAll(ctx, r.scratch, r.list(i), r.row(i))
 		}
 	}
 	for first := 0; first < n; first += kernel.TileRows {
 		home := &r.homes[first/kernel.TileRows]
-		if *home = all; r.axis != nil {
+		*home = all
+		if r.axis != nil {
 			middle := r.axis.around(r.siftings[(first+min(first+kernel.TileRows, n))/2].place, 0)
 			half := min(r.units.Len/8, 384) + 2*r.k
 			*home = span{(middle.lo+middle.hi)/2 - half, (middle.lo+middle.hi)/2 + half}.panels()
@@ -113,7 +117,8 @@ func (r *run) sortRows() {
 	n := (r.rows.Len + 7) &^ 7
 	r.dists, r.ranks = rows.Resize(r.dists, n), rows.Resize(r.ranks, n)
 	for i := range n {
-		if r.dists[i] = math.MaxFloat64; i < r.rows.Len {
+		r.dists[i] = math.MaxFloat64
+		if i < r.rows.Len {
 			r.places[i] = r.axis.place(r.rows.Row(i))
 			r.dists[i] = float64(r.axis.bucket(r.places[i])*runRows + i) // No two are equal.
 		}
@@ -129,9 +134,9 @@ func (r *run) list(i int) []Match  { return r.dst[int(r.rowOrder[i])*r.k:][:r.k:
 
 // siftChunk takes each tile through a chunk's share of its home, or of what
 // its rows still need beyond that.
-func (r *run) siftChunk(i int, atHome bool) {
+func (r *run) siftChunk(ctx context.Context, i int, atHome bool) {
 	c := r.chunk(r.format, i)
-	for first := 0; first < r.rows.Len; first += kernel.TileRows {
+	for first := 0; first < r.rows.Len && ctx.Err() == nil; first += kernel.TileRows {
 		tile, home := r.siftings[first:min(first+kernel.TileRows, r.rows.Len)], r.homes[first/kernel.TileRows]
 		if atHome {
 			r.sift(c, first, tile, home)
@@ -163,7 +168,8 @@ func (r *run) sift(c *chunk, first int, tile []sifting, s span) {
 	}
 	for t := range tile {
 		row := &tile[t]
-		if fresh[t] = row.bound == math.MaxFloat32 && !row.near.empty(); fresh[t] {
+		fresh[t] = row.bound == math.MaxFloat32 && !row.near.empty()
+		if fresh[t] {
 			bounds[t] = row.sieve.Bound(r.scores[t*n:][:n], c.reach[s.lo-c.lo:], row.slack)
 		}
 	}
@@ -225,7 +231,8 @@ func (r *run) measureWaiting(i int) {
 	sure := float32(math.Inf(-1))
 	if r.costly {
 		sure = row.bound
-		if r.measure(i, r.among(row, interval{float32(math.Inf(-1)), sure})); row.listed == r.k {
+		r.measure(i, r.among(row, interval{float32(math.Inf(-1)), sure}))
+		if row.listed == r.k {
 			r.tighten(row, r.list(i)[r.k-1].SqDist*r.frame.Scale*r.frame.Scale-row.loss.Square)
 		}
 	}

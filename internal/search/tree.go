@@ -23,8 +23,7 @@ type split struct {
 	value float64
 }
 
-// newTree builds on all the context's workers, but does not stop for it: the
-// tree outlives the call.
+// newTree builds on all workers.
 func newTree(ctx context.Context, r ranker) *tree {
 	units := r.units
 	leaves := 1 << bits.Len(uint((units.Len-1)/kernel.LeafUnits))
@@ -43,7 +42,7 @@ func newTree(ctx context.Context, r ranker) *tree {
 	for u := range all {
 		all[u] = int32(u)
 	}
-	t.build(context.WithoutCancel(ctx), rows.Workers(ctx), 1, all, make([]float64, units.Len))
+	t.build(ctx, rows.Workers(ctx), 1, all, make([]float64, units.Len))
 	return t
 }
 
@@ -54,6 +53,9 @@ func (t *tree) box(node int) []float64 { return t.Boxes[2*node*t.Cols:][:2*t.Col
 func (t *tree) build(ctx context.Context, workers, node int, members []int32, keys []float64) {
 	if node >= t.Leaves {
 		t.fillLeaf(node, members)
+		return
+	}
+	if len(members) > 256 && ctx.Err() != nil {
 		return
 	}
 	leaves := (len(members) + kernel.LeafUnits - 1) / kernel.LeafUnits
@@ -86,7 +88,7 @@ func (t *tree) build(ctx context.Context, workers, node int, members []int32, ke
 // buildChildren builds both at once, with half the workers each.
 func (t *tree) buildChildren(ctx context.Context, workers, node int, members []int32, keys []float64, half int) {
 	ends := [3]int{0, half, len(members)}
-	_ = rows.Each(ctx, 2, func(_, i int) { // Nothing cancels ctx.
+	_ = rows.Each(ctx, 2, func(_, i int) { // A cancelled tree is thrown away.
 		t.build(ctx, (workers+i)/2, 2*node+i, members[ends[i]:ends[i+1]], keys[ends[i]:ends[i+1]])
 	})
 }

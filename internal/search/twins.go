@@ -19,11 +19,14 @@ type twins struct {
 }
 
 // findTwins returns nil if all the units differ.
-func findTwins(units *rows.Block) *twins {
+func findTwins(ctx context.Context, units *rows.Block) *twins {
 	t := &twins{next: make([]int32, units.Len), first: make([]int, 0, units.Len)}
 	seed := maphash.MakeSeed()                            // It shows in no result.
 	latest := make([]int32, 2<<bits.Len(uint(units.Len))) // an open hash table of units, plus 1
 	for u := range units.Len {
+		if stopped(ctx, u) {
+			return nil
+		}
 		row := units.Row(u)
 		hash := maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&row[0])), 8*len(row)))
 		slot := &latest[hash&uint64(len(latest)-1)]

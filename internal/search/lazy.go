@@ -1,0 +1,38 @@
+package search
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+)
+
+// lazy is a value that is built when it is first wanted, and then kept.
+type lazy[T any] struct {
+	mu    sync.Mutex
+	built atomic.Bool
+	value *T
+}
+
+// get returns nil if the context is cancelled during the build, which may then
+// stop half way. The next call starts it again.
+func (l *lazy[T]) get(ctx context.Context, build func() *T) *T {
+	if l.built.Load() {
+		return l.value
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.built.Load() && ctx.Err() == nil {
+		if value := build(); ctx.Err() == nil {
+			l.set(value)
+		}
+	}
+	return l.value
+}
+
+func (l *lazy[T]) set(value *T) {
+	l.value = value
+	l.built.Store(true)
+}
+
+// stopped reports whether a build should stop at step i of a long loop.
+func stopped(ctx context.Context, i int) bool { return i%256 == 255 && ctx.Err() != nil }
