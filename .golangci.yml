@@ -16,9 +16,6 @@ linters:
     - usetesting
     - wastedassign
   settings:
-    misspell:
-      ignore-rules:
-        - pich # an author
     revive:
       rules:
         - name: context-as-argument
