@@ -127,7 +127,7 @@ func (h *CompetitiveHebb) Learn(ctx context.Context, x mat.Matrix, weights []flo
 	if err := pass.Run(ctx, src); err != nil {
 		return err
 	}
-	if h.links.len == 0 {
+	if len(h.links.entries) == 0 {
 		h.links = learned
 	} else {
 		h.links.merge(&learned)

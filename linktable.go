@@ -1,100 +1,98 @@
 package topomap
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
-// A linkTable sums counts and strengths for each pair of units. It is an open
-// hash table, which adds several times as fast as a map. The zero value is empty.
+// A linkTable sums counts and strengths for each pair of units, several times
+// as fast as a map does. The zero value is empty.
 type linkTable struct {
-	slots []linkSlot // a power of two of them, at most half in use
-	len   int
+	entries []linkEntry // in the order in which they came
+	slots   []uint32    // an open hash table of places in entries, plus 1; at most a quarter full
 }
 
-type linkSlot struct {
-	pair            uint64 // I<<32 | J, which is never 0 because I < J
+type linkEntry struct {
+	i, j            uint32
 	count, strength float64
 }
 
-func (s linkSlot) link() Link {
-	return Link{I: int(s.pair >> 32), J: int(uint32(s.pair)), Count: s.count, Strength: s.strength}
+func (e linkEntry) link() Link {
+	return Link{I: int(e.i), J: int(e.j), Count: e.count, Strength: e.strength}
 }
 
 // add adds links, in order. It skips those with no count.
 func (t *linkTable) add(links ...Link) {
 	for _, l := range links {
-		if l.Count == 0 {
-			continue
+		if l.Count != 0 {
+			e := t.entry(uint32(l.I), uint32(l.J))
+			e.count += l.Count
+			e.strength += l.Strength
 		}
-		if 2*t.len >= len(t.slots) {
-			t.reserve(2 * t.len)
-		}
-		pair := uint64(l.I)<<32 | uint64(l.J)
-		s := t.find(pair)
-		if s.pair == 0 {
-			s.pair = pair
-			t.len++
-		}
-		s.count += l.Count
-		s.strength += l.Strength
 	}
 }
 
+// entry returns a pair's entry, which it adds if need be. It lasts until the next call.
+func (t *linkTable) entry(i, j uint32) *linkEntry {
+	if 4*len(t.entries) >= len(t.slots) {
+		t.grow()
+	}
+	slot := t.find(i, j)
+	if *slot == 0 {
+		t.entries = append(t.entries, linkEntry{i: i, j: j})
+		*slot = uint32(len(t.entries))
+	}
+	return &t.entries[*slot-1]
+}
+
 // find returns the slot that holds a pair, or the empty one where it belongs.
-func (t *linkTable) find(pair uint64) *linkSlot {
+func (t *linkTable) find(i, j uint32) *uint32 {
 	const golden = 0x9e3779b97f4a7c15
-	at, _ := bits.Mul64(pair*golden, uint64(len(t.slots)))
-	for t.slots[at].pair != pair && t.slots[at].pair != 0 {
-		at = (at + 1) & uint64(len(t.slots)-1)
+	at, _ := bits.Mul64((uint64(i)<<32|uint64(j))*golden, uint64(len(t.slots)))
+	for ; t.slots[at] != 0; at = (at + 1) & uint64(len(t.slots)-1) {
+		if e := &t.entries[t.slots[at]-1]; e.i == i && e.j == j {
+			break
+		}
 	}
 	return &t.slots[at]
 }
 
-// reserve makes room for n links in all.
-func (t *linkTable) reserve(n int) {
-	if 2*n < len(t.slots) {
-		return
-	}
-	old := t.slots
-	t.slots = make([]linkSlot, 1<<bits.Len(uint(max(2*n, 16)-1)))
-	for _, s := range old {
-		if s.pair != 0 {
-			*t.find(s.pair) = s
-		}
+func (t *linkTable) grow() {
+	t.slots = make([]uint32, max(64, 2*len(t.slots)))
+	t.entries = slices.Grow(t.entries, len(t.slots)/4-len(t.entries))
+	for at, e := range t.entries {
+		*t.find(e.i, e.j) = uint32(at + 1)
 	}
 }
 
 // merge adds the links of other, which may be t itself.
 func (t *linkTable) merge(other *linkTable) {
-	t.reserve(t.len + other.len) // Slots come in hash order, and would pile up in a table that grew meanwhile.
-	for _, s := range other.slots {
-		t.add(s.link())
+	for _, e := range other.entries {
+		t.add(e.link())
 	}
 }
 
 // sorted returns the links by I and then J, by two counting sorts.
 func (t *linkTable) sorted(units int) []Link {
 	nextI, nextJ := make([]int, units+1), make([]int, units+1)
-	for _, s := range t.slots {
-		if s.pair != 0 {
-			nextI[s.link().I+1]++
-			nextJ[s.link().J+1]++
-		}
+	for _, e := range t.entries {
+		nextI[e.i+1]++
+		nextJ[e.j+1]++
 	}
 	for u := range units {
 		nextI[u+1] += nextI[u]
 		nextJ[u+1] += nextJ[u]
 	}
-	byJ := make([]linkSlot, t.len)
-	for _, s := range t.slots {
-		if j := s.link().J; s.pair != 0 {
-			byJ[nextJ[j]] = s
-			nextJ[j]++
-		}
+	byJ := make([]uint32, len(t.entries))
+	for at, e := range t.entries {
+		byJ[nextJ[e.j]] = uint32(at)
+		nextJ[e.j]++
 	}
-	links := make([]Link, t.len)
-	for _, s := range byJ {
-		l := s.link()
-		links[nextI[l.I]] = l
-		nextI[l.I]++
+	links := make([]Link, len(t.entries))
+	for _, at := range byJ {
+		e := t.entries[at]
+		links[nextI[e.i]] = e.link()
+		nextI[e.i]++
 	}
 	return links
 }

@@ -40,22 +40,15 @@ func (t *linkTable) relax(nearest []search.Match) {
 			return
 		}
 		for _, near := range nearest[:rank] {
-			t.raise(uint64(min(near.Unit, far.Unit))<<32|uint64(max(near.Unit, far.Unit)), strength)
+			t.entry(uint32(min(near.Unit, far.Unit)), uint32(max(near.Unit, far.Unit))).raise(strength)
 		}
 	}
 }
 
-// raise makes a link at least as strong as given, which is above 0.
-func (t *linkTable) raise(pair uint64, strength float64) {
-	if 2*t.len >= len(t.slots) {
-		t.reserve(2 * t.len)
-	}
-	if s := t.find(pair); strength > s.strength {
-		if s.pair == 0 {
-			s.pair = pair
-			t.len++
-		}
-		s.strength = strength
+// raise makes a link at least as strong as given.
+func (e *linkEntry) raise(strength float64) {
+	if strength > e.strength {
+		e.strength = strength
 	}
 }
 
@@ -77,7 +70,7 @@ func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) (links []
 		t := <-tables
 		defer func() { tables <- t }()
 		for nearest := range slices.Chunk(*found, k) {
-			if t.relax(nearest); t.len > homology.MaxEdges {
+			if t.relax(nearest); len(t.entries) > homology.MaxEdges {
 				return homology.ErrTooLarge
 			}
 		}
@@ -96,10 +89,8 @@ func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) (links []
 	}
 	all := <-tables
 	for len(tables) > 0 {
-		t := <-tables
-		all.reserve(all.len + t.len)
-		for _, s := range t.slots {
-			all.raise(s.pair, s.strength)
+		for _, e := range (<-tables).entries {
+			all.entry(e.i, e.j).raise(e.strength)
 		}
 	}
 	return all.sorted(c.Len()), crowdedRows > src.Rows/2, nil
