@@ -12,6 +12,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/topomap/topomap/internal/disjoint"
 )
 
 // The limits of size, which hold the work to a few seconds.
@@ -91,26 +93,15 @@ func (r *reduction) addBar(dim int, birth, death float64) {
 
 // components finds the bars of dimension 0, and returns the edges that end them.
 func (r *reduction) components() map[simplex][]simplex {
-	parent := make([]int32, len(r.around))
-	for v := range parent {
-		parent[v] = int32(v)
-	}
-	root := func(v int32) int32 {
-		for parent[v] != v {
-			parent[v] = parent[parent[v]]
-			v = parent[v]
-		}
-		return v
-	}
-	paired := make(map[simplex][]simplex, len(parent))
+	sets := disjoint.New(len(r.around))
+	paired := make(map[simplex][]simplex, len(sets))
 	for rank, e := range r.edges {
-		if a, b := root(e.A), root(e.B); a != b {
-			parent[a] = b
+		if sets.Join(int(e.A), int(e.B)) {
 			paired[newSimplex(int32(rank), 0, 0)] = []simplex{}
 			r.addBar(0, 0, e.At)
 		}
 	}
-	for range len(parent) - len(paired) {
+	for range len(sets) - len(paired) {
 		r.addBar(0, 0, math.Inf(1))
 	}
 	return paired

@@ -82,6 +82,15 @@ var kinds = []struct {
 	{"tight clusters", func(rng *rand.Rand, i, c int, _ bool) float64 {
 		return 1e3*math.Sin(float64(i%4*(c+1))) + rng.NormFloat64()
 	}},
+	{"ties by absorption", func(rng *rand.Rand, _, c int, unit bool) float64 { // The reference's own rounding decides.
+		switch {
+		case c > 0:
+			return rng.NormFloat64() / 16
+		case unit:
+			return 3e-5 * rng.Float64()
+		}
+		return 4e11
+	}},
 	{"a line", func(rng *rand.Rand, i, _ int, unit bool) float64 { // Every column rounds the same way.
 		if unit {
 			return math.Sin(float64(i))
