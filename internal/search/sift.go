@@ -51,9 +51,9 @@ type run struct {
 }
 
 func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
-	for first, n := 0, 0; first < b.Len; first += n {
+	for first := 0; first < b.Len; {
 		// A short trial of the format speaks for all the rows that are expected.
-		n = min(runRows, b.Len-first)
+		n := min(runRows, b.Len-first)
 		standsFor := max(1, float64(sc.untried.Load())/(2*kernel.TileRows))
 		if standsFor > 1 {
 			n = min(n, 2*kernel.TileRows)
@@ -77,6 +77,7 @@ func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, b *rows.B
 			r.measureWaiting(i)
 		}
 		sc.adapt(r.format, n, k, r.measured, standsFor)
+		first += n
 	}
 	return ctx.Err()
 }
