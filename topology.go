@@ -69,7 +69,7 @@ type TopologyOptions struct {
 //
 // Where the rows fill many dimensions, nearly all units are linked. Past 2
 // million links, 134 million pairs of links that meet, or 67 million steps of
-// reduction, the error is [ErrTooLarge]. Each takes a few seconds at most.
+// reduction (16 million for one bar), the error is [ErrTooLarge], within seconds.
 func (c *Codebook) Topology(ctx context.Context, x mat.Matrix, opts *TopologyOptions) (*Topology, error) {
 	if err := c.checkK(2); err != nil {
 		return nil, err

@@ -16,12 +16,13 @@ import (
 	"github.com/topomap/topomap/internal/disjoint"
 )
 
-// The limits of size, which hold the work to a few seconds.
+// The limits of size, which hold the work to a few seconds and a few hundred megabytes.
 const (
 	MaxEdges    = 1 << 21
 	maxVertices = 1 << vertexBits
 	maxWedges   = 1 << 27 // pairs of edges that share a vertex
 	maxSteps    = 1 << 26 // simplices added to coboundaries
+	maxTerms    = 1 << 24 // simplices added to one of them
 )
 
 // ErrTooLarge reports a complex past one of the limits.
@@ -121,7 +122,7 @@ func (r *reduction) reduce(ctx context.Context, dim int, simplices []simplex) (m
 			for _, term := range terms {
 				cofaces = r.cofaces(cofaces[:0], dim, term)
 				coboundary.add(cofaces)
-				if err := r.spend(ctx, len(cofaces)); err != nil {
+				if err := r.spend(ctx, len(cofaces), len(coboundary)); err != nil {
 					return nil, err
 				}
 			}
@@ -141,12 +142,12 @@ func (r *reduction) reduce(ctx context.Context, dim int, simplices []simplex) (m
 	return reduced, nil
 }
 
-// spend counts steps against the limit, and looks at the context now and then.
-func (r *reduction) spend(ctx context.Context, steps int) error {
+// spend counts steps and terms against their limits, and looks at the context now and then.
+func (r *reduction) spend(ctx context.Context, steps, terms int) error {
 	before := r.steps
 	r.steps += steps + 1
 	switch {
-	case r.steps > maxSteps:
+	case r.steps > maxSteps || terms > maxTerms:
 		return ErrTooLarge
 	case r.steps>>12 != before>>12:
 		return ctx.Err()
