@@ -84,7 +84,8 @@ func (c *Codebook) sweep(ctx context.Context, stage string, x mat.Matrix, weight
 // Cells that meet only in a corner or along an edge, as the diagonal ones of a
 // grid do, are not linked. Nor are those whose face has a margin under 1e-9 of
 // the squared distances around the pair. A copy of a unit is linked only to its
-// lowest twin. All counts and strengths are 0.
+// lowest twin; in a cosine space, units of one direction are copies. All counts
+// and strengths are 0.
 //
 // The time grows with the square of the units in a few dimensions, and with the
 // cube in many, where nearly all pairs are linked. The limit is 50,000 units in
@@ -184,7 +185,14 @@ func (c *Codebook) voronoiCells(ctx context.Context) ([]*delaunay.Cell, error) {
 		return nil, fmt.Errorf("%w: the Delaunay graph of %d units, and the limit in %d columns is %d; "+
 			"use fewer units, or learn the induced graph with CompetitiveHebb", ErrTooLarge, c.Len(), c.Dim(), limit)
 	}
-	sites := delaunay.New(c.index.Units)
+	grain := 0.0
+	if c.space.Cosine {
+		grain = 1e-14 // Scaled to length 1, units of one direction differ by rounding.
+	}
+	sites, err := delaunay.New(ctx, c.index.Units, grain)
+	if err != nil {
+		return nil, err
+	}
 	cells := make([]*delaunay.Cell, rows.Workers(ctx))
 	for worker := range cells {
 		cells[worker] = sites.NewCell()

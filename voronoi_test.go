@@ -205,6 +205,25 @@ func TestDelaunayLinksACopyToItsLowestTwin(t *testing.T) {
 	got.mustEqual(t, "copies", pairSet{{0, 1}: true, {0, 3}: true, {0, 2}: true, {0, 4}: true, {1, 5}: true, {3, 6}: true})
 }
 
+func TestDelaunayTakesOneDirectionForOneUnit(t *testing.T) {
+	const n = 12
+	for _, cols := range []int{2, 3, 200} {
+		directions, units := gaussianCloud(n, cols, 1), mat.NewDense(4*n, cols, nil)
+		units.Apply(func(i, c int, _ float64) float64 {
+			return directions.At(i%n, c) * []float64{1, 3, 0.7, 1e-100}[i/n]
+		}, units)
+		linksOf := func(units mat.Matrix) pairSet {
+			c := orFail(topomap.NewCodebookIn(topomap.Space{Cosine: true}, units))(t)
+			return pairsIn(orFail(c.Delaunay(t.Context()))(t))
+		}
+		want := linksOf(directions)
+		for i := n; i < 4*n; i++ {
+			want[[2]int{i % n, i}] = true
+		}
+		linksOf(units).mustEqual(t, fmt.Sprint(cols, " columns"), want)
+	}
+}
+
 func TestTheorem1(t *testing.T) {
 	for seed, cols := range []int{1, 2, 3, 4, 6, 9, 24} {
 		scale := make([]float64, cols)

@@ -14,11 +14,13 @@ package delaunay
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/topomap/topomap/internal/disjoint"
 	"github.com/topomap/topomap/internal/rows"
 )
 
@@ -31,58 +33,77 @@ type Sites struct {
 	distinct []int // the originals
 }
 
-// New returns the sites at the rows of points.
-func New(points *rows.Block) *Sites {
-	s := &Sites{dim: points.Cols, original: make([]int, points.Len)}
-	s.load(points)
-	order := make([]int, points.Len)
-	for i := range order {
-		order[i] = i
+// New returns the sites at the rows of points. Those whose values all agree to within grain, relatively, are copies.
+func New(ctx context.Context, points *rows.Block, grain float64) (*Sites, error) {
+	s := &Sites{dim: points.Cols}
+	if err := s.load(ctx, points); err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return slices.Compare(s.point(i), s.point(j)) })
-	for at, i := range order {
-		if at > 0 && slices.Equal(s.point(i), s.point(order[at-1])) {
-			s.original[i] = s.original[order[at-1]]
-		} else {
-			s.original[i] = i
-			s.distinct = append(s.distinct, i)
-		}
-	}
-	s.arrange(s.distinct)
-	return s
+	s.findCopies(ctx, points.Len, grain)
+	s.arrange(ctx, s.distinct)
+	return s, ctx.Err()
 }
 
 // load copies the points, scaled so that no squared distance overflows or underflows. Values under 1e-255 of the
 // largest become 0.
-func (s *Sites) load(points *rows.Block) {
+func (s *Sites) load(ctx context.Context, points *rows.Block) error {
 	_, exponent := math.Frexp(floats.Norm(points.Data, math.Inf(1)))
-	s.shift = 400 - exponent
-	for i := range points.Len {
-		for _, v := range points.Row(i)[:s.dim] {
-			if v = math.Ldexp(v, s.shift); math.Abs(v) < 0x1p-450 {
-				v = 0
+	s.shift, s.points = 400-exponent, make([]float64, points.Len*s.dim)
+	return rows.Each(ctx, points.Len, func(_, i int) {
+		point := s.point(i)
+		for c, v := range points.Row(i)[:s.dim] {
+			if v = math.Ldexp(v, s.shift); math.Abs(v) >= 0x1p-450 {
+				point[c] = v
 			}
-			s.points = append(s.points, v)
 		}
-	}
+	})
 }
 
 func (s *Sites) point(i int) []float64 { return s.points[i*s.dim:][:s.dim] }
 
-// arrange sorts sites as the leaves of a k-d tree, so that each tends to be near the one before.
-func (s *Sites) arrange(sites []int) {
-	if len(sites) < 3 {
-		return
+// findCopies sets original and distinct. Along any one column, a site's copies lie in the run of values that agree.
+func (s *Sites) findCopies(ctx context.Context, n int, grain float64) {
+	agree := func(a, b float64) bool { return math.Abs(a-b) <= grain*math.Abs(a) }
+	order, copies := make([]int, n), disjoint.New(n)
+	for i := range order {
+		order[i] = i
 	}
-	var widest func(i, j int) int
-	width := -1.0
-	for c := range s.dim {
-		along := func(i, j int) int { return cmp.Compare(s.point(i)[c], s.point(j)[c]) }
-		if w := s.point(slices.MaxFunc(sites, along))[c] - s.point(slices.MinFunc(sites, along))[c]; w > width {
-			widest, width = along, w
+	c := s.sortAlongWidest(ctx, order)
+	for at := 1; at < n && ctx.Err() == nil; at++ {
+		point := s.point(order[at])
+		for before := at - 1; before >= 0 && agree(point[c], s.point(order[before])[c]); before-- {
+			if slices.EqualFunc(point, s.point(order[before]), agree) {
+				copies.Join(order[at], order[before])
+				break
+			}
 		}
 	}
-	slices.SortFunc(sites, widest)
-	s.arrange(sites[:len(sites)/2])
-	s.arrange(sites[len(sites)/2:])
+	for i := range n {
+		if s.original = append(s.original, copies.Find(i)); s.original[i] == i {
+			s.distinct = append(s.distinct, i)
+		}
+	}
+}
+
+// arrange sorts sites as the leaves of a k-d tree, so that each tends to be near the one before.
+func (s *Sites) arrange(ctx context.Context, sites []int) {
+	if len(sites) < 3 || ctx.Err() != nil {
+		return
+	}
+	s.sortAlongWidest(ctx, sites)
+	s.arrange(ctx, sites[:len(sites)/2])
+	s.arrange(ctx, sites[len(sites)/2:])
+}
+
+// sortAlongWidest sorts sites by the column in which they spread most, and returns it.
+func (s *Sites) sortAlongWidest(ctx context.Context, sites []int) int {
+	lo, hi := slices.Clone(s.point(sites[0])), slices.Clone(s.point(sites[0]))
+	for at := 1; at < len(sites) && ctx.Err() == nil; at++ {
+		for c, v := range s.point(sites[at]) {
+			lo[c], hi[c] = min(lo[c], v), max(hi[c], v)
+		}
+	}
+	widest := floats.MaxIdx(floats.SubTo(hi, hi, lo))
+	slices.SortFunc(sites, func(i, j int) int { return cmp.Compare(s.point(i)[widest], s.point(j)[widest]) })
+	return widest
 }
