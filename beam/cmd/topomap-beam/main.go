@@ -9,12 +9,14 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -25,6 +27,8 @@ import (
 
 	"github.com/topomap/topomap"
 	topobeam "github.com/topomap/topomap/beam"
+	"github.com/topomap/topomap/internal/atomicfile"
+	"github.com/topomap/topomap/mapio"
 )
 
 // A job is what the flags ask for.
@@ -45,11 +49,41 @@ func (j *job) bind(flags *flag.FlagSet) {
 	flags.Uint64Var(&j.gas.Seed, "seed", 0, "the seed of every random choice")
 	flags.Func("columns", "the columns to use, as `a,b,c`", list(&j.read.Columns))
 	flags.Func("exclude", "columns to leave out, as `a,b,c`", list(&j.read.Exclude))
+	flags.Func("missing", "further `words` for a missing value, such as ?,-999", list(&j.read.Missing))
+	flags.IntVar(&j.read.Skip, "skip", 0, "lines to pass over at the top of each table")
+	choice(flags, "header", "whether tables have column names", &j.read.Header,
+		map[string]mapio.Header{"yes": mapio.HasHeader, "no": mapio.NoHeader})
+	choice(flags, "separator", "what is between a table's fields", &j.read.Separator,
+		map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', "bar": '|', "space": ' '})
+	choice(flags, "decimal", "a table's decimal mark", &j.read.Decimal, map[string]byte{"point": '.', "comma": ','})
 	flags.BoolVar(&j.read.SkipMissing, "skip_missing", false, "leave out rows with a missing value, instead of failing")
 	flags.BoolVar(&j.fit.Standardize, "standardize", false, "divide each column by its standard deviation")
 	flags.BoolVar(&j.gas.Space.Cosine, "cosine", false, "compare directions only")
 	flags.IntVar(&j.fit.SampleRows, "sample_rows", 0, "about how many rows one worker fits (default 256 for each unit)")
 	flags.IntVar(&j.fit.Steps, "steps", 3, "closing steps over all the rows; -1 for none")
+}
+
+// choice adds a flag that takes one of a few words.
+func choice[T any](flags *flag.FlagSet, name, usage string, dst *T, choices map[string]T) {
+	words := strings.Join(slices.Sorted(maps.Keys(choices)), ", ")
+	flags.Func(name, usage+": "+words, func(word string) error {
+		value, ok := choices[strings.ToLower(word)]
+		if !ok {
+			return fmt.Errorf("use one of %s", words)
+		}
+		*dst = value
+		return nil
+	})
+}
+
+var optionName = regexp.MustCompile(`\b(Fit)?Options\.\w+`)
+
+// inFlags rewrites a message to name the flags that stand for the library's options.
+func inFlags(message string) string {
+	return optionName.ReplaceAllStringFunc(message, func(option string) string {
+		_, field, _ := strings.Cut(option, ".")
+		return "--" + strings.ToLower(strings.Replace(field, "Rows", "_rows", 1))
+	})
 }
 
 func main() {
@@ -71,7 +105,7 @@ func main() {
 		if _, cause, inDoFn := strings.Cut(message, "] failed:\n"); inDoFn && !*verbose {
 			message = cause
 		}
-		fmt.Fprintln(os.Stderr, "topomap-beam:", message)
+		fmt.Fprintln(os.Stderr, "topomap-beam:", inFlags(message))
 		os.Exit(1)
 	}
 }
@@ -103,20 +137,25 @@ func (j *job) checkOutput(ctx context.Context) error {
 		return err
 	}
 	defer fs.Close()
-	input, output := j.input, j.output
-	if !strings.Contains(output, "://") {
-		if _, err := os.Stat(filepath.Dir(output)); err != nil && *jobopts.Endpoint == "" {
-			return fmt.Errorf("--output: %w", err)
-		}
-		var errIn, errOut error
-		input, errIn = filepath.Abs(input)
-		output, errOut = filepath.Abs(output)
-		if err := errors.Join(errIn, errOut); err != nil {
-			return err
-		}
-	}
-	if among, _ := filesystem.Match(input, output); among {
+	among, _ := filesystem.Match(j.input, j.output)
+	local := !strings.Contains(j.output, "://")
+	if among || local && isAmong(j.input, j.output) {
 		return fmt.Errorf("--output %s matches --input, so it could replace the data", j.output)
 	}
+	if local && *jobopts.Endpoint == "" {
+		if err := atomicfile.Check(j.output); err != nil {
+			return fmt.Errorf("--output: %w", err)
+		}
+	}
 	return nil
+}
+
+// isAmong reports whether a local file is one that a glob matches, under any name.
+func isAmong(glob, path string) bool {
+	file, err := os.Stat(path)
+	matches, _ := filepath.Glob(glob) // Read reports a bad pattern.
+	return err == nil && slices.ContainsFunc(matches, func(match string) bool {
+		other, err := os.Stat(match)
+		return err == nil && os.SameFile(file, other)
+	})
 }

@@ -36,6 +36,10 @@ func TestCommand(t *testing.T) {
 		write(fmt.Sprint(seed, ".csv"), text)
 	}
 	write("gap.csv", []byte("id;a;b;label\n0;0.1;0.5;cell\n1;;0.5;cell\n"))
+	write("odd.txt", []byte("id;a;b\n0;0.1;0.5\n1;0.2;0.4\n2;-999;0.5\n3;0.3;oops\n"))
+	if err := os.Symlink(".", filepath.Join(dir, "link")); err != nil {
+		t.Skip(err)
+	}
 
 	for _, test := range []struct {
 		args   string
@@ -48,9 +52,15 @@ func TestCommand(t *testing.T) {
 		{"--input *.csv --columns 2,3 --skip_missing", 0, "", 2001},
 		{"--input *.npy", 1, "no file matches *.npy", 2001},
 		{"--input *.csv --output ./0.csv", 1, "could replace the data", 2001},
+		{"--input *.csv --output link/0.csv", 1, "could replace the data", 2001},
+		{"--input link/*.csv --output 0.csv", 1, "could replace the data", 2001},
+		{"--input *.csv --output .", 1, "--output", 2001},
+		{"--input 0.csv --sample_rows 1", 1, "--sample_rows is 1", 2001},
+		{"--input odd.txt --columns a,b", 1, "name it with --missing", 2001},
 		{"--input *.csv --output none/map", 1, "--output", 2001},
 		{"--input *.csv --output unknown://map", 1, "not registered", 2001},
 		{"--input 0.csv 1.csv", 2, "usage", 2001},
+		{"--input odd.txt --units 2 --exclude id --missing oops,-999 --skip_missing --header yes --separator semicolon --decimal point", 0, "", 2},
 	} {
 		command := exec.Command(os.Args[0], strings.Fields("--units 20 --output map "+test.args)...)
 		command.Dir, command.Env = dir, append(os.Environ(), "TOPOMAP_BEAM_MAIN=1", "TMPDIR="+t.TempDir())
