@@ -50,7 +50,7 @@ func (c *cloud) caption() string {
 	case len(c.shares) < c.of:
 		return thousands(len(c.shares)) + " of " + thousands(c.of) + " rows"
 	}
-	return thousands(c.of) + " rows"
+	return counted(c.of, "row")
 }
 
 func (c *cloud) draw(s sheet, dpi int) {

@@ -197,6 +197,20 @@ func TestValuesSetAreaAndColour(t *testing.T) {
 	}
 }
 
+func TestLegendSaysOnlyWhatIsThere(t *testing.T) {
+	one := []float64{1, 2, 3, 4}
+	p := drawn(t, chainOf(one), &Options{Rows: mat.NewDense(1, 4, one), Color: Values{Name: "Mass", Data: []float64{math.NaN()}}})
+	got := slices.DeleteFunc(slices.Sorted(slices.Values(p.texts)), func(s string) bool { return s == "" })
+	if want := []string{"1 row", "1 unit in 4 columns, laid out by their links.", "Mass", "missing"}; !slices.Equal(got, want) {
+		t.Errorf("the texts are %q, want %q", got, want)
+	}
+}
+
+func TestLogarithmicTicksAreRound(t *testing.T) {
+	p := drawn(t, chainOf([]float64{5}, []float64{6}), &Options{Color: Values{Data: []float64{1e-5, 1e9}, Log: true}})
+	p.wantTexts(t, "0.001", "1", "1000", "1000000", "1e+09")
+}
+
 func TestGroupsMatchTheirLegend(t *testing.T) {
 	g := chainOf([]float64{0, 0}, []float64{1, 1}, []float64{2, 0}, []float64{3, 1})
 	p := drawn(t, g, &Options{Groups: []int{2, 0, -5, 2}, GroupNames: []string{"T", "unused", "B"}})

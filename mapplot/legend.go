@@ -32,7 +32,10 @@ func newLegend(m *marks, rows *cloud) legend {
 	var l legend
 	switch {
 	case m.colors != nil:
-		l = append(l, heading(m.colors.name), colorBar(m.colors))
+		l = append(l, heading(m.colors.name))
+		if slices.ContainsFunc(m.colors.values, func(v float64) bool { return !math.IsNaN(v) }) {
+			l = append(l, colorBar(m.colors))
+		}
 		if slices.ContainsFunc(m.colors.values, math.IsNaN) {
 			l = append(l, key(mark{color: missingColor}, "missing"))
 		}
@@ -154,7 +157,7 @@ func (s *scale) barTicks() []plot.Tick {
 		if s.size() < 3 {
 			digits = append(digits, 3)
 		}
-		for power := math.Floor(s.lo); power <= s.hi+1e-9; power += every {
+		for power := every * math.Floor(s.lo/every); power <= s.hi+1e-9; power += every {
 			for _, digit := range digits {
 				if at := power + math.Log10(digit); s.lo-1e-9 <= at && at <= s.hi+1e-9 {
 					ticks = append(ticks, plot.Tick{Value: at, Label: number(digit*math.Pow(10, power), int(power))})

@@ -87,6 +87,14 @@ func thousands(n int) string {
 	return s
 }
 
+// counted returns "1 row" or "2,000 rows".
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return thousands(n) + " " + noun + "s"
+}
+
 // write draws text. It makes up for the gap that gonum leaves below a line,
 // so that digits are centred where they are asked to be.
 func write(c draw.Canvas, style text.Style, at vg.Point, s string) {

@@ -78,8 +78,8 @@ func layoutScene(ctx context.Context, g *topomap.Graph, opts *Options) (*scene, 
 		s.units[u] = point{x: at.X, y: at.Y}
 	}
 	s.frame()
-	s.across.name = fmt.Sprintf("%s units in %s columns, laid out by their links.\n%s",
-		thousands(len(s.units)), thousands(codebook.Dim()), linksNote(g, s))
+	s.across.name = fmt.Sprintf("%s in %s columns, laid out by their links.\n%s",
+		counted(len(s.units), "unit"), thousands(codebook.Dim()), linksNote(g, s))
 	if opts.Rows != nil {
 		err = s.placeRows(ctx, codebook, opts)
 	}
