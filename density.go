@@ -36,12 +36,23 @@ func (c *Codebook) Density(ctx context.Context, x mat.Matrix, inside func(point 
 	if err := c.checkK(2); err != nil {
 		return nil, err
 	}
-	var d Density
-	m := mask{c.space, inside, rows.NewBlock(1, c.Dim())}
-	units := c.index.Units
-	err := c.sweep(ctx, "checking", x, nil, 2, func(b *rows.Block, found []search.Match) {
-		for r := 0; r < b.Len && ctx.Err() == nil; r++ {
-			if !m.holdsTriangle(b.Row(r), units.Row(found[2*r].Unit), units.Row(found[2*r+1].Unit)) {
+	// Scale keeps a triangle flat, so it is left out: its rounding could take a point off the manifold's edge.
+	m, units := mask{inside: inside, point: rows.NewBlock(1, c.Dim())}, c.units
+	if c.space.Cosine {
+		m.space, units = c.space, c.index.Units
+	}
+	src, err := rows.Open(x, c.Dim(), m.space)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		d      Density
+		buffer []float64
+	)
+	err = c.sweep(ctx, "checking", x, nil, 2, func(b *rows.Block, found []search.Match) {
+		patterns, _ := src.Read(&buffer, b.Start, b.Len) // The sweep has checked these rows.
+		for r := 0; r < patterns.Len && ctx.Err() == nil; r++ {
+			if !m.holdsTriangle(patterns.Row(r), units.Row(found[2*r].Unit), units.Row(found[2*r+1].Unit)) {
 				d.RowsLeaving = append(d.RowsLeaving, b.Start+r)
 			}
 		}

@@ -119,3 +119,15 @@ func TestDensityInACosineSpaceAsksAboutTheSphere(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 }
+
+// Dividing by a scale and multiplying again must not take a point over the manifold's edge.
+func TestDensityKeepsTheEdgeInAScaledSpace(t *testing.T) {
+	for scale := 1.0; scale < 40; scale++ {
+		const lo, hi = 0.1, 0.9
+		x := mat.NewDense(3, 1, []float64{lo, hi, 0.4})
+		c := orFail(topomap.NewCodebookIn(topomap.Space{Scale: []float64{scale}}, x.Slice(0, 2, 0, 1)))(t)
+		if d := orFail(c.Density(t.Context(), x, func(p []float64) bool { return lo <= p[0] && p[0] <= hi }))(t); !d.Dense() {
+			t.Errorf("scale %v: %+v", scale, d)
+		}
+	}
+}
