@@ -32,7 +32,11 @@ func Assign(s beam.Scope, rows, codebook beam.PCollection) beam.PCollection {
 	return beam.ParDo(s, assign, inBlocks(s, rows), beam.SideInput{Input: codebook})
 }
 
-func assign(ctx context.Context, b Block, c *topomap.Codebook, emit func(Assignment)) error {
+func assign(ctx context.Context, b Block, codebook []*topomap.Codebook, emit func(Assignment)) error {
+	c, err := only(codebook)
+	if err != nil {
+		return err
+	}
 	return b.use(func(x mat.Matrix) error {
 		nearest, err := c.Search(ctx, x, 1)
 		for row, match := range nearest {

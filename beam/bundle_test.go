@@ -13,11 +13,12 @@ import (
 // Prism never retries, so this test plays a runner that abandons a bundle and
 // then gives the same function another.
 func TestAbandonedBundleLeavesNothingBehind(t *testing.T) {
-	c, err := topomap.NewCodebook(mat.NewDense(2, 1, []float64{0, 10}))
+	codebook, err := topomap.NewCodebook(mat.NewDense(2, 1, []float64{0, 10}))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var (
+		c      = []*topomap.Codebook{codebook}
 		hebb   hebbFn
 		sum    sumFn
 		batch  batchFn
@@ -70,7 +71,7 @@ func TestSampleHasItsSizeAndStandsForTheWhole(t *testing.T) {
 		wantMean += weight * float64(row)
 	}
 	wantMean /= all.Weight
-	err := (&drawFn{Rows: size}).ProcessElement(t.Context(), b, nil, all, func(drawn Block) { b = drawn })
+	err := (&drawFn{Rows: size}).ProcessElement(t.Context(), b, nil, []totals{all}, func(drawn Block) { b = drawn })
 	var weight, mean float64
 	for row, w := range b.Weights {
 		weight, mean = weight+w, mean+w*b.Float64[row]

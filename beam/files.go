@@ -189,7 +189,8 @@ func blockOf(file string, first int64, batch *mapio.Data) Block {
 // for the path.
 func Write(s beam.Scope, path string, graph beam.PCollection) {
 	filesystem.ValidateScheme(path)
-	beam.ParDo0(s.Scope("topomap.Write"), &writeFn{path}, graph)
+	s = s.Scope("topomap.Write")
+	beam.ParDo0(s, &writeFn{path}, unlessFailed(s, graph))
 }
 
 type writeFn struct {

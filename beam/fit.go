@@ -16,7 +16,7 @@ import (
 func init() {
 	register.DoFn4x2[context.Context, []byte, func(*Block) bool, []*topomap.Codebook, *topomap.Codebook, error](&placeFn{})
 	register.Iter1[Block]()
-	register.DoFn4x1[context.Context, Block, *topomap.Codebook, func(*topomap.GasSums), error](&sumFn{})
+	register.DoFn4x1[context.Context, Block, []*topomap.Codebook, func(*topomap.GasSums), error](&sumFn{})
 	register.Function2x2(mergeSums)
 	register.Function1x2(moveUnits)
 }
@@ -111,6 +111,11 @@ func newPlaceFn(gas topomap.NeuralGas, opts *FitOptions) (f *placeFn, units int,
 
 // ProcessElement takes the codebook of the earlier sample, if there was one.
 func (f *placeFn) ProcessElement(ctx context.Context, _ []byte, sample func(*Block) bool, earlier []*topomap.Codebook) (*topomap.Codebook, error) {
+	codebook, err := f.place(ctx, sample, earlier)
+	return codebook, afterOthers(err)
+}
+
+func (f *placeFn) place(ctx context.Context, sample func(*Block) bool, earlier []*topomap.Codebook) (*topomap.Codebook, error) {
 	x, weights, err := assemble(sample)
 	if err != nil {
 		return nil, err
@@ -145,10 +150,14 @@ type sumFn struct {
 	sums *topomap.GasSums
 }
 
-func (f *sumFn) StartBundle(*topomap.Codebook, func(*topomap.GasSums)) { f.sums = nil }
+func (f *sumFn) StartBundle([]*topomap.Codebook, func(*topomap.GasSums)) { f.sums = nil }
 
-func (f *sumFn) ProcessElement(ctx context.Context, b Block, c *topomap.Codebook, _ func(*topomap.GasSums)) (err error) {
+func (f *sumFn) ProcessElement(ctx context.Context, b Block, codebook []*topomap.Codebook, _ func(*topomap.GasSums)) error {
 	if f.sums == nil {
+		c, err := only(codebook)
+		if err != nil {
+			return err
+		}
 		if f.sums, err = topomap.NewGasSums(c, 0); err != nil {
 			return err
 		}
@@ -156,7 +165,7 @@ func (f *sumFn) ProcessElement(ctx context.Context, b Block, c *topomap.Codebook
 	return b.use(func(x mat.Matrix) error { return f.sums.Add(ctx, x, b.Weights) })
 }
 
-func (f *sumFn) FinishBundle(_ *topomap.Codebook, emit func(*topomap.GasSums)) {
+func (f *sumFn) FinishBundle(_ []*topomap.Codebook, emit func(*topomap.GasSums)) {
 	if f.sums != nil {
 		emit(f.sums)
 	}

@@ -2,7 +2,6 @@ package topobeam
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -12,13 +11,10 @@ import (
 )
 
 func init() {
-	register.DoFn4x1[context.Context, Block, *topomap.Codebook, func(*topomap.Graph), error](&hebbFn{})
+	register.DoFn4x1[context.Context, Block, []*topomap.Codebook, func(*topomap.Graph), error](&hebbFn{})
 	register.Function2x2(mergeGraphs)
 	register.Function2x2(wholeGraph)
 }
-
-// errNoRows fails a job, which would otherwise end well and write nothing.
-var errNoRows = fmt.Errorf("%w: the input has none, or none of positive weight", topomap.ErrNoRows)
 
 // Hebb links the units of a codebook by the competitive Hebb rule, in one pass
 // over the rows, and returns a PCollection of one *topomap.Graph. opts may be nil.
@@ -43,10 +39,14 @@ type hebbFn struct {
 	hebb *topomap.CompetitiveHebb
 }
 
-func (f *hebbFn) StartBundle(*topomap.Codebook, func(*topomap.Graph)) { f.hebb = nil }
+func (f *hebbFn) StartBundle([]*topomap.Codebook, func(*topomap.Graph)) { f.hebb = nil }
 
-func (f *hebbFn) ProcessElement(ctx context.Context, b Block, c *topomap.Codebook, _ func(*topomap.Graph)) (err error) {
+func (f *hebbFn) ProcessElement(ctx context.Context, b Block, codebook []*topomap.Codebook, _ func(*topomap.Graph)) error {
 	if f.hebb == nil {
+		c, err := only(codebook)
+		if err != nil {
+			return err
+		}
 		if f.hebb, err = topomap.NewCompetitiveHebb(c, &f.Options); err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (f *hebbFn) ProcessElement(ctx context.Context, b Block, c *topomap.Codeboo
 	return b.use(func(x mat.Matrix) error { return f.hebb.Learn(ctx, x, b.Weights) })
 }
 
-func (f *hebbFn) FinishBundle(_ *topomap.Codebook, emit func(*topomap.Graph)) {
+func (f *hebbFn) FinishBundle(_ []*topomap.Codebook, emit func(*topomap.Graph)) {
 	if f.hebb != nil {
 		emit(f.hebb.Graph())
 	}
@@ -62,12 +62,10 @@ func (f *hebbFn) FinishBundle(_ *topomap.Codebook, emit func(*topomap.Graph)) {
 
 func mergeGraphs(a, b *topomap.Graph) (*topomap.Graph, error) { return a.Merge(b) }
 
-// wholeGraph passes the merged graph on, unless no row made a link. Taking it as
-// a side input also keeps it from Write if a bundle has failed: Prism still
-// starts the later stages then, and only drops what they emit.
+// wholeGraph passes the merged graph on, unless no row made a link.
 func wholeGraph(_ []byte, merged []*topomap.Graph) (*topomap.Graph, error) {
 	if len(merged) == 0 || merged[0].Edges().Len() == 0 {
-		return nil, errNoRows
+		return nil, afterOthers(errNoRows)
 	}
 	return merged[0], nil
 }

@@ -132,7 +132,7 @@ func TestSumsOfManyBundlesMerge(t *testing.T) {
 		for _, rows := range [][2]int{{0, 1}, {1, 900}, {900, 1000}, {1000, 4000}, {4000, n}} {
 			shards = append(shards, inBlocksOf(300)(s, x.Slice(rows[0], rows[1], 0, 3).(*mat.Dense), nil))
 		}
-		return topobeam.StepAndLink(s, shards, beam.Create(s, start))
+		return topobeam.Link(s, shards, topobeam.Step(s, shards, beam.Create(s, start)))
 	})
 	must(t, err)
 	checkLinks(t, g, x, nil, nil)
@@ -313,6 +313,17 @@ func TestBadRowsFailTheJob(t *testing.T) {
 		})
 		checkError(t, err, strings.Replace(test.hebb, "same", test.fit, 1))
 	}
+}
+
+func TestOneFailedBundleAmongGoodOnesWritesNothing(t *testing.T) {
+	codebook, err := topomap.NewCodebook(manifold.Sphere(4, 1))
+	must(t, err)
+	_, err = learn(t, func(s beam.Scope) beam.PCollection {
+		good := inBlocksOf(100)(s, manifold.Sphere(100, 2), nil)
+		bad := beam.Create(s, topobeam.Block{Source: "bad", Cols: 3, Float64: []float64{0, math.NaN(), 0}})
+		return topobeam.Link(s, []beam.PCollection{good, bad}, beam.Create(s, codebook))
+	})
+	checkError(t, err, "bad: topomap: row 0, column 1 is NaN")
 }
 
 // checkError wants no error if says is empty.

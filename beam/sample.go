@@ -20,7 +20,7 @@ import (
 func init() {
 	beam.RegisterType(reflect.TypeFor[totals]())
 	register.DoFn3x2[context.Context, Block, []*topomap.Codebook, totals, error](&measureFn{})
-	register.DoFn5x1[context.Context, Block, []*topomap.Codebook, totals, func(Block), error](&drawFn{})
+	register.DoFn5x1[context.Context, Block, []*topomap.Codebook, []totals, func(Block), error](&drawFn{})
 	register.Function2x1(addTotals)
 }
 
@@ -119,7 +119,11 @@ type drawFn struct {
 	Units, Rows int // Rows is FitOptions.SampleRows
 }
 
-func (f *drawFn) ProcessElement(ctx context.Context, b Block, rough []*topomap.Codebook, all totals, emit func(Block)) error {
+func (f *drawFn) ProcessElement(ctx context.Context, b Block, rough []*topomap.Codebook, sums []totals, emit func(Block)) error {
+	all, err := only(sums)
+	if err != nil {
+		return err
+	}
 	return b.use(func(x mat.Matrix) error {
 		each, err := shares(ctx, b, x, rough)
 		if err != nil {
