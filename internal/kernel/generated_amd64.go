@@ -6,6 +6,18 @@ package kernel
 
 const assembly = true
 
+func addInt7(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
+	switch active.set {
+	case avx2:
+		addInt7AVX2(dst, rows, rowWords, nRows, groups, nGroups, words)
+	default:
+		addInt7Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+	}
+}
+
+//go:noescape
+func addInt7AVX2(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+
 func addScaled(dst []float64, by float64, x []float64) {
 	switch active.set {
 	case avx512:
@@ -90,6 +102,18 @@ func extrapolateAVX512(dst []float64, f []float64, f1 []float64, f2 []float64, b
 
 //go:noescape
 func extrapolateAVX2(dst []float64, f []float64, f1 []float64, f2 []float64, by1 float64, by2 float64)
+
+func greaterHalf(x []float32) (square float32) {
+	switch active.set {
+	case avx2:
+		return greaterHalfAVX2(x)
+	default:
+		return greaterHalfGo(x)
+	}
+}
+
+//go:noescape
+func greaterHalfAVX2(x []float32) (square float32)
 
 func inhibit(dst []float64, c []float64, from []float64, to []float64, gain float64) {
 	switch active.set {
@@ -362,6 +386,18 @@ func scoreInt16AVX512(dst []float32, rows []uint32, rowWords int, nRows int, gro
 
 //go:noescape
 func scoreInt16AVX2(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+
+func scoreInt7(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
+	switch active.set {
+	case avx2:
+		scoreInt7AVX2(dst, rows, rowWords, nRows, groups, nGroups, words)
+	default:
+		scoreInt7Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+	}
+}
+
+//go:noescape
+func scoreInt7AVX2(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
 
 func scoreInt8(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
 	switch active.set {

@@ -6,6 +6,10 @@ package kernel
 
 const assembly = false
 
+func addInt7(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
+	addInt7Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+}
+
 func addScaled(dst []float64, by float64, x []float64) {
 	addScaledGo(dst, by, x)
 }
@@ -24,6 +28,10 @@ func eliminate(p []float64, c []float64, winner float64, margin float64) (best i
 
 func extrapolate(dst []float64, f []float64, f1 []float64, f2 []float64, by1 float64, by2 float64) {
 	extrapolateGo(dst, f, f1, f2, by1, by2)
+}
+
+func greaterHalf(x []float32) (square float32) {
+	return greaterHalfGo(x)
 }
 
 func inhibit(dst []float64, c []float64, from []float64, to []float64, gain float64) {
@@ -88,6 +96,10 @@ func scoreFloat32(dst []float32, rows []uint32, rowWords int, nRows int, groups 
 
 func scoreInt16(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
 	scoreInt16Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+}
+
+func scoreInt7(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
+	scoreInt7Go(dst, rows, rowWords, nRows, groups, nGroups, words)
 }
 
 func scoreInt8(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {

@@ -115,10 +115,12 @@ func TestScoresKeepToTheirLosses(t *testing.T) {
 			last = format == Float32
 			for i := range 90 {
 				checkScores(t, rng, format, 1+i%13, 1+i, 1+i*7%41)
+				checkScores(t, rng, format, 1+i%13, 1+i%40, 120+3*i)
 			}
 		}
 		if !Active().Vectors() {
 			checkScores(t, rng, Int8, 7, 20, 19)
+			checkScores(t, rng, Int7, 7, 20, 300)
 		}
 	})
 }
@@ -135,11 +137,13 @@ func checkScores(t *testing.T, rng *rand.Rand, format Format, nRows, nUnits, col
 	}
 	rows.Pack(format, frame, x, all[:nRows])
 	units.Pack(format, frame, w, all[:nUnits])
-	rows.words, units.data = guarded(t, rows.words, math.MaxUint32), guarded(t, units.data, math.MaxUint32)
+	for i := range rows.parts {
+		rows.parts[i].words, units.parts[i].data = guarded(t, rows.parts[i].words, math.MaxUint32), guarded(t, units.parts[i].data, math.MaxUint32)
+	}
 	scores := normals[float32](t, rng, nRows*units.Len())
 	Score(scores, &rows, 0, nRows, &units, 0, units.Len())
 
-	worst := map[Format]float64{Int8: 1.0 / 254, Int16: 1.0 / 65534, Float32: 3e-7}[format] * 1.02 * math.Sqrt(float64(cols))
+	worst := map[Format]float64{Int8: 1.0 / 254, Int7: 1.0 / 180, Int16: 1.0 / 65534, Float32: 3e-7}[format] * 1.02 * math.Sqrt(float64(cols))
 	for i, score := range scores {
 		r, u := i/units.Len(), i%units.Len()
 		if u >= nUnits {

@@ -15,15 +15,23 @@ const TileRows = 6
 // for the row's own ‖x‖², that is their squared distance in the Frame. Both must
 // have the same Format and Frame.
 func Score(dst []float32, rows *PackedRows, first, n int, units *PackedUnits, lo, hi int) {
-	x, w := rows.words[first*rows.stride:][:n*rows.stride], units.data[lo*(units.words+2):hi*(units.words+2)]
-	dst, _ = dst[:n*(hi-lo)], x[:rows.stride][rowHeader+units.words-1]
-	switch groups := (hi - lo) / Group; units.format {
-	case Int8:
-		scoreInt8(dst, x, rows.stride, n, w, groups, units.words)
-	case Int16:
-		scoreInt16(dst, x, rows.stride, n, w, groups, units.words)
-	case Float32:
-		scoreFloat32(dst, x, rows.stride, n, w, groups, units.words)
+	dst = dst[:n*(hi-lo)]
+	for i := range units.parts {
+		stride, words := rows.parts[i].stride, units.parts[i].words
+		x, w := rows.parts[i].words[first*stride:][:n*stride], units.parts[i].between(lo, hi)
+		_ = x[:stride][rowHeader+words-1]
+		switch groups := (hi - lo) / Group; {
+		case i > 0:
+			addInt7(dst, x, stride, n, w, groups, words)
+		case units.format == Int7:
+			scoreInt7(dst, x, stride, n, w, groups, words)
+		case units.format == Int8:
+			scoreInt8(dst, x, stride, n, w, groups, words)
+		case units.format == Int16:
+			scoreInt16(dst, x, stride, n, w, groups, words)
+		default:
+			scoreFloat32(dst, x, stride, n, w, groups, words)
+		}
 	}
 }
 
@@ -39,13 +47,26 @@ func scoreInt8Go(dst []float32, rows []uint32, rowWords, nRows int, groups []uin
 	scoreGo(Int8, dst, rows, rowWords, nRows, groups, nGroups, words)
 }
 
+func scoreInt7Go(dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
+	scoreGo(Int7, dst, rows, rowWords, nRows, groups, nGroups, words)
+}
+
+func addInt7Go(dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
+	addGo(Int7, dst, rows, rowWords, nRows, groups, nGroups, words)
+}
+
 func scoreGo(f Format, dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
+	clear(dst)
+	addGo(f, dst, rows, rowWords, nRows, groups, nGroups, words)
+}
+
+func addGo(f Format, dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
 	for r := range nRows {
 		row := rows[r*rowWords:]
 		for u := range nGroups * Group {
 			unit := groups[u/Group*(words+2)*Group+u%Group:]
 			step, square := math.Float32frombits(unit[words*Group]), math.Float32frombits(unit[(words+1)*Group])
-			dst[r*nGroups*Group+u] = square + f.dot(row, unit, words)*step*math.Float32frombits(row[0])
+			dst[r*nGroups*Group+u] += square + f.dot(row, unit, words)*step*math.Float32frombits(row[0])
 		}
 	}
 }
@@ -53,15 +74,21 @@ func scoreGo(f Format, dst []float32, rows []uint32, rowWords, nRows int, groups
 // dot returns the product of a packed row and a unit, whose words are Group apart.
 func (f Format) dot(row, unit []uint32, words int) float32 {
 	whole, sum := int32(row[1]), float32(0)
+	halves := [2]int16{int16(whole), int16(whole >> 16)}
 	for i, x := range row[rowHeader:][:words] {
 		switch w := unit[i*Group]; f {
 		case Float32:
 			sum += math.Float32frombits(x) * math.Float32frombits(w)
 		case Int16:
 			whole += int32(int16(x))*int32(int16(w)) + int32(x)>>16*(int32(w)>>16)
+		case Int7:
+			for shift := 0; shift < 32; shift += 8 {
+				halves[shift/16] += int16(int8(x>>shift)) * int16(uint8(w>>shift)) // It may wrap, and then wraps back.
+			}
+			whole = int32(halves[0]) + int32(halves[1])
 		case Int8:
 			for shift := 0; shift < 32; shift += 8 {
-				whole += int32(int8(x>>shift)) * (int32(int8(int32(w>>shift)^unitOffset)) + unitOffset)
+				whole += int32(int8(x>>shift)) * (int32(int8(int32(w>>shift)^int8Offset)) + int8Offset)
 			}
 		}
 	}

@@ -84,7 +84,7 @@ func (ix *Index) plan(ctx context.Context, n, k int) (best method, cost float64)
 		cost += 90
 	}
 	if tier.Vectors() && cols >= rows.Wide && cols <= kernel.MaxPackedCols {
-		consider(byScreen, 380+cols/2+units*scoreCost(tier.Best(), cols, n)+(ranks+2)*distance+ranking+float64(100*oneIf(n == 1)))
+		consider(byScreen, 380+cols/2+units*scoreCost(fastestFormat(ix.Units.Len), cols, n)+(ranks+2)*distance+ranking+float64(100*oneIf(n == 1)))
 	}
 	if cols > maxTreeCols {
 		return best, cost
@@ -124,9 +124,19 @@ func (r *ranker) distanceCost() float64 {
 	return 8 + perColumn*float64(r.units.Stride)
 }
 
+// fastestFormat allows for the work of packing a row, which Int7 repays only
+// against many units.
+func fastestFormat(units int) kernel.Format {
+	best := kernel.Active().Best()
+	if best == kernel.Int7 && units < 192 {
+		return kernel.Int16
+	}
+	return best
+}
+
 // scoreCost returns the cycles to screen one unit for each of n rows.
 func scoreCost(format kernel.Format, cols float64, n int) float64 {
-	words := cols / float64(format)
+	words := cols / float64(format.PerWord())
 	if n < kernel.TileRows {
 		words *= 3
 	}
@@ -154,7 +164,7 @@ func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 	case method == byScreen && ix.getScreen(ctx) != nil:
 		ix.getScreen(ctx).prepare(ctx, n)
 		size, cost = max(cached/2, 2*kernel.TileRows), min(cost, mostCycles/runRows) // It looks at the context itself.
-		if sc := ix.getScreen(ctx); sc.axis != nil || ix.Units.Len > sc.chunkUnits(kernel.Active().Best()) {
+		if sc := ix.getScreen(ctx); sc.axis != nil || ix.Units.Len > sc.chunkUnits(sc.fastest) {
 			size = min(max(size, runRows), 4*cached)
 		}
 	case method == byFan:

@@ -28,16 +28,17 @@ const retryRows = 1 << 16
 //	eₓ·‖w‖ + (‖x‖ + eₓ)·e ≤ (eₓ + (‖x‖ + eₓ)·ρ)·reach.
 //
 // A score holds twice that product. Rounding in float32 adds less than
-// γ·(‖x‖ + eₓ)·(1 + ρ)·reach to it, where γ is 2⁻²⁰, plus 2⁻²⁴ for each column
-// if they are summed in float32; and 2⁻²⁰·reach to ‖w‖². So every error is a
-// multiple of reach, which chunk.slack returns. What is left is the same for all
-// units: the reference's own rounding, and underflow. See screen.margin.
+// γ·(‖x‖ + eₓ)·(1 + ρ)·reach to it, and δ·reach to ‖w‖², where γ and δ are the
+// format's Rounding. So every error is a multiple of reach, which chunk.slack
+// returns. What is left is the same for all units: the reference's own rounding,
+// and underflow. See screen.margin.
 type screen struct {
 	ranker
-	frame  kernel.Frame
-	order  []int32                  // the unit at each position
-	axis   *axis                    // nil if that order means nothing
-	chunks [kernel.Int8 + 1][]chunk // by format
+	frame   kernel.Frame
+	order   []int32 // the unit at each position
+	axis    *axis   // nil if that order means nothing
+	fastest kernel.Format
+	chunks  [kernel.Formats][]chunk // by format
 
 	costly     bool // a distance costs more than the work of avoiding it
 	keepRanges bool // so it does, or there are many units: candidates keep their scores
@@ -52,10 +53,10 @@ type screen struct {
 // cache. They are packed when first needed.
 type chunk struct {
 	span
-	pack       sync.Once
-	units      kernel.PackedUnits
-	reach      []float32
-	rho, gamma float64
+	pack              sync.Once
+	units             kernel.PackedUnits
+	reach             []float32
+	rho, gamma, delta float64
 }
 
 // newScreen returns nil if the units are so close together that their squared
@@ -79,11 +80,12 @@ func newScreen(ctx context.Context, r ranker) *screen {
 	sc := &screen{ranker: r, costly: r.distanceCost() > 70, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
 	sc.order = shuffled(units.Len)
 	sc.axis, sc.keepRanges = newAxis(ctx, units, &sc.frame, sc.order), sc.costly || units.Len > 2048
-	for _, format := range []kernel.Format{kernel.Int8, kernel.Int16, kernel.Float32} {
+	for format := range kernel.Formats {
 		size := sc.chunkUnits(format)
 		sc.chunks[format] = make([]chunk, (units.Len+size-1)/size)
 	}
-	sc.use(kernel.Active().Best())
+	sc.fastest = fastestFormat(units.Len)
+	sc.use(sc.fastest)
 	return sc
 }
 
@@ -106,7 +108,7 @@ func (sc *screen) use(format kernel.Format) {
 
 // chunkUnits returns a whole number of panels that is at most 400 KB, if one is.
 func (sc *screen) chunkUnits(format kernel.Format) int {
-	return max(64, min(2048, 100_000*int(format)/sc.units.Cols&^63))
+	return max(64, min(2048, 100_000*format.PerWord()/sc.units.Cols&^63))
 }
 
 // prepare readies the screen for n rows. It packs the chunks on all workers,
@@ -123,10 +125,7 @@ func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 		c.lo = i * sc.chunkUnits(format)
 		c.units.Pack(format, &sc.frame, sc.units.Data, sc.order[c.lo:min(c.lo+sc.chunkUnits(format), sc.units.Len)])
 		c.hi = c.lo + c.units.Len()
-		c.gamma = 0x1p-20
-		if format == kernel.Float32 {
-			c.gamma += 1.01 * 0x1p-24 * float64(sc.units.Cols)
-		}
+		c.gamma, c.delta = format.Rounding(sc.units.Cols)
 		var lengths, errors float64
 		for _, loss := range c.units.Losses {
 			lengths, errors = lengths+loss.Length, errors+loss.Error
@@ -142,7 +141,7 @@ func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 // slack returns the most by which a row's scores can be off, for each unit of reach.
 func (c *chunk) slack(row kernel.Loss) float32 {
 	length := row.Length + row.Error
-	return float32(2.001*(row.Error+length*(c.rho+c.gamma*(1+c.rho))) + 0x1p-20)
+	return float32(2.001*(row.Error+length*(c.rho+c.gamma*(1+c.rho))) + c.delta)
 }
 
 // margin returns, in the frame, how much farther than another a unit can truly
@@ -154,8 +153,8 @@ func (sc *screen) margin(row kernel.Loss) float64 { return 8 * sc.tolerance * (r
 // many times their number.
 func (sc *screen) adapt(format kernel.Format, n, k, measured int, standsFor float64) {
 	tier := kernel.Active()
-	if format != tier.Best() && sc.since.Add(int64(n)) > retryRows {
-		sc.use(tier.Best())
+	if format != sc.fastest && sc.since.Add(int64(n)) > retryRows {
+		sc.use(sc.fastest)
 		return
 	}
 	units, cols := float64(sc.units.Len), float64(sc.units.Cols)

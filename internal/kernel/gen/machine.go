@@ -71,6 +71,8 @@ const (
 	addBits  // the sum of the lanes taken as integers
 	dotInt16 // dst += the two products of int16 in each 32-bit lane; not on NEON
 	dotInt8  // dst += the four products of int8 in each 32-bit lane; on amd64 x is unsigned
+	dotInt7  // dst += the two products of bytes in each 16-bit lane; x is unsigned; not on NEON
+	mulInt16 // like dotInt16, but dst is overwritten
 )
 
 // A conversion is an operation on one vector.

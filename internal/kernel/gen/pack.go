@@ -5,9 +5,10 @@ import (
 	"math"
 )
 
-// The kernels of ../pack.go.
+// The kernels of ../pack.go and ../format.go.
 func init() {
 	define("narrow(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64)", narrow)
+	define("greaterHalf(x []float32) (square float32)", greaterHalf, "AVX2")
 	for _, size := range []int{1, 2} {
 		define(fmt.Sprintf("quantize%d(dst []uint32, x []float32, by float32) (lost float32, sum int32)", 8*size),
 			func(a *asm) { quantize(a, size) })
@@ -28,6 +29,23 @@ func narrow(a *asm) {
 	})
 	a.StoreFirst(a.Arg("square"), a.Reduce(add, squares...))
 	a.StoreFirst(a.Arg("peak"), a.Reduce(maximum, peaks...))
+}
+
+func greaterHalf(a *asm) {
+	x, sums := a.Reg(a.Base("x")), a.Zeros(f32, 2)
+	a.Sweep(f32, a.Len("x"), 2, func(i reg, ahead, which int) {
+		v := a.Vec(f32, element(x, f32, i, ahead))
+		a.Do(mulAdd, sums[which], v, v)
+	})
+	sum, other := sums[0], sums[1]
+	a.Do(add, sum, sum, other)
+	for _, size := range []int{16, 4} { // The pairs are 8 bytes apart.
+		a.Swap(other, sum, size)
+		a.Do(add, sum, sum, other)
+	}
+	a.Swap(other, sum, 8)
+	a.Do(maximum, sum, sum, other)
+	a.StoreFirst(a.Arg("square"), sum)
 }
 
 // quantize rounds to integers of size bytes.

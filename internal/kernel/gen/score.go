@@ -16,9 +16,11 @@ const (
 // The kernels of ../score.go.
 func init() {
 	const args = "(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)"
-	define("scoreFloat32"+args, func(a *asm) { score(a, mulAdd) })
-	define("scoreInt16"+args, func(a *asm) { score(a, dotInt16) }, "AVX512", "AVX2")
-	define("scoreInt8"+args, func(a *asm) { score(a, dotInt8) })
+	define("scoreFloat32"+args, func(a *asm) { score(a, mulAdd, false) })
+	define("scoreInt16"+args, func(a *asm) { score(a, dotInt16, false) }, "AVX512", "AVX2")
+	define("scoreInt8"+args, func(a *asm) { score(a, dotInt8, false) })
+	define("scoreInt7"+args, func(a *asm) { score(a, dotInt7, false) }, "AVX2")
+	define("addInt7"+args, func(a *asm) { score(a, dotInt7, true) }, "AVX2")
 
 	define("kthScore(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32)", kthScore)
 	define("markScores(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)", markScores)
@@ -26,7 +28,8 @@ func init() {
 
 // score goes through the units a panel of groups at a time, and with each
 // panel through the rows a tile at a time, so that the panel stays in cache.
-func score(a *asm, dot op) {
+// It overwrites dst, or adds to it.
+func score(a *asm, dot op, adds bool) {
 	panel, column, groupsLeft := a.Reg(a.Base("groups")), a.Reg(a.Base("dst")), a.Reg(a.Arg("nGroups"))
 	groupStep, rowStep := a.Reg(a.Arg("words")), a.Reg(a.Arg("rowWords"))
 	a.Int(add, groupStep, 2)
@@ -42,7 +45,7 @@ func score(a *asm, dot op) {
 			row, dst, rowsLeft := a.Reg(a.Base("rows")), a.Reg(column), a.Reg(a.Arg("nRows"))
 			for _, rows := range []int{tileRows, 1} {
 				a.While(rowsLeft, ">=", rows, func() {
-					scoreTile(a, dot, dst, stepper{row, rowStep, rows}, stepper{panel, groupStep, groups})
+					scoreTile(a, dot, adds, dst, stepper{row, rowStep, rows}, stepper{panel, groupStep, groups})
 					a.Int(sub, rowsLeft, rows)
 				})
 			}
@@ -79,7 +82,7 @@ func (s stepper) cursors(a *asm) (at []mem, advance func(bytes int)) {
 
 // scoreTile scores a few rows against a few groups, with every sum in a
 // register. It moves dst and the first row on to the next tile.
-func scoreTile(a *asm, dot op, dst reg, rows, groups stepper) {
+func scoreTile(a *asm, dot op, adds bool, dst reg, rows, groups stepper) {
 	rowAt, advanceRows := rows.cursors(a)
 	groupAt, advanceGroups := groups.cursors(a)
 	var unitAt []mem // for each vector of units
@@ -107,6 +110,15 @@ func scoreTile(a *asm, dot op, dst reg, rows, groups stepper) {
 		advanceGroups(groupWord)
 	})
 
+	if dot == dotInt7 {
+		a.Scope(func() {
+			ones := a.Pattern(f32, 0x0001_0001)
+			for _, sum := range slices.Concat(sums...) {
+				a.Do(mulInt16, sum, sum, ones)
+			}
+		})
+	}
+
 	// After its words a group has its units' steps, and then their squared lengths.
 	steps, rowScale, dstStep := loadAll(a, unitAt, 0), a.Vec(f32, nil), a.Reg(a.Arg("nGroups"))
 	a.Int(mul, dstStep, groupWord)
@@ -119,6 +131,9 @@ func scoreTile(a *asm, dot op, dst reg, rows, groups stepper) {
 			}
 			a.Do(mul, sum, sum, rowScale)
 			a.Do(add, sum, sum, unitAt[u].at(groupWord))
+			if adds {
+				a.Do(add, sum, sum, dst.at(u*a.width()))
+			}
 			a.Store(dst.at(u*a.width()), sum)
 		}
 		a.Int(add, dst, dstStep)

@@ -166,6 +166,11 @@ func (m *x86) Do(o op, dst, x vec, y any) {
 	case o == dotInt16:
 		m.do("VPMADDWD", y, x, m.spare(f32))
 		m.do("VPADDD", m.spare(f32), dst, dst)
+	case o == mulInt16:
+		m.do("VPMADDWD", y, x, dst)
+	case o == dotInt7:
+		m.do("VPMADDUBSW", y, x, m.spare(f32))
+		m.do("VPADDW", m.spare(f32), dst, dst)
 	case o == dotInt8 && m.wide():
 		m.do("VPDPBUSD"+suffix, y, x, dst)
 	case o == dotInt8:
