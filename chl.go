@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
 )
@@ -34,7 +35,7 @@ type CompetitiveHebb struct {
 //
 // R falls with distance, so that link joins the two nearest units.
 func (h *CompetitiveHebb) strengthen(first, second Match, weight float64) Link {
-	product := math.Exp(-(first.SqDist + second.SqDist) / h.sigma / (2 * h.sigma))
+	product := kernel.Decay((first.SqDist + second.SqDist) / h.sigma / (2 * h.sigma))
 	return Link{
 		I:        min(first.Unit, second.Unit),
 		J:        max(first.Unit, second.Unit),

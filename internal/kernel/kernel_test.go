@@ -128,6 +128,10 @@ func TestScoresKeepToTheirLosses(t *testing.T) {
 func checkScores(t *testing.T, rng *rand.Rand, format Format, nRows, nUnits, cols int) {
 	x, stride := padded(t, rng, nRows, cols)
 	w, _ := padded(t, rng, nUnits, cols)
+	for c := range cols { // Equal and opposite points of even size have the greatest sums.
+		x[c] = math.Copysign(1/math.Sqrt(float64(cols)), x[c]+float64(nRows%3-1))
+		w[c] = x[c] * float64(1-nUnits%2*2)
+	}
 	frame := &Frame{Centre: make([]float64, stride), Scale: 1, Cols: cols}
 	var rows PackedRows
 	var units PackedUnits
@@ -144,6 +148,7 @@ func checkScores(t *testing.T, rng *rand.Rand, format Format, nRows, nUnits, col
 	Score(scores, &rows, 0, nRows, &units, 0, units.Len())
 
 	worst := map[Format]float64{Int8: 1.0 / 254, Int7: 1.0 / 180, Int16: 1.0 / 65534, Float32: 3e-7}[format] * 1.02 * math.Sqrt(float64(cols))
+	gamma, delta := format.Rounding(cols)
 	for i, score := range scores {
 		r, u := i/units.Len(), i%units.Len()
 		if u >= nUnits {
@@ -153,7 +158,7 @@ func checkScores(t *testing.T, rng *rand.Rand, format Format, nRows, nUnits, col
 			continue
 		}
 		row, unit, a, b := x[r*stride:][:stride], w[u*stride:][:stride], rows.Losses[r], units.Losses[u]
-		bound := 2*(a.Error*math.Sqrt(b.Square)+(math.Sqrt(a.Square)+a.Error)*b.Error) + 1e-6
+		bound := 2*(a.Error*math.Sqrt(b.Square)+(math.Sqrt(a.Square)+a.Error)*b.Error) + 2*gamma*a.Length*b.Length + delta*b.Square
 		if want := floats.Dot(unit, unit) - 2*floats.Dot(row, unit); !(math.Abs(float64(score)-want) <= bound) || a.Error > worst {
 			t.Fatalf("format %d, %d × %d × %d: got %v, want %v within %v; row %+v", format, nRows, nUnits, cols, score, want, bound, a)
 		}

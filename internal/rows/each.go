@@ -19,6 +19,16 @@ func Each(ctx context.Context, n int, f func(worker, i int)) error {
 	return ctx.Err()
 }
 
+// EachRow is Each for the rows of a block, which go to the workers many at a time.
+func (b *Block) EachRow(ctx context.Context, f func(i int)) {
+	size := 4 * BlockRows(b.Cols)
+	_ = Each(ctx, (b.Len+size-1)/size, func(_, run int) { // The caller looks at the context.
+		for i := run * size; i < min((run+1)*size, b.Len); i++ {
+			f(i)
+		}
+	})
+}
+
 // together runs f on n goroutines, the caller's among them, and waits for all.
 func together(n int, f func(worker int)) {
 	var wg sync.WaitGroup

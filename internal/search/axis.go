@@ -55,12 +55,9 @@ func newAxis(ctx context.Context, units *rows.Block, frame *kernel.Frame, order 
 		starts:   make([]int32, buckets+1),
 	}
 	homes, next := make([]int32, units.Len), make([]int32, buckets+1)
-	for u := range homes {
-		if stopped(ctx, u) {
-			return nil
-		}
-		homes[u] = int32(a.bucket(a.place(units.Row(u))))
-		next[homes[u]+1]++
+	units.EachRow(ctx, func(u int) { homes[u] = int32(a.bucket(a.place(units.Row(u)))) }) // A cancelled screen is thrown away.
+	for _, b := range homes {
+		next[b+1]++
 	}
 	for b := range buckets {
 		next[b+1] += next[b]

@@ -30,11 +30,12 @@ type Index struct {
 	Units *rows.Block
 
 	ranker
-	twins  lazy[twins] // nil if all units differ
-	tree   lazy[tree]
-	fan    lazy[fan]
-	screen lazy[screen] // nil if the units cannot be screened
-	visits lazy[float64]
+	twins   lazy[twins] // nil if all units differ
+	tree    lazy[tree]
+	fan     lazy[fan]
+	whole   island        // all the units, for the screen
+	islands lazy[islands] // nil if there are none
+	visits  lazy[float64]
 
 	demand atomic.Int64        // the rows asked for so far, until they are worth a tree
 	single atomic.Pointer[fan] // set once the fan is known to be best for one row
@@ -61,6 +62,9 @@ func (ix *Index) Moved() *Index {
 	if ix.visits.value != nil {
 		next.visits.set(ix.visits.value)
 	}
+	if ix.islands.built.Load() && !ix.islands.value.serve() {
+		next.islands.set(nil)
+	}
 	return next
 }
 
@@ -78,18 +82,18 @@ func (ix *Index) getFan(ctx context.Context) *fan {
 	return ix.fan.get(ctx, func() *fan { return newFan(ctx, ix.getTree(ctx)) })
 }
 
-func (ix *Index) getScreen(ctx context.Context) *screen {
-	return ix.screen.get(ctx, func() *screen { return newScreen(ctx, ix.ranker) })
-}
+func (ix *Index) getScreen(ctx context.Context) *screen { return ix.whole.getScreen(ctx, &ix.ranker) }
 
 // scratch is the memory of one search.
 type scratch struct {
-	run      []int32   // see searchAll
+	run      []int32 // see searchAll
+	allRows  []int32
 	dists    []float64 // see offer
 	ranks    []float64 // see takeByRank
 	sorted   []Match   // see takeByRank and insertSorted
 	distinct []Match   // see twins
 	screenScratch
+	islandScratch
 	packetScratch
 }
 
@@ -133,9 +137,11 @@ func (ix *Index) search(ctx context.Context, s *scratch, dst []Match, b *rows.Bl
 	var f *fan
 	switch method, _ := ix.plan(ctx, b.Len, k); method {
 	case byScreen:
-		if sc := ix.getScreen(ctx); sc != nil {
-			return sc.search(ctx, s, dst, b, k)
+		if is := ix.islands.peek(); is.serve() {
+			return is.search(ctx, s, ix, dst, b, k)
 		}
+		s.allRows = count(s.allRows, 0, b.Len)
+		return ix.whole.search(ctx, s, &ix.ranker, dst, b, s.allRows, k)
 	case byPackets:
 		return ix.searchPackets(ctx, s, dst, b, k)
 	case byFan:

@@ -29,10 +29,18 @@ func (l *lazy[T]) get(ctx context.Context, build func() *T) *T {
 	return l.value
 }
 
+// peek returns nil if the value has not been built.
+func (l *lazy[T]) peek() *T {
+	if l.built.Load() {
+		return l.value
+	}
+	return nil
+}
+
 func (l *lazy[T]) set(value *T) {
 	l.value = value
 	l.built.Store(true)
 }
 
 // stopped reports whether a build should stop at step i of a long loop.
-func stopped(ctx context.Context, i int) bool { return i%256 == 255 && ctx.Err() != nil }
+func stopped(ctx context.Context, i int) bool { return i%256 == 0 && ctx.Err() != nil }

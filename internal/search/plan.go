@@ -64,6 +64,18 @@ func (ix *Index) treeVisits(ctx context.Context) (visits float64, known bool) {
 	return *probed, true
 }
 
+// islandsServe looks for islands, if n rows are worth it.
+func (ix *Index) islandsServe(ctx context.Context, n, k int) bool {
+	const (
+		leastUnits, leastRows = 512, 256
+		leastScores           = 1 << 21 // beside which a vain look is cheap
+	)
+	if units := ix.Units.Len; units >= leastUnits && n >= leastRows && n >= leastScores/units {
+		ix.islands.get(ctx, func() *islands { return findIslands(ctx, ix.ranker, min(units/(4+k), n/4, 1024)) })
+	}
+	return ix.islands.peek().serve()
+}
+
 // plan returns the cheapest method for a block of n rows, and its rough cost in
 // cycles a row. The constants were measured on Zen 5; only their ratios matter.
 func (ix *Index) plan(ctx context.Context, n, k int) (best method, cost float64) {
@@ -161,6 +173,8 @@ func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 	switch {
 	case method == byPackets:
 		ix.getTree(ctx)
+	case method == byScreen && ix.islandsServe(ctx, n, k):
+		size = 4 * cached // Rows of one island share the work.
 	case method == byScreen && ix.getScreen(ctx) != nil:
 		ix.getScreen(ctx).prepare(ctx, n)
 		size, cost = max(cached/2, 2*kernel.TileRows), min(cost, mostCycles/runRows) // It looks at the context itself.

@@ -192,14 +192,19 @@ func (r *ranker) settle(list []Match, x []float64) {
 // searchAll fills dst from every unit, unless the context is cancelled.
 func (r *ranker) searchAll(ctx context.Context, s *scratch, dst []Match, x []float64) {
 	list := dst[:0:len(dst)]
-	s.run = rows.Resize(s.run, min(max(256, 4*len(dst)), r.units.Len))
 	for first := 0; first < r.units.Len && (first == 0 || ctx.Err() == nil); first += len(s.run) {
-		picks := s.run[:min(len(s.run), r.units.Len-first)]
-		for i := range picks {
-			picks[i] = int32(first + i)
-		}
-		list = r.offer(s, list, x, picks)
+		s.run = count(s.run, first, min(max(256, 4*len(dst)), r.units.Len-first))
+		list = r.offer(s, list, x, s.run)
 	}
+}
+
+// count returns n numbers from first on, in dst if they fit.
+func count(dst []int32, first, n int) []int32 {
+	dst = rows.Resize(dst, n)
+	for i := range dst {
+		dst[i] = int32(first + i)
+	}
+	return dst
 }
 
 var firstUnits = [...]int32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}

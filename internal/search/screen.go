@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -59,32 +60,39 @@ type chunk struct {
 	rho, gamma, delta float64
 }
 
-// newScreen returns nil if the units are so close together that their squared
-// distances might underflow.
-func newScreen(ctx context.Context, r ranker) *screen {
+// newScreen returns a screen of the given units, or of all if they are nil. It
+// returns nil if they are so close together that their squared distances might underflow.
+func newScreen(ctx context.Context, r ranker, members []int32) *screen {
 	const sample = 128 // Any centre is right, and one near the mean is best.
-	units := r.units
-	centre, step := make([]float64, units.Stride), max(1, units.Len/sample)
-	copy(centre, units.Row(0))
-	for i := 1; i*step < units.Len; i++ {
-		kernel.Pull(centre, units.Row(i*step), centre, 1/float64(i+1))
+	units, order := r.units, members
+	if members == nil {
+		order = shuffled(units.Len)
 	}
-	var farthest float64
-	for u := 0; u < units.Len && !stopped(ctx, u); u++ {
-		farthest = max(farthest, kernel.SqDist(centre, units.Row(u)))
+	centre := slices.Clone(units.Row(int(order[0])))
+	for i, u := range order[1:min(sample, len(order))] {
+		kernel.Pull(centre, units.Row(int(u)), centre, 1/float64(i+2))
 	}
+	squares := make([]float64, len(order))
+	if members == nil {
+		units.EachRow(ctx, func(u int) { squares[u] = kernel.SqDist(centre, units.Row(u)) })
+	} else {
+		kernel.SqDists(squares, centre, units.Data, members)
+	}
+	farthest := slices.Max(squares)
 	if farthest < 0x1p-800 {
 		return nil
 	}
 	_, exponent := math.Frexp(1.001 * math.Sqrt(farthest))
 	sc := &screen{ranker: r, costly: r.distanceCost() > 70, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
-	sc.order = shuffled(units.Len)
-	sc.axis, sc.keepRanges = newAxis(ctx, units, &sc.frame, sc.order), sc.costly || units.Len > 2048
+	sc.order, sc.keepRanges = order, sc.costly || len(order) > 2048
+	if members == nil {
+		sc.axis = newAxis(ctx, units, &sc.frame, order)
+	}
 	for format := range kernel.Formats {
 		size := sc.chunkUnits(format)
-		sc.chunks[format] = make([]chunk, (units.Len+size-1)/size)
+		sc.chunks[format] = make([]chunk, (len(order)+size-1)/size)
 	}
-	sc.fastest = fastestFormat(units.Len)
+	sc.fastest = fastestFormat(len(order))
 	sc.use(sc.fastest)
 	return sc
 }
@@ -123,7 +131,7 @@ func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 	c := &sc.chunks[format][i]
 	c.pack.Do(func() {
 		c.lo = i * sc.chunkUnits(format)
-		c.units.Pack(format, &sc.frame, sc.units.Data, sc.order[c.lo:min(c.lo+sc.chunkUnits(format), sc.units.Len)])
+		c.units.Pack(format, &sc.frame, sc.units.Data, sc.order[c.lo:min(c.lo+sc.chunkUnits(format), len(sc.order))])
 		c.hi = c.lo + c.units.Len()
 		c.gamma, c.delta = format.Rounding(sc.units.Cols)
 		var lengths, errors float64
@@ -148,19 +156,19 @@ func (c *chunk) slack(row kernel.Loss) float32 {
 // be and still come first. No squared distance there exceeds 2·(‖x‖² + 1).
 func (sc *screen) margin(row kernel.Loss) float64 { return 8 * sc.tolerance * (row.Square + 1) }
 
-// adapt weighs the distances that were measured for n rows, beyond those that
-// any screen needs, against the cost of a finer format. The rows stand for so
+// adapt weighs the distances that were measured for a run, beyond those that
+// any screen needs, against the cost of a finer format. Its rows stand for so
 // many times their number.
-func (sc *screen) adapt(format kernel.Format, n, k, measured int, standsFor float64) {
-	tier := kernel.Active()
+func (sc *screen) adapt(r *run, standsFor float64) {
+	tier, format, n := kernel.Active(), r.format, len(r.rows)
 	if format != sc.fastest && sc.since.Add(int64(n)) > retryRows {
 		sc.use(sc.fastest)
 		return
 	}
-	units, cols := float64(sc.units.Len), float64(sc.units.Cols)
-	needed := 1.3 * float64(n*k)
-	extra := units * (scoreCost(tier.Finer(format), cols, n) - scoreCost(format, cols, n))
-	saved := standsFor * ((float64(measured)-needed)*(sc.distanceCost()+10) - 1.5*extra*float64(n))
+	units, cols := float64(len(sc.order)), float64(sc.units.Cols)
+	needed := 1.3 * float64(n*r.k)
+	extra := float64(r.scored) * (scoreCost(tier.Finer(format), cols, n) - scoreCost(format, cols, n))
+	saved := standsFor * ((float64(r.measured)-needed)*(sc.distanceCost()+10) - 1.5*extra)
 	debt := float64(sc.debt.Load())
 	switch {
 	case format != kernel.Float32 && debt+saved > 2*units*cols: // about the cost of packing anew

@@ -130,6 +130,10 @@ func everyWay(units *rows.Block, f func(name string, ix *Index)) {
 			}
 			last = format == kernel.Float32
 		}
+		if ix := newDistinct(units); units.Cols >= rows.Wide && units.Len > 2 {
+			ix.islands.set(anyIslands(ix.ranker))
+			f(tier.Name+", islands", ix)
+		}
 		restore()
 	}
 }

@@ -43,22 +43,25 @@ type interval struct{ lower, upper float32 }
 type run struct {
 	*screen
 	*scratch
-	rows     rows.Block
+	block    *rows.Block
+	rows     []int32 // in the block
 	dst      []Match
 	k        int
 	format   kernel.Format
+	scored   int // pairs of a row and a unit
 	measured int // distances
 }
 
-func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
-	for first := 0; first < b.Len; {
+// search fills the lists of the picked rows.
+func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, b *rows.Block, picks []int32, k int) error {
+	for len(picks) > 0 {
 		// A short trial of the format speaks for all the rows that are expected.
-		n := min(runRows, b.Len-first)
+		n := min(runRows, len(picks))
 		standsFor := max(1, float64(sc.untried.Load())/(2*kernel.TileRows))
 		if standsFor > 1 {
 			n = min(n, 2*kernel.TileRows)
 		}
-		r := run{sc, s, b.Slice(first, first+n), dst[first*k:], k, kernel.Format(sc.present.Load()), 0}
+		r := run{screen: sc, scratch: s, block: b, rows: picks[:n], dst: dst, k: k, format: kernel.Format(sc.present.Load())}
 		r.start(ctx)
 		// Each tile first scores the units near its own place, to get bounds. Those
 		// say how far to either side it has to go.
@@ -70,33 +73,31 @@ func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, b *rows.B
 				r.siftChunk(ctx, i, atHome)
 			}
 		}
-		for i := range r.rows.Len {
+		for i := range len(r.rows) {
 			if len(r.siftings[i].waiting) > 64 && ctx.Err() != nil {
 				return ctx.Err()
 			}
 			r.measureWaiting(i)
 		}
-		sc.adapt(r.format, n, k, r.measured, standsFor)
-		first += n
+		sc.adapt(&r, standsFor)
+		picks = picks[n:]
 	}
 	return ctx.Err()
 }
 
 // start orders and packs the rows, and chooses each tile's home.
 func (r *run) start(ctx context.Context) {
-	n, all := r.rows.Len, span{0, r.units.Len}.panels()
+	n, all := len(r.rows), span{0, len(r.order)}.panels()
 	if r.axis == nil {
-		for i := range n {
-			r.rowOrder[i] = int32(i)
-		}
+		copy(r.rowOrder[:], r.rows)
 	} else {
 		r.sortRows()
 	}
-	r.packed.Pack(r.format, &r.frame, r.rows.Data, r.rowOrder[:n])
+	r.packed.Pack(r.format, &r.frame, r.block.Data, r.rowOrder[:n])
 	for i, loss := range r.packed.Losses {
 		row := &r.siftings[i]
 		row.sieve.Reset(r.k)
-		row.loss, row.place, row.bound, row.near = loss, r.places[r.rowOrder[i]], math.MaxFloat32, all
+		row.loss, row.bound, row.near = loss, math.MaxFloat32, all
 		row.waiting, row.ranges, row.listed = row.waiting[:0], row.ranges[:0], 0
 		if loss.Square > kernel.MaxSquare { // Its scores would mean nothing.
 			row.near, row.listed = span{all.hi, 0}, r.k
@@ -115,30 +116,30 @@ func (r *run) start(ctx context.Context) {
 }
 
 func (r *run) sortRows() {
-	n := (r.rows.Len + 7) &^ 7
+	n := (len(r.rows) + 7) &^ 7
 	r.dists, r.ranks = rows.Resize(r.dists, n), rows.Resize(r.ranks, n)
 	for i := range n {
 		r.dists[i] = math.MaxFloat64
-		if i < r.rows.Len {
-			r.places[i] = r.axis.place(r.rows.Row(i))
+		if i < len(r.rows) {
+			r.places[i] = r.axis.place(r.block.Row(int(r.rows[i])))
 			r.dists[i] = float64(r.axis.bucket(r.places[i])*runRows + i) // No two are equal.
 		}
 	}
 	kernel.Ranks(r.ranks, r.dists)
-	for i, rank := range r.ranks[:r.rows.Len] {
-		r.rowOrder[int(rank)] = int32(i)
+	for i, rank := range r.ranks[:len(r.rows)] {
+		r.rowOrder[int(rank)], r.siftings[int(rank)].place = r.rows[i], r.places[i]
 	}
 }
 
-func (r *run) row(i int) []float64 { return r.rows.Row(int(r.rowOrder[i])) }
+func (r *run) row(i int) []float64 { return r.block.Row(int(r.rowOrder[i])) }
 func (r *run) list(i int) []Match  { return r.dst[int(r.rowOrder[i])*r.k:][:r.k:r.k] }
 
 // siftChunk takes each tile through a chunk's share of its home, or of what
 // its rows still need beyond that.
 func (r *run) siftChunk(ctx context.Context, i int, atHome bool) {
 	c := r.chunk(r.format, i)
-	for first := 0; first < r.rows.Len && ctx.Err() == nil; first += kernel.TileRows {
-		tile, home := r.siftings[first:min(first+kernel.TileRows, r.rows.Len)], r.homes[first/kernel.TileRows]
+	for first := 0; first < len(r.rows) && ctx.Err() == nil; first += kernel.TileRows {
+		tile, home := r.siftings[first:min(first+kernel.TileRows, len(r.rows))], r.homes[first/kernel.TileRows]
 		if atHome {
 			r.sift(c, first, tile, home)
 			continue
@@ -159,6 +160,7 @@ func (r *run) sift(c *chunk, first int, tile []sifting, s span) {
 	}
 	n := s.hi - s.lo
 	r.scores = rows.Resize(r.scores, len(tile)*n)
+	r.scored += len(r.scores)
 	kernel.Score(r.scores, &r.packed, first, len(tile), &c.units, s.lo-c.lo, s.hi-c.lo)
 
 	// Each step has a loop of its own, so that the rows' latencies overlap.

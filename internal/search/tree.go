@@ -38,11 +38,7 @@ func newTree(ctx context.Context, r ranker) *tree {
 		splits:  make([]split, leaves),
 		members: make([][]int32, leaves),
 	}
-	all := make([]int32, units.Len)
-	for u := range all {
-		all[u] = int32(u)
-	}
-	t.build(ctx, rows.Workers(ctx), 1, all, make([]float64, units.Len))
+	t.build(ctx, rows.Workers(ctx), 1, count(nil, 0, units.Len), make([]float64, units.Len))
 	return t
 }
 

@@ -21,17 +21,18 @@ type twins struct {
 // findTwins returns nil if all the units differ.
 func findTwins(ctx context.Context, units *rows.Block) *twins {
 	t := &twins{next: make([]int32, units.Len), first: make([]int, 0, units.Len)}
-	seed := maphash.MakeSeed()                            // It shows in no result.
+	hashes := hashRows(ctx, units)
 	latest := make([]int32, 2<<bits.Len(uint(units.Len))) // an open hash table of units, plus 1
 	for u := range units.Len {
 		if stopped(ctx, u) {
 			return nil
 		}
-		row := units.Row(u)
-		hash := maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&row[0])), 8*len(row)))
-		slot := &latest[hash&uint64(len(latest)-1)]
-		for ; *slot != 0 && !slices.Equal(row, units.Row(int(*slot-1))); slot = &latest[hash&uint64(len(latest)-1)] {
-			hash++
+		var slot *int32
+		for at := hashes[u]; ; at++ {
+			slot = &latest[at&uint64(len(latest)-1)]
+			if v := int(*slot - 1); v < 0 || hashes[v] == hashes[u] && slices.Equal(units.Row(u), units.Row(v)) {
+				break
+			}
 		}
 		if *slot == 0 {
 			t.first = append(t.first, u)
@@ -46,6 +47,14 @@ func findTwins(ctx context.Context, units *rows.Block) *twins {
 	distinct, _ := units.Source().Pick(t.first).All() // A block has no bad values.
 	t.distinct = newDistinct(distinct)
 	return t
+}
+
+func hashRows(ctx context.Context, b *rows.Block) []uint64 {
+	hashes, seed := make([]uint64, b.Len), maphash.MakeSeed() // It shows in no result.
+	b.EachRow(ctx, func(i int) {
+		hashes[i] = maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&b.Row(i)[0])), 8*b.Stride))
+	})
+	return hashes
 }
 
 func (t *twins) search(ctx context.Context, s *scratch, all *ranker, dst []Match, b *rows.Block, k int) error {
