@@ -87,8 +87,9 @@ func (c *Codebook) sweep(ctx context.Context, stage string, x mat.Matrix, weight
 // lowest twin; in a cosine space, units of one direction are copies. All counts
 // and strengths are 0.
 //
-// The time grows with the square of the units in a few dimensions, and with the
-// cube in many, where nearly all pairs are linked. The limit is 50,000 units in
+// In up to 4 columns the time grows about as the units do, unless they lie on
+// a flat or a sphere. Otherwise it grows with their square, and with the cube in
+// many columns, where nearly all pairs are linked. The limit is 50,000 units in
 // up to 3 columns and 20,000 in up to 5; beyond that, units³ × columns may not
 // exceed 1e12. Past it the error is [ErrTooLarge].
 func (c *Codebook) Delaunay(ctx context.Context) (*Graph, error) {

@@ -18,9 +18,12 @@ const (
 type Cell struct {
 	*Sites
 	site    int
-	offsets []float64 // of every site from this one
+	near    []int     // the sites that may bound the cell
+	offsets []float64 // of those from this one, by site
 	squares []float64 // the offsets' squared lengths
 	walls   []int     // the sites that have been seen to bound the cell
+	fence   fence
+	unit    float64 // the length that inversion keeps
 
 	other     int       // the site across the face in question
 	axis      []float64 // the unit vector towards it
@@ -36,7 +39,7 @@ func (s *Sites) NewCell() *Cell {
 	return &Cell{
 		Sites: s, offsets: make([]float64, len(s.points)), squares: make([]float64, len(s.original)),
 		axis: make([]float64, s.dim), direction: make([]float64, s.dim), scratch: make([]float64, s.dim),
-		hull: hull{dim: s.dim}, site: -1,
+		hull: hull{dim: s.dim}, fence: fence{dim: s.dim}, site: -1,
 	}
 }
 
@@ -48,11 +51,11 @@ func (c *Cell) Links(ctx context.Context, i int) []int {
 	}
 	c.moveTo(i)
 	var linked []int
-	for at, j := range c.distinct[slices.Index(c.distinct, i)+1:] {
+	for at, j := range c.near {
 		if at%16 == 0 && ctx.Err() != nil {
 			break
 		}
-		if c.hasFace(ctx, j) {
+		if c.rank[j] > c.rank[i] && c.hasFace(ctx, j) {
 			linked = append(linked, j)
 		}
 	}
@@ -69,7 +72,7 @@ func (c *Cell) Witness(ctx context.Context, dst []float64, i, j int) bool {
 	case i == j || c.original[i] != i || c.original[j] != j:
 		return false
 	default:
-		if c.moveTo(i); !c.hasFace(ctx, j) {
+		if c.moveTo(i); !slices.Contains(c.near, j) || !c.hasFace(ctx, j) {
 			return false
 		}
 		c.centre(dst)
@@ -87,14 +90,15 @@ func (c *Cell) moveTo(i int) {
 		return
 	}
 	c.site = i
-	from := c.point(i)
-	for k := range c.squares {
-		offset := c.offset(k)
-		for col, v := range c.point(k) {
-			offset[col] = v - from[col]
-		}
-		c.squares[k] = dot(offset, offset)
+	c.findNear()
+}
+
+func (c *Cell) measure(k int) {
+	from, offset := c.point(c.site), c.offset(k)
+	for col, v := range c.point(k) {
+		offset[col] = v - from[col]
 	}
+	c.squares[k] = dot(offset, offset)
 }
 
 func (c *Cell) offset(k int) []float64 { return c.offsets[k*c.dim:][:c.dim] }
@@ -144,7 +148,7 @@ func (c *Cell) objector(margin float64) (k int, found bool) {
 	if k, found = c.firstWall(c.walls, margin); found {
 		return k, true
 	}
-	if k, found = c.firstWall(c.distinct, margin); found {
+	if k, found = c.firstWall(c.near, margin); found {
 		c.walls = append(c.walls, k)
 	}
 	return k, found

@@ -31,6 +31,8 @@ type Sites struct {
 	shift    int
 	original []int // the lowest index of each site's copies
 	distinct []int // the originals
+	rank     []int // each original's place among those
+	boxes    []box // of their k-d tree; nil if a fence would not pay
 }
 
 // New returns the sites at the rows of points. Those whose values all agree to within grain, relatively, are copies.
@@ -41,6 +43,14 @@ func New(ctx context.Context, points *rows.Block, grain float64) (*Sites, error)
 	}
 	s.findCopies(ctx, points.Len, grain)
 	s.arrange(ctx, s.distinct)
+	s.rank = make([]int, points.Len)
+	for at, i := range s.distinct {
+		s.rank[i] = at
+	}
+	if s.dim <= maxFenceDim && len(s.distinct) > 1<<(3*s.dim-1) {
+		s.boxes = make([]box, len(s.distinct))
+		s.bound(1, s.distinct)
+	}
 	return s, ctx.Err()
 }
 

@@ -1,0 +1,77 @@
+package delaunay
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/topomap/topomap/internal/rows"
+)
+
+func sitesOf(t *testing.T, n, dim int, place func(p []float64)) *Sites {
+	points := rows.NewBlock(n, dim)
+	for i := range n {
+		place(points.Row(i))
+	}
+	s, err := New(t.Context(), points, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestFenceChangesNoLink(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 0))
+	each := func(f func() float64) func([]float64) {
+		return func(p []float64) {
+			for c := range p {
+				p[c] = f()
+			}
+		}
+	}
+	normal := each(rng.NormFloat64)
+	flat := func(thickness float64) func([]float64) {
+		return func(p []float64) { normal(p); p[0] = p[len(p)-1]/3 + thickness*p[0] }
+	}
+	for name, place := range map[string]func(p []float64){
+		"normal":      normal,
+		"grid":        each(func() float64 { return float64(rng.IntN(7)) / 10 }),
+		"shaken grid": each(func() float64 { return float64(rng.IntN(7)) + 1e-5*rng.Float64() }),
+		"far":         each(func() float64 { return 1e12 + rng.Float64() }),
+		"flat":        flat(0),
+		"nearly flat": flat(1e-5),
+		"sphere":      func(p []float64) { normal(p); scale(p, 1/math.Sqrt(dot(p, p))) },
+		"many scales": func(p []float64) { normal(p); scale(p, math.Pow(1e40, float64(rng.IntN(5)-2))) },
+	} {
+		for dim := 1; dim <= maxFenceDim; dim++ {
+			s := sitesOf(t, 150, dim, place)
+			plain, fenced := *s, *s
+			plain.boxes, fenced.boxes = nil, make([]box, len(s.distinct)+1)
+			fenced.bound(1, s.distinct)
+			a, b := fenced.NewCell(), plain.NewCell()
+			for i := range s.original {
+				got, want := a.Links(t.Context(), i), b.Links(t.Context(), i)
+				slices.Sort(got)
+				if slices.Sort(want); !slices.Equal(got, want) {
+					t.Errorf("%s in %d dimensions: site %d has the links %v, want %v", name, dim, i, got, want)
+					break
+				}
+			}
+		}
+	}
+}
+
+// A cell of random sites in space has 15.5 faces on average (Meijering, 1953).
+func TestFenceLeavesLittleButTheNeighbours(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 0))
+	s := sitesOf(t, 2000, 3, func(p []float64) { p[0], p[1], p[2] = rng.Float64(), rng.Float64(), rng.Float64() })
+	c, near := s.NewCell(), 0
+	for i := range 200 {
+		c.moveTo(i)
+		near += len(c.near)
+	}
+	if near > 17*200 {
+		t.Errorf("%d sites are left for 200 cells", near)
+	}
+}
