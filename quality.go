@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/graph"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/topomap/topomap/internal/gas"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
 )
@@ -36,6 +37,9 @@ func (g *Graph) TopographicError(ctx context.Context, x mat.Matrix, weights []fl
 func (c *Codebook) mean(ctx context.Context, x mat.Matrix, weights []float64, k int, f func([]search.Match) float64) (float64, error) {
 	var sum, mass float64
 	err := c.sweep(ctx, "measuring", x, weights, k, func(b *rows.Block, found []search.Match) {
+		if b.Start == 0 { // The weights have been checked by now.
+			weights, _ = gas.Heavier(weights)
+		}
 		s, m := sum, mass
 		for r := range b.Len {
 			weight := rows.Weight(weights, b.Start+r)

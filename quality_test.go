@@ -124,3 +124,14 @@ func TestTopographicFunctionEqualsItsFormula(t *testing.T) {
 		}
 	}
 }
+
+func TestDistortionUnderTinyWeights(t *testing.T) {
+	c, err := topomap.NewCodebook(mat.NewDense(1, 1, nil))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := c.Distortion(t.Context(), mat.NewDense(2, 1, []float64{1e-100, 3e-100}), []float64{3e-200, 1e-200})
+	if err != nil || math.Abs(got/3e-200-1) > 1e-12 {
+		t.Errorf("got %v, want 3e-200 (%v)", got, err)
+	}
+}
