@@ -171,3 +171,12 @@ func ExampleWithProgress() {
 	// done placing
 	// done linking
 }
+
+func ExampleValueError() {
+	x := topomap.Rows([][]float64{{0, 1}, {2, 3}, {4, 1e200}})
+	_, err := topomap.Learn(context.Background(), x, nil, topomap.NeuralGas{Units: 2})
+	if bad := new(topomap.ValueError); errors.As(err, &bad) {
+		fmt.Println("row", bad.Row, "column", bad.Col, "is", bad.Value)
+	}
+	// Output: row 2 column 1 is 1e+200
+}

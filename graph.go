@@ -32,7 +32,7 @@ type Graph struct {
 type Link struct {
 	I, J     int     // I < J
 	Count    float64 // the patterns that chose this edge, by weight
-	Strength float64 // C_ij of equation 4
+	Strength float64 // C_ij of Martinetz (1993), equation 4
 }
 
 // A UnitID names a unit of an online learner for as long as that unit lives,

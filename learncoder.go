@@ -255,7 +255,7 @@ func startOnSphere(ctx context.Context, x mat.Matrix, units int, seed uint64) (*
 	if len(kept) < src.Rows {
 		src = src.Pick(kept)
 	}
-	placed, err := NeuralGas{Units: units, Seed: seed, Space: Space(src.Space)}.fitSource(ctx, src, nil)
+	placed, err := NeuralGas{Units: units, Seed: seed, Space: Space(src.Space)}.fit(ctx, src, nil)
 	if err != nil {
 		return nil, nil, err
 	}

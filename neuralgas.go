@@ -69,11 +69,6 @@ func (g NeuralGas) fit(ctx context.Context, src *rows.Source, weights []float64)
 	if err := rows.CheckWeights(weights, src.Rows); err != nil {
 		return nil, err
 	}
-	return g.fitSource(ctx, src, weights)
-}
-
-// fitSource is Fit for rows that are open in g's space, with checked weights.
-func (g NeuralGas) fitSource(ctx context.Context, src *rows.Source, weights []float64) (*Codebook, error) {
 	start, err := g.resolve(src)
 	if err != nil {
 		return nil, err

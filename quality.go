@@ -63,8 +63,8 @@ func (c *Codebook) mean(ctx context.Context, x mat.Matrix, weights []float64, k 
 //	Φ(−k) counts neighbours in lattice that are more than k steps apart in g,
 //
 // as a mean over the units, and Φ(0) = Φ(1) + Φ(−1). So Φ(0) is 0 just when
-// lattice preserves topology in the sense of Definition 2. A lattice with too
-// few dimensions shows at large k, and one with too many at large −k.
+// lattice preserves topology by Definition 2 of Martinetz (1993). A lattice with
+// too few dimensions shows at large k, and one with too many at large −k.
 //
 // The lattice's node IDs are unit indices. Its weights, directions and loops
 // are ignored. Units with no path between them count at every k.

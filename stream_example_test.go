@@ -138,3 +138,49 @@ func ExampleOnlineGas() {
 	fmt.Println(gas.Len(), "units in", len(topo.ConnectedComponents(gas.Graph())), "components")
 	// Output: 60 units in 2 components
 }
+
+// A full map follows its data to another place only if it may forget.
+func ExampleGrowingGas_forget() {
+	here, there := manifold.Sphere(20_000, 1), manifold.Sphere(20_000, 2)
+	there.Apply(func(_, _ int, v float64) float64 { return v + 10 }, there)
+	for _, forget := range []bool{false, true} {
+		gas, err := topomap.NewGrowingGas(3, &topomap.GrowingOptions{MaxUnits: 50, Forget: forget})
+		if err != nil {
+			log.Fatal(err)
+		}
+		for _, frame := range []mat.Matrix{here, there} {
+			if err := gas.Learn(context.Background(), frame); err != nil {
+				log.Fatal(err)
+			}
+		}
+		distortion, err := gas.Graph().Codebook().Distortion(context.Background(), there, nil)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("Forget %t: followed %t\n", forget, distortion < 0.1)
+	}
+	// Output:
+	// Forget false: followed false
+	// Forget true: followed true
+}
+
+// A robot takes the unit that is nearest to an obstacle out of its map.
+func ExampleGrowingGas_Remove() {
+	gas, err := topomap.NewGrowingGas(2, &topomap.GrowingOptions{Resolution: 0.4, SkipNaN: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := gas.Learn(context.Background(), senseFloor(1, 1)); err != nil {
+		log.Fatal(err)
+	}
+	blocked, _, err := gas.Observe(mat.NewVecDense(2, []float64{1.5, 1}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	before := gas.Len()
+	if err := gas.Remove(blocked); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(before-gas.Len(), "unit fewer")
+	// Output: 1 unit fewer
+}

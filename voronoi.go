@@ -41,9 +41,9 @@ func (c *Codebook) InCell(v mat.Vector, units ...int) (bool, error) {
 }
 
 // AssignPairs divides the rows of x by their two nearest units, into the masked
-// second-order cells of equation 9, as [Codebook.Assign] does for the first
-// order. Each key has the lower unit first, and its rows are in rising order.
-// The keys are the links that the Hebb rule learns from x.
+// second-order cells of Martinetz (1993), equation 9, as [Codebook.Assign] does
+// for the first order. Each key has the lower unit first, and its rows are in
+// rising order. The keys are the links that the Hebb rule learns from x.
 func (c *Codebook) AssignPairs(ctx context.Context, x mat.Matrix) (map[[2]int][]int, error) {
 	cells := make(map[[2]int][]int)
 	err := c.sweep(ctx, "assigning", x, nil, 2, func(b *rows.Block, found []search.Match) {
@@ -78,8 +78,8 @@ func (c *Codebook) sweep(ctx context.Context, stage string, x mat.Matrix, weight
 }
 
 // Delaunay returns the graph that links units whose cells share a face
-// (equation 6), in any dimension. It holds every link that the Hebb rule can
-// learn from a pattern with no tie for second place (Theorem 1).
+// (Martinetz, 1993, equation 6), in any dimension. It holds every link that the
+// Hebb rule can learn from a pattern with no tie for second place (Theorem 1).
 //
 // Cells that meet only in a corner or along an edge, as the diagonal ones of a
 // grid do, are not linked. Nor are those whose face has a margin under 1e-9 of
@@ -88,10 +88,10 @@ func (c *Codebook) sweep(ctx context.Context, stage string, x mat.Matrix, weight
 // and strengths are 0.
 //
 // In up to 4 columns the time grows about as the units do, unless they lie on
-// a flat or a sphere. Otherwise it grows with their square, and with the cube in
-// many columns, where nearly all pairs are linked. The limit is 50,000 units in
-// up to 3 columns and 20,000 in up to 5; beyond that, units³ × columns may not
-// exceed 1e12. Past it the error is [ErrTooLarge].
+// or very near a flat, a sphere or a grid. Otherwise it grows with their square,
+// and with the cube in many columns, where nearly all pairs are linked. The limit
+// is 50,000 units in up to 3 columns and 20,000 in up to 5; beyond that, units³ ×
+// columns may not exceed 1e12. Past it the error is [ErrTooLarge].
 func (c *Codebook) Delaunay(ctx context.Context) (*Graph, error) {
 	cells, err := c.voronoiCells(ctx)
 	if err != nil {
@@ -121,8 +121,9 @@ func (c *Codebook) Delaunay(ctx context.Context) (*Graph, error) {
 
 // Witnesses returns a row for each link: a pattern that is equally near the
 // link's two units and farther from the rest, so that the Hebb rule learns the
-// link from it (where units have copies, ties go to the lowest). A link that is
-// not in the [Codebook.Delaunay] graph has none, which is an [ErrSetting].
+// link from it (where units have copies, ties go to the lowest). Every link of the
+// [Codebook.Delaunay] graph has one. Units whose cells share no face have none,
+// which is an [ErrSetting].
 func (c *Codebook) Witnesses(ctx context.Context, links []Link) (*mat.Dense, error) {
 	cells, err := c.voronoiCells(ctx)
 	if err != nil {

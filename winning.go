@@ -167,7 +167,8 @@ const (
 	Preliminary                   // equation 3.7, uncorrected
 )
 
-// CoderOptions are the settings of a [WinningCoder].
+// CoderOptions are the settings of a [WinningCoder]. Winners, Steps and Seed are
+// for [LearnCoder], which learns with both corrections whatever the Stage.
 type CoderOptions struct {
 	// Alpha, from 0.001 to 100, is how strongly the winners inhibit each other.
 	// More gives the leading winners a greater share, and changes the error of
@@ -175,9 +176,6 @@ type CoderOptions struct {
 	Alpha float64
 	// Stage stops the coder early. The zero value applies both corrections.
 	Stage Stage
-
-	// The rest are for LearnCoder, which learns with both corrections whatever
-	// the Stage.
 
 	// Winners is the most winners that a row should have on average. More allow
 	// less error, and +Inf turns off the pull that holds them down. Zero means

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/topomap/topomap"
@@ -94,4 +95,38 @@ func ExampleWrite() {
 	// 1,3,4,58
 	// source,target,length,count,strength
 	// 0,1,5,12,0.5
+}
+
+func ExampleScanStream() {
+	sum := 0.0
+	err := mapio.ScanStream(context.Background(), nil, func(batch *mapio.Data) error {
+		for row := range batch.Len() {
+			sum += batch.X.At(row, 1)
+		}
+		return nil
+	}, "pipe", strings.NewReader("x,y\n1,2\n3,4\n"))
+	fmt.Println(sum, err)
+	// Output: 6 <nil>
+}
+
+func ExampleSave() {
+	folder, err := os.MkdirTemp("", "maps")
+	if err != nil {
+		log.Fatal(err)
+	}
+	x := topomap.Rows([][]float64{{0}, {1}, {2}})
+	g, err := topomap.Learn(context.Background(), x, nil, topomap.NeuralGas{Units: 3})
+	if err != nil {
+		log.Fatal(err)
+	}
+	path := filepath.Join(folder, "line.map")
+	if err := mapio.Save(path, g); err != nil {
+		log.Fatal(err)
+	}
+	if g, err = mapio.Load(path); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(g.Codebook().Len(), "units and", len(g.Links()), "links")
+	os.RemoveAll(folder)
+	// Output: 3 units and 2 links
 }

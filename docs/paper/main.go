@@ -28,7 +28,7 @@ import (
 	"github.com/topomap/topomap/mapplot"
 )
 
-const dpi = 100
+const dpi = 240
 
 func main() {
 	flag.Parse()
@@ -95,7 +95,7 @@ func torus(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	if err := mapplot.Save(ctx, filepath.Join(folder, "hebb-torus.png"), g, &mapplot.Options{Rows: x.Slice(0, 2000, 0, 3), DPI: dpi}); err != nil {
+	if err := mapplot.Save(ctx, filepath.Join(folder, "hebb-torus.png"), g, &mapplot.Options{DPI: dpi}); err != nil {
 		return err
 	}
 	shape, err := g.Codebook().Topology(ctx, x, nil)

@@ -55,7 +55,7 @@ func (c *Cell) Links(ctx context.Context, i int) []int {
 		if at%16 == 0 && ctx.Err() != nil {
 			break
 		}
-		if c.rank[j] > c.rank[i] && c.hasFace(ctx, j) {
+		if c.rank[j] > c.rank[i] && c.hasFace(ctx, j, tolerance) {
 			linked = append(linked, j)
 		}
 	}
@@ -72,7 +72,8 @@ func (c *Cell) Witness(ctx context.Context, dst []float64, i, j int) bool {
 	case i == j || c.original[i] != i || c.original[j] != j:
 		return false
 	default:
-		if c.moveTo(i); !slices.Contains(c.near, j) || !c.hasFace(ctx, j) {
+		// It asks for less than Links does, so that each link has a witness, however narrowly it passed.
+		if c.moveTo(i); !slices.Contains(c.near, j) || !c.hasFace(ctx, j, tolerance/4) {
 			return false
 		}
 		c.centre(dst)
@@ -107,7 +108,7 @@ func (c *Cell) offset(k int) []float64 { return c.offsets[k*c.dim:][:c.dim] }
 //
 // The hull's nearest point bounds the margin from above and proposes a direction. A site that the direction fails
 // joins the hull. The known walls are asked before all the sites are, and they settle most pairs (Clarkson, 1994).
-func (c *Cell) hasFace(ctx context.Context, j int) bool {
+func (c *Cell) hasFace(ctx context.Context, j int, tolerance float64) bool {
 	c.other, c.length = j, math.Sqrt(c.squares[j])
 	copy(c.axis, c.offset(j))
 	scale(c.axis, 1/c.length)

@@ -9,6 +9,8 @@ import (
 const (
 	// maxFenceDim is the most dimensions in which a fence has few enough facets to pay.
 	maxFenceDim = 4
+	// maxFacets is well above the corners of an ordinary cell, and bounds the time that any other takes.
+	maxFacets = 512
 	// rounding is far above the relative error of a facet's determinant, and tiny above its underflow.
 	rounding, tiny = 1e-13, 1e-290
 )
@@ -16,7 +18,7 @@ const (
 // An image is a site after inversion about the cell's own: its offset over its squared length. That of infinity is 0.
 type image = [maxFenceDim]float64
 
-// A fence is a closed surface of simplices between images. It rules out sites in bulk, and so saves time only.
+// A fence is a closed surface of simplices between images. It rules out, in bulk, sites that cannot bound the cell.
 //
 // The cell's neighbours are the corners of the images' convex hull. A point that is behind every facet of a closed
 // surface is enclosed by it, and so is no such corner. That holds even if rounding has bent the surface out of shape,
@@ -96,7 +98,7 @@ func (f *fence) extend(y image) {
 		s.corners[f.dim-1], s.sign = int32(len(f.images)-1), s.sign*float64(f.dim%2*2-1)
 		f.facets = append(f.facets, f.newFacet(s))
 	}
-	if len(f.facets) > 64*len(f.images) { // It is tangled, or too costly. Without facets it encloses nothing.
+	if len(f.facets) > maxFacets { // It is tangled, or too costly. Without facets it encloses nothing.
 		f.facets = f.facets[:0]
 	}
 }

@@ -62,6 +62,35 @@ func TestFenceChangesNoLink(t *testing.T) {
 	}
 }
 
+func TestEveryNarrowLinkHasAWitness(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 0))
+	s := sitesOf(t, 300, 3, func(p []float64) {
+		p[0], p[1], p[2] = rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()
+		scale(p, (1+3e-9*rng.Float64())/math.Sqrt(dot(p, p)))
+	})
+	c, witness := s.NewCell(), make([]float64, 3)
+	for i := range s.original {
+		for _, j := range c.Links(t.Context(), i) {
+			if !c.Witness(t.Context(), witness, i, j) {
+				t.Errorf("the link %d–%d has no witness", i, j)
+			}
+		}
+	}
+}
+
+// The hub of a wheel has as many corners as there are sites.
+func TestFenceGivesUpOnAHugeCell(t *testing.T) {
+	angle := 0.0
+	c := sitesOf(t, 4*maxFacets, 2, func(p []float64) {
+		if angle++; angle > 1 {
+			p[0], p[1] = math.Sincos(angle)
+		}
+	}).NewCell()
+	if c.moveTo(0); len(c.fence.facets) > 0 || len(c.near) != 4*maxFacets-1 {
+		t.Errorf("%d facets leave %d sites", len(c.fence.facets), len(c.near))
+	}
+}
+
 // A cell of random sites in space has 15.5 faces on average (Meijering, 1953).
 func TestFenceLeavesLittleButTheNeighbours(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 0))

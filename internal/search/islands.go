@@ -35,9 +35,13 @@ func (isle *island) getScreen(ctx context.Context, r *ranker) *screen {
 	return isle.screen.get(ctx, func() *screen { return newScreen(ctx, *r, isle.members) })
 }
 
+func (isle *island) worthScreening(k int) bool {
+	return isle.members == nil || len(isle.members) > 2*k+8
+}
+
 // search fills the lists of the picked rows from the island's units.
 func (isle *island) search(ctx context.Context, s *scratch, r *ranker, dst []Match, b *rows.Block, picks []int32, k int) error {
-	if isle.members == nil || len(isle.members) > 2*k+8 {
+	if isle.worthScreening(k) {
 		if sc := isle.getScreen(ctx, r); sc != nil {
 			return sc.search(ctx, s, dst, b, picks, k)
 		}
@@ -78,7 +82,13 @@ func findIslands(ctx context.Context, r ranker, most int) *islands {
 			return nil
 		}
 	}
-	return f.islands()
+	is := f.islands()
+	_ = rows.Each(ctx, len(is.each), func(_, i int) { // Cancelled islands are thrown away.
+		if isle := &is.each[i]; isle.worthScreening(1) && isle.getScreen(ctx, &r) != nil {
+			isle.getScreen(ctx, &r).prepare(ctx, 0)
+		}
+	})
+	return is
 }
 
 // typicalSqDist returns the median of a few pairs' squared distances.
