@@ -68,9 +68,10 @@ func (ix *Index) treeVisits(ctx context.Context) (visits float64, known bool) {
 func (ix *Index) islandsServe(ctx context.Context, n, k int) bool {
 	const (
 		leastUnits, leastRows = 512, 256
-		leastScores           = 1 << 21 // beside which a vain look is cheap
+		leastScores           = 1 << 21 // rows × units, beside which a vain look is cheap
+		leastValues           = 1 << 16 // rows × columns, beside which placing a unit is
 	)
-	if units := ix.Units.Len; units >= leastUnits && n >= leastRows && n >= leastScores/units {
+	if units := ix.Units.Len; units >= leastUnits && n >= max(leastRows, leastScores/units, leastValues/ix.Units.Cols) {
 		ix.islands.get(ctx, func() *islands { return findIslands(ctx, ix.ranker, min(units/(4+k), n/4, 1024)) })
 	}
 	return ix.islands.peek().serve()
@@ -96,7 +97,7 @@ func (ix *Index) plan(ctx context.Context, n, k int) (best method, cost float64)
 		cost += 90
 	}
 	if tier.Vectors() && cols >= rows.Wide && cols <= kernel.MaxPackedCols {
-		consider(byScreen, 380+cols/2+units*scoreCost(fastestFormat(ix.Units.Len), cols, n)+(ranks+2)*distance+ranking+float64(100*oneIf(n == 1)))
+		consider(byScreen, 380+cols/2+units*scoreCost(fastestFormat(ix.Units.Len, ix.Units.Cols), cols, n)+(ranks+2)*distance+ranking+float64(100*oneIf(n == 1)))
 	}
 	if cols > maxTreeCols {
 		return best, cost
@@ -136,11 +137,11 @@ func (r *ranker) distanceCost() float64 {
 	return 8 + perColumn*float64(r.units.Stride)
 }
 
-// fastestFormat allows for the work of packing a row, which Int7 repays only
-// against many units.
-func fastestFormat(units int) kernel.Format {
+// fastestFormat allows for the packing and the extra candidates of Int7, which it
+// repays only on many wide units.
+func fastestFormat(units, cols int) kernel.Format {
 	best := kernel.Active().Best()
-	if best == kernel.Int7 && units < 192 {
+	if best == kernel.Int7 && (units < 192 || cols < 40) {
 		return kernel.Int16
 	}
 	return best

@@ -92,7 +92,7 @@ func newScreen(ctx context.Context, r ranker, members []int32) *screen {
 		size := sc.chunkUnits(format)
 		sc.chunks[format] = make([]chunk, (len(order)+size-1)/size)
 	}
-	sc.fastest = fastestFormat(len(order))
+	sc.fastest = fastestFormat(len(order), units.Cols)
 	sc.use(sc.fastest)
 	return sc
 }
