@@ -104,11 +104,12 @@ func (c *Cell) measure(k int) {
 
 func (c *Cell) offset(k int) []float64 { return c.offsets[k*c.dim:][:c.dim] }
 
-// hasFace reports whether the cell shares a face with that of j. If so, direction leads to a witness.
+// hasFace reports whether the cell shares a face with that of j: always if its margin is twice the least, and
+// never if it is under the least. If so, direction leads to a witness.
 //
 // The hull's nearest point bounds the margin from above and proposes a direction. A site that the direction fails
 // joins the hull. The known walls are asked before all the sites are, and they settle most pairs (Clarkson, 1994).
-func (c *Cell) hasFace(ctx context.Context, j int, tolerance float64) bool {
+func (c *Cell) hasFace(ctx context.Context, j int, least float64) bool {
 	c.other, c.length = j, math.Sqrt(c.squares[j])
 	copy(c.axis, c.offset(j))
 	scale(c.axis, 1/c.length)
@@ -122,7 +123,7 @@ func (c *Cell) hasFace(ctx context.Context, j int, tolerance float64) bool {
 	// The bound falls at every round, so the limit only guards against a cycle through rounding.
 	for range 1000 + 100*c.dim {
 		bound := c.hull.settle()
-		if bound < 2*tolerance {
+		if bound < 2*least {
 			c.blockers = append(c.blockers[:0], c.hull.ids...)
 			return false
 		}

@@ -49,7 +49,7 @@ func New(ctx context.Context, points *rows.Block, grain float64) (*Sites, error)
 	}
 	if s.dim <= maxFenceDim && len(s.distinct) > 1<<(3*s.dim-1) {
 		s.boxes = make([]box, len(s.distinct))
-		s.bound(1, s.distinct)
+		s.bound(ctx, 1, s.distinct)
 	}
 	return s, ctx.Err()
 }
@@ -105,14 +105,20 @@ func (s *Sites) arrange(ctx context.Context, sites []int) {
 	s.arrange(ctx, sites[len(sites)/2:])
 }
 
-// sortAlongWidest sorts sites by the column in which they spread most, and returns it.
-func (s *Sites) sortAlongWidest(ctx context.Context, sites []int) int {
-	lo, hi := slices.Clone(s.point(sites[0])), slices.Clone(s.point(sites[0]))
+// extent returns the least and the greatest value of each column.
+func (s *Sites) extent(ctx context.Context, sites []int) (lo, hi []float64) {
+	lo, hi = slices.Clone(s.point(sites[0])), slices.Clone(s.point(sites[0]))
 	for at := 1; at < len(sites) && ctx.Err() == nil; at++ {
 		for c, v := range s.point(sites[at]) {
 			lo[c], hi[c] = min(lo[c], v), max(hi[c], v)
 		}
 	}
+	return lo, hi
+}
+
+// sortAlongWidest sorts sites by the column in which they spread most, and returns it.
+func (s *Sites) sortAlongWidest(ctx context.Context, sites []int) int {
+	lo, hi := s.extent(ctx, sites)
 	widest := floats.MaxIdx(floats.SubTo(hi, hi, lo))
 	slices.SortFunc(sites, func(i, j int) int { return cmp.Compare(s.point(i)[widest], s.point(j)[widest]) })
 	return widest

@@ -87,8 +87,9 @@ func (f *fence) extend(y image) {
 	size := abs(&y)
 	f.rim = f.rim[:0]
 	for i := len(f.facets) - 1; i >= 0; i-- {
-		if side := &f.facets[i]; side.depth(&y) < 0 && side.depth(&y) < -side.doubt(&size) {
-			f.addToRim(f.facets[i].simplex)
+		side := &f.facets[i]
+		if depth := side.depth(&y); depth < 0 && depth < -side.doubt(&size) {
+			f.addToRim(side.simplex)
 			f.facets[i] = f.facets[len(f.facets)-1]
 			f.facets = f.facets[:len(f.facets)-1]
 		}

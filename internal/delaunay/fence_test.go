@@ -48,7 +48,7 @@ func TestFenceChangesNoLink(t *testing.T) {
 			s := sitesOf(t, 150, dim, place)
 			plain, fenced := *s, *s
 			plain.boxes, fenced.boxes = nil, make([]box, len(s.distinct)+1)
-			fenced.bound(1, s.distinct)
+			fenced.bound(t.Context(), 1, s.distinct)
 			a, b := fenced.NewCell(), plain.NewCell()
 			for i := range s.original {
 				got, want := a.Links(t.Context(), i), b.Links(t.Context(), i)
@@ -91,7 +91,7 @@ func TestFenceGivesUpOnAHugeCell(t *testing.T) {
 	}
 }
 
-// A cell of random sites in space has 15.5 faces on average (Meijering, 1953).
+// A cell of random sites in space has 15.5 faces on average.
 func TestFenceLeavesLittleButTheNeighbours(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 0))
 	s := sitesOf(t, 2000, 3, func(p []float64) { p[0], p[1], p[2] = rng.Float64(), rng.Float64(), rng.Float64() })

@@ -1,6 +1,7 @@
 package delaunay
 
 import (
+	"context"
 	"math"
 	"slices"
 )
@@ -13,18 +14,13 @@ const leafSites = 6
 type box struct{ lo, hi [maxFenceDim]float64 }
 
 // bound sets the boxes of a node and of those below it.
-func (s *Sites) bound(node int, sites []int) {
-	var b box
-	copy(b.lo[:], s.point(sites[0]))
-	copy(b.hi[:], s.point(sites[0]))
-	for _, k := range sites {
-		for c, v := range s.point(k) {
-			b.lo[c], b.hi[c] = min(b.lo[c], v), max(b.hi[c], v)
-		}
-	}
-	if s.boxes[node] = b; len(sites) > leafSites {
-		s.bound(2*node, sites[:len(sites)/2])
-		s.bound(2*node+1, sites[len(sites)/2:])
+func (s *Sites) bound(ctx context.Context, node int, sites []int) {
+	lo, hi := s.extent(ctx, sites)
+	copy(s.boxes[node].lo[:], lo)
+	copy(s.boxes[node].hi[:], hi)
+	if len(sites) > leafSites {
+		s.bound(ctx, 2*node, sites[:len(sites)/2])
+		s.bound(ctx, 2*node+1, sites[len(sites)/2:])
 	}
 }
 

@@ -12,8 +12,8 @@ var halvings = func() (table [decaySteps]float64) {
 	return table
 }()
 
-// Decay returns exp(−t) for t ≥ 0, to within three units in the last place. It
-// is several times as fast as math.Exp, which would be a fifth of a Hebb pass.
+// Decay returns exp(−t) for t ≥ 0, to within 1e-15, relatively. It is several
+// times as fast as math.Exp, which would be a fifth of a Hebb pass.
 func Decay(t float64) float64 {
 	// The step ln 2/256 is in two parts, of which the first has few enough digits to be multiplied exactly.
 	const step, coarse = math.Ln2 / decaySteps, 0x1.62e42fep-9

@@ -33,7 +33,7 @@ const (
 )
 
 // PerWord returns the number of columns in a 32-bit word.
-func (f Format) PerWord() int { return 1 << min(f, Int7) }
+func (f Format) PerWord() int { return [Formats]int{Float32: 1, Int16: 2, Int7: 4, Int8: 4}[f] }
 
 // partCols returns the most columns that are packed together, with one factor.
 func (f Format) partCols() int {

@@ -21,7 +21,7 @@ func Score(dst []float32, rows *PackedRows, first, n int, units *PackedUnits, lo
 		x, w := rows.parts[i].words[first*stride:][:n*stride], units.parts[i].between(lo, hi)
 		_ = x[:stride][rowHeader+words-1]
 		switch groups := (hi - lo) / Group; {
-		case i > 0:
+		case i > 0: // Only Int7 has more than one part.
 			addInt7(dst, x, stride, n, w, groups, words)
 		case units.format == Int7:
 			scoreInt7(dst, x, stride, n, w, groups, words)

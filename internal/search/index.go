@@ -55,14 +55,14 @@ func newDistinct(units *rows.Block) *Index {
 // It keeps what was learned about how to search them.
 func (ix *Index) Moved() *Index {
 	next := newDistinct(ix.Units)
-	if ix.twins.value != nil {
+	if ix.twins.peek() != nil {
 		next = New(ix.Units)
 	}
 	next.demand.Store(ix.demand.Load())
-	if ix.visits.value != nil {
-		next.visits.set(ix.visits.value)
+	if visits := ix.visits.peek(); visits != nil {
+		next.visits.set(visits)
 	}
-	if ix.islands.built.Load() && !ix.islands.value.serve() {
+	if ix.islands.built.Load() && !ix.islands.peek().serve() {
 		next.islands.set(nil)
 	}
 	return next

@@ -35,16 +35,19 @@ func (isle *island) getScreen(ctx context.Context, r *ranker) *screen {
 	return isle.screen.get(ctx, func() *screen { return newScreen(ctx, *r, isle.members) })
 }
 
-func (isle *island) worthScreening(k int) bool {
-	return isle.members == nil || len(isle.members) > 2*k+8
+// screenFor is getScreen, but also returns nil if nearly all the members would
+// have to be measured anyway to find the k nearest.
+func (isle *island) screenFor(ctx context.Context, r *ranker, k int) *screen {
+	if isle.members != nil && len(isle.members) <= 2*k+8 {
+		return nil
+	}
+	return isle.getScreen(ctx, r)
 }
 
 // search fills the lists of the picked rows from the island's units.
 func (isle *island) search(ctx context.Context, s *scratch, r *ranker, dst []Match, b *rows.Block, picks []int32, k int) error {
-	if isle.worthScreening(k) {
-		if sc := isle.getScreen(ctx, r); sc != nil {
-			return sc.search(ctx, s, dst, b, picks, k)
-		}
+	if sc := isle.screenFor(ctx, r, k); sc != nil {
+		return sc.search(ctx, s, dst, b, picks, k)
 	}
 	for i := 0; i < len(picks) && ctx.Err() == nil; i++ {
 		list, x := dst[int(picks[i])*k:][:k:k], b.Row(int(picks[i]))
@@ -84,8 +87,8 @@ func findIslands(ctx context.Context, r ranker, most int) *islands {
 	}
 	is := f.islands()
 	_ = rows.Each(ctx, len(is.each), func(_, i int) { // Cancelled islands are thrown away.
-		if isle := &is.each[i]; isle.worthScreening(1) && isle.getScreen(ctx, &r) != nil {
-			isle.getScreen(ctx, &r).prepare(ctx, 0)
+		if sc := is.each[i].screenFor(ctx, &r, 1); sc != nil {
+			sc.prepare(ctx, 0)
 		}
 	})
 	return is
