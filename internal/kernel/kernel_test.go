@@ -115,12 +115,27 @@ func TestScoresKeepToTheirLosses(t *testing.T) {
 			last = format == Float32
 			for i := range 90 {
 				checkScores(t, rng, format, 1+i%13, 1+i, 1+i*7%41)
-				checkScores(t, rng, format, 1+i%13, 1+i%40, 120+3*i)
 			}
 		}
 		if !Active().Vectors() {
 			checkScores(t, rng, Int8, 7, 20, 19)
-			checkScores(t, rng, Int7, 7, 20, 300)
+			checkScores(t, rng, Int7, 7, 20, 19)
+		}
+	})
+}
+
+func TestGreatestSumsKeepToTheirRounding(t *testing.T) {
+	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
+		for format, last := Active().Best(), false; !last; format = Active().Finer(format) {
+			last = format == Float32
+			for i := range 90 {
+				checkGreatestSums(t, rng, format, 1+i%13, 1+i, 1+i*7%41)
+				checkGreatestSums(t, rng, format, 1+i%13, 1+i%40, 120+3*i)
+			}
+		}
+		if !Active().Vectors() {
+			checkGreatestSums(t, rng, Int8, 7, 20, 19)
+			checkGreatestSums(t, rng, Int7, 7, 20, 300)
 		}
 	})
 }
@@ -128,10 +143,25 @@ func TestScoresKeepToTheirLosses(t *testing.T) {
 func checkScores(t *testing.T, rng *rand.Rand, format Format, nRows, nUnits, cols int) {
 	x, stride := padded(t, rng, nRows, cols)
 	w, _ := padded(t, rng, nUnits, cols)
+	checkScoresOf(t, rng, format, x, w, cols, stride, func(_, _ Loss) float64 { return 1e-6 })
+}
+
+func checkGreatestSums(t *testing.T, rng *rand.Rand, format Format, nRows, nUnits, cols int) {
+	x, stride := padded(t, rng, nRows, cols)
+	w, _ := padded(t, rng, nUnits, cols)
 	for c := range cols { // Equal and opposite points of even size have the greatest sums.
 		x[c] = math.Copysign(1/math.Sqrt(float64(cols)), x[c]+float64(nRows%3-1))
 		w[c] = x[c] * float64(1-nUnits%2*2)
 	}
+	gamma, delta := format.Rounding(cols)
+	checkScoresOf(t, rng, format, x, w, cols, stride, func(row, unit Loss) float64 {
+		return 2*gamma*row.Length*unit.Length + delta*unit.Square
+	})
+}
+
+// checkScoresOf allows each score its losses, and so much for rounding.
+func checkScoresOf(t *testing.T, rng *rand.Rand, format Format, x, w []float64, cols, stride int, rounding func(row, unit Loss) float64) {
+	nRows, nUnits := len(x)/stride, len(w)/stride
 	frame := &Frame{Centre: make([]float64, stride), Scale: 1, Cols: cols}
 	var rows PackedRows
 	var units PackedUnits
@@ -148,7 +178,6 @@ func checkScores(t *testing.T, rng *rand.Rand, format Format, nRows, nUnits, col
 	Score(scores, &rows, 0, nRows, &units, 0, units.Len())
 
 	worst := map[Format]float64{Int8: 1.0 / 254, Int7: 1.0 / 180, Int16: 1.0 / 65534, Float32: 3e-7}[format] * 1.02 * math.Sqrt(float64(cols))
-	gamma, delta := format.Rounding(cols)
 	for i, score := range scores {
 		r, u := i/units.Len(), i%units.Len()
 		if u >= nUnits {
@@ -158,7 +187,7 @@ func checkScores(t *testing.T, rng *rand.Rand, format Format, nRows, nUnits, col
 			continue
 		}
 		row, unit, a, b := x[r*stride:][:stride], w[u*stride:][:stride], rows.Losses[r], units.Losses[u]
-		bound := 2*(a.Error*math.Sqrt(b.Square)+(math.Sqrt(a.Square)+a.Error)*b.Error) + 2*gamma*a.Length*b.Length + delta*b.Square
+		bound := 2*(a.Error*math.Sqrt(b.Square)+(math.Sqrt(a.Square)+a.Error)*b.Error) + rounding(a, b)
 		if want := floats.Dot(unit, unit) - 2*floats.Dot(row, unit); !(math.Abs(float64(score)-want) <= bound) || a.Error > worst {
 			t.Fatalf("format %d, %d × %d × %d: got %v, want %v within %v; row %+v", format, nRows, nUnits, cols, score, want, bound, a)
 		}
