@@ -457,17 +457,25 @@ func TestSnapshotsWhileLearningGoesOn(t *testing.T) {
 	early := g.Graph()
 	want := stateBytes(t, early)
 
+	look := func() {
+		snapshot := g.Graph()
+		checkSnapshot(t, snapshot)
+		n := snapshot.Codebook().Len()
+		if snapshot.UnitID(0) != 0 { // It is from after the removal below.
+			n++
+		}
+		if n > 23 && n < 23+long/short {
+			t.Errorf("a snapshot of %d units is from within the long frame", n)
+		}
+	}
+
 	var stop atomic.Bool
 	var readers sync.WaitGroup
 	readers.Add(1)
 	go func() {
 		defer readers.Done()
 		for !stop.Load() {
-			snapshot := g.Graph()
-			checkSnapshot(t, snapshot)
-			if n := snapshot.Codebook().Len(); n > 23 && n < 23+long/short {
-				t.Errorf("a snapshot of %d units is from within the long frame", n)
-			}
+			look()
 			if _, err := g.MarshalBinary(); err != nil || g.Steps() < short || g.Len() < 3 {
 				t.Errorf("%d steps, %d units, %v", g.Steps(), g.Len(), err)
 			}
@@ -481,6 +489,7 @@ func TestSnapshotsWhileLearningGoesOn(t *testing.T) {
 	if err := g.Remove(0); err != nil {
 		t.Error(err)
 	}
+	look()
 	stop.Store(true)
 	readers.Wait()
 	if !bytes.Equal(stateBytes(t, early), want) {
