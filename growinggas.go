@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/topomap/topomap/internal/moving"
+	"github.com/topomap/topomap/internal/online"
 	"github.com/topomap/topomap/internal/rows"
 )
 
@@ -183,18 +183,18 @@ func NewGrowingGas(dim int, opts *GrowingOptions) (*GrowingGas, error) {
 	if err := cmp.Or(in.check(), g.opts.check()); err != nil {
 		return nil, err
 	}
-	g.begin(g, in, newMoment(moving.Initial(nil, dim), g.opts.Seed))
+	g.begin(g, in, newMoment(online.Initial(nil, dim), g.opts.Seed))
 	return g, nil
 }
 
 func (o GrowingOptions) withDefaults() GrowingOptions {
 	if o.Resolution > 0 {
-		o.MaxUnits = cmp.Or(o.MaxUnits, moving.MaxUnits)
+		o.MaxUnits = cmp.Or(o.MaxUnits, online.MaxUnits)
 	}
 	o.MaxUnits, o.InsertEvery = cmp.Or(o.MaxUnits, 1000), cmp.Or(o.InsertEvery, 100)
 	o.ForgetRatio = cmp.Or(o.ForgetRatio, 3)
 	o.WinnerRate, o.NeighbourRate = cmp.Or(o.WinnerRate, 0.05), cmp.Or(o.NeighbourRate, 0.0006)
-	o.MaxAge = min(cmp.Or(o.MaxAge, defaultMaxAge), moving.MaxAge)
+	o.MaxAge = min(cmp.Or(o.MaxAge, defaultMaxAge), online.MaxAge)
 	o.SplitError = cmp.Or(o.SplitError, 0.5)
 	return o
 }
@@ -207,20 +207,20 @@ func (o GrowingOptions) check() error {
 		return &SettingError{Field: "GrowingOptions.Decay", Value: o.Decay, Want: "above 0 and below 1"}
 	}
 	return cmp.Or(
-		checkCount("GrowingOptions.MaxUnits", o.MaxUnits, 2, moving.MaxUnits),
+		checkCount("GrowingOptions.MaxUnits", o.MaxUnits, 2, online.MaxUnits),
 		checkCount("GrowingOptions.InsertEvery", o.InsertEvery, 1, math.MaxInt),
 		checkPositive("GrowingOptions.Resolution", cmp.Or(o.Resolution, 1)),
 		checkPositive("GrowingOptions.ForgetRatio", o.ForgetRatio),
 		checkFraction("GrowingOptions.WinnerRate", o.WinnerRate),
 		checkFraction("GrowingOptions.NeighbourRate", o.NeighbourRate),
-		checkCount("GrowingOptions.MaxAge", o.MaxAge, 1, moving.MaxAge),
+		checkCount("GrowingOptions.MaxAge", o.MaxAge, 1, online.MaxAge),
 		checkFraction("GrowingOptions.SplitError", o.SplitError),
 	)
 }
 
 func (g *GrowingGas) fewestUnits() int { return 0 }
 
-func (g *GrowingGas) shown(state *moving.State) []moving.Edge {
+func (g *GrowingGas) shown(state *online.State) []online.Edge {
 	if g.opts.Resolution == 0 {
 		return state.Edges
 	}

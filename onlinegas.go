@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/topomap/topomap/internal/moving"
+	"github.com/topomap/topomap/internal/online"
 )
 
 // OnlineGas moves a fixed number of units, one pattern at a time, by the
@@ -106,10 +106,10 @@ func NewOnlineGas(start *Codebook, opts *OnlineOptions) (*OnlineGas, error) {
 }
 
 func (o OnlineOptions) withDefaults(units int) OnlineOptions {
-	o.Steps = cmp.Or(o.Steps, 200*min(units, moving.MaxUnits))
+	o.Steps = cmp.Or(o.Steps, 200*min(units, online.MaxUnits))
 	o.StartRate, o.EndRate = cmp.Or(o.StartRate, 0.5), cmp.Or(o.EndRate, 0.005)
 	o.StartRange, o.EndRange = cmp.Or(o.StartRange, min(10, float64(units)/2)), cmp.Or(o.EndRange, 0.01)
-	o.MaxAge = min(cmp.Or(o.MaxAge, defaultMaxAge), moving.MaxAge)
+	o.MaxAge = min(cmp.Or(o.MaxAge, defaultMaxAge), online.MaxAge)
 	return o
 }
 
@@ -120,13 +120,13 @@ func (o OnlineOptions) check() error {
 		checkFraction("OnlineOptions.EndRate", o.EndRate),
 		checkPositive("OnlineOptions.StartRange", o.StartRange),
 		checkPositive("OnlineOptions.EndRange", o.EndRange),
-		checkCount("OnlineOptions.MaxAge", o.MaxAge, 1, moving.MaxAge),
+		checkCount("OnlineOptions.MaxAge", o.MaxAge, 1, online.MaxAge),
 	)
 }
 
 func (g *OnlineGas) fewestUnits() int { return 2 }
 
-func (g *OnlineGas) shown(state *moving.State) []moving.Edge { return state.Edges }
+func (g *OnlineGas) shown(state *online.State) []online.Edge { return state.Edges }
 
 func (g *OnlineGas) load(int) (units, moved int) {
 	_, reach := g.schedule()

@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/topomap/topomap/internal/moving"
+	"github.com/topomap/topomap/internal/online"
 	"github.com/topomap/topomap/internal/rows"
 )
 
@@ -34,7 +34,7 @@ type rule interface {
 	// fewestUnits returns the number of units that the rule cannot do without.
 	fewestUnits() int
 	// shown returns the edges of a state that belong in a snapshot.
-	shown(state *moving.State) []moving.Edge
+	shown(state *online.State) []online.Edge
 }
 
 // stream is what the online learners share: the units, the way in for patterns
@@ -47,7 +47,7 @@ type stream struct {
 	// Other goroutines then read that instead.
 	mu     sync.Mutex
 	before *moment // the start of a long frame that is being learned, or was cancelled
-	units  *moving.Store
+	units  *online.Store
 	steps  uint64
 	random rand.PCG
 
@@ -76,20 +76,20 @@ func (in inputs) check() error {
 
 // A moment is an immutable copy of all that learning changes.
 type moment struct {
-	state  *moving.State
+	state  *online.State
 	steps  uint64
 	random rand.PCG
 }
 
-func newMoment(state *moving.State, seed uint64) *moment {
+func newMoment(state *online.State, seed uint64) *moment {
 	const sequence = 0x73687566666c65 // "shuffle", apart from other uses of the same seed
 	return &moment{state: state, random: *rand.NewPCG(seed, sequence)}
 }
 
 // initialState returns the units of c in its space, in the order of their IDs.
-func (c *Codebook) initialState() (*moving.State, error) {
-	if c.Len() > moving.MaxUnits {
-		return nil, fmt.Errorf("%w: %d units, and the limit for an online learner is %d", ErrTooLarge, c.Len(), moving.MaxUnits)
+func (c *Codebook) initialState() (*online.State, error) {
+	if c.Len() > online.MaxUnits {
+		return nil, fmt.Errorf("%w: %d units, and the limit for an online learner is %d", ErrTooLarge, c.Len(), online.MaxUnits)
 	}
 	src, err := c.open(c.units.Dense())
 	if err != nil {
@@ -107,9 +107,9 @@ func (c *Codebook) initialState() (*moving.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	state := moving.Initial(mat.DenseCopyOf(units.Dense()).RawMatrix().Data, c.Dim())
+	state := online.Initial(mat.DenseCopyOf(units.Dense()).RawMatrix().Data, c.Dim())
 	for unit, id := range slices.Sorted(slices.Values(c.ids)) {
-		if id < 0 || id >= moving.MaxID {
+		if id < 0 || id >= online.MaxID {
 			return nil, &SettingError{Field: "a unit's ID", Value: id, Want: "at least 0 and below 2^62"}
 		}
 		state.Units[unit].ID, state.NextID = int64(id), int64(id)+1
@@ -123,7 +123,7 @@ func (s *stream) begin(r rule, in inputs, m *moment) {
 }
 
 func (s *stream) restore(m *moment) {
-	s.units, s.steps, s.random = moving.New(m.state, s.cols, s.space.Cosine), m.steps, m.random
+	s.units, s.steps, s.random = online.New(m.state, s.cols, s.space.Cosine), m.steps, m.random
 }
 
 // prepare readies the learner for a change, by undoing any cancelled frame.

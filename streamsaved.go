@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/topomap/topomap/internal/container"
-	"github.com/topomap/topomap/internal/moving"
+	"github.com/topomap/topomap/internal/online"
 	"github.com/topomap/topomap/internal/rows"
 )
 
@@ -22,7 +22,7 @@ func (g *OnlineGas) MarshalBinary() ([]byte, error) {
 func (g *OnlineGas) UnmarshalBinary(data []byte) error {
 	var o OnlineOptions
 	in, m, err := g.unmarshal(data, container.OnlineGas, o.fields(), func(units int) error {
-		return cmp.Or(o.check(), checkCount("the number of units", units, g.fewestUnits(), moving.MaxUnits))
+		return cmp.Or(o.check(), checkCount("the number of units", units, g.fewestUnits(), online.MaxUnits))
 	})
 	if err == nil {
 		g.opts = o
@@ -122,7 +122,7 @@ func (s *stream) unmarshal(data []byte, kind container.Kind, settings []any, che
 	in := inputs{d.Int(), rows.Space{Scale: d.Floats(), Cosine: d.Bool()}, container.ReadList(d, container.Word, d.Text), d.Bool()}
 	m := &moment{steps: d.Uint64()}
 	badRandom := m.random.UnmarshalBinary(d.Bytes())
-	m.state = moving.Decode(d, in.cols)
+	m.state = online.Decode(d, in.cols)
 	if err := cmp.Or(in.check(), badRandom, check(len(m.state.Units))); err != nil {
 		d.Failf("%v", err)
 	}

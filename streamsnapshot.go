@@ -2,7 +2,7 @@ package topomap
 
 import (
 	"github.com/topomap/topomap/internal/fault"
-	"github.com/topomap/topomap/internal/moving"
+	"github.com/topomap/topomap/internal/online"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
 )
@@ -53,7 +53,7 @@ func (s *stream) Graph() *Graph {
 }
 
 // codebook returns the units of a state.
-func (in inputs) codebook(state *moving.State) *Codebook {
+func (in inputs) codebook(state *online.State) *Codebook {
 	inSpace, ids := rows.NewBlock(len(state.Units), in.cols), make([]UnitID, len(state.Units))
 	if len(ids) == 0 {
 		return emptyCodebook(in.cols, in.space)

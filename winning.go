@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/topomap/topomap/internal/dictionary"
+	"github.com/topomap/topomap/internal/coder"
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
 )
@@ -23,7 +23,7 @@ import (
 //
 // A WinningCoder is immutable and safe for concurrent use.
 type WinningCoder struct {
-	dictionary *dictionary.Dictionary
+	dictionary *coder.Dictionary
 	alpha      float64
 	stage      Stage
 	encoders   *sync.Pool
@@ -37,7 +37,7 @@ type WinningCoder struct {
 //	η_i   is a winning strength, from 0 to 1.
 type encoder struct {
 	*WinningCoder
-	contest *dictionary.Contest
+	contest *coder.Contest
 
 	pattern, projections, outputs []float64 // scratch
 }
@@ -227,7 +227,7 @@ func NewWinningCoder(units mat.Matrix, opts *CoderOptions) (*WinningCoder, error
 
 // newWinningCoder keeps weights, whose rows have length 1.
 func newWinningCoder(ctx context.Context, weights *rows.Block, opts CoderOptions) (*WinningCoder, error) {
-	d, err := dictionary.New(ctx, weights, dictionary.DefaultLimits(weights))
+	d, err := coder.New(ctx, weights, coder.DefaultLimits(weights))
 	if err != nil {
 		return nil, err
 	}

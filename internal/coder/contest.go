@@ -1,4 +1,4 @@
-package dictionary
+package coder
 
 import (
 	"context"

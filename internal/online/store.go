@@ -1,10 +1,10 @@
-// Package moving holds the state of the online learners: units that move, come
+// Package online holds the state of the online learners: units that move, come
 // and go, the ageing edges between them, and their decaying errors.
 //
 // Units are numbered in the order of their insertion, and every tie goes to the
 // lower number. Results therefore depend on the [State] alone, and not on the
 // history of the structures that hold it.
-package moving
+package online
 
 import "slices"
 
