@@ -20,27 +20,27 @@ const blockStride = 16
 type BlockRow = [BlockLanes]float64
 
 // Key is the bit pattern of a squared distance whose lowest bits have been
-// replaced by the number of a seat. Keys sort as their distances do, unless
-// they agree in all bits outside SeatMask.
+// replaced by the ID of a point or a box. Keys sort as their distances do, unless
+// they agree in all bits outside IDMask.
 type Key = uint64
 
-// SeatMask covers the bits of a Key that name its seat.
-const SeatMask Key = 1<<26 - 1
+// IDMask covers the bits of a Key that hold its ID.
+const IDMask Key = 1<<26 - 1
 
 // BlockKeys holds a key for every lane of a block.
 type BlockKeys = [BlockLanes]Key
 
-// laneSeats holds the number of each lane.
-var laneSeats = func() (seats BlockKeys) {
-	for i := range seats {
-		seats[i] = Key(i)
+// laneIDs holds the number of each lane.
+var laneIDs = func() (ids BlockKeys) {
+	for i := range ids {
+		ids[i] = Key(i)
 	}
-	return seats
+	return ids
 }()
 
 // BlockScan is the result of a block kernel.
 type BlockScan struct {
-	Keys  BlockKeys // lane i has the seat first+i
+	Keys  BlockKeys // lane i has the ID first+i
 	Least [3]Key    // the smallest keys, in order
 	Bound Key       // set by the caller of ScanPoints; finite as a float
 }
@@ -51,16 +51,16 @@ type BlockScan struct {
 // remaining columns may be left out.
 func ScanPoints(scan *BlockScan, v []float64, block []BlockRow, first Key) {
 	_ = block[len(v)-1]
-	scanPoints(scan, v, &block[0], &laneSeats, first)
+	scanPoints(scan, v, &block[0], &laneIDs, first)
 }
 
-// ScanUnits is like ScanPoints, with a seat given for each lane.
-func ScanUnits(scan *BlockScan, v []float64, block []BlockRow, seats *BlockKeys) {
+// ScanUnits is like ScanPoints, with an ID given for each lane.
+func ScanUnits(scan *BlockScan, v []float64, block []BlockRow, ids *BlockKeys) {
 	_ = block[len(v)-1]
-	scanPoints(scan, v, &block[0], seats, 0)
+	scanPoints(scan, v, &block[0], ids, 0)
 }
 
-func scanPointsGo(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first Key) {
+func scanPointsGo(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first Key) {
 	var sums BlockRow
 	rows := unsafe.Slice(block, len(v))
 	for c, x := range v {
@@ -73,7 +73,7 @@ func scanPointsGo(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKey
 			break
 		}
 	}
-	scan.fill(&sums, seats, first, scan.Least)
+	scan.fill(&sums, ids, first, scan.Least)
 }
 
 // ScanBoxes is like ScanPoints for a block of boxes, with a row for each low
@@ -81,10 +81,10 @@ func scanPointsGo(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKey
 // monotonic, so no point in a box has a smaller reference distance than the box.
 func ScanBoxes(scan *BlockScan, v []float64, block []BlockRow, first Key) {
 	_ = block[2*len(v)-1]
-	scanBoxes(scan, v, &block[0], &laneSeats, first)
+	scanBoxes(scan, v, &block[0], &laneIDs, first)
 }
 
-func scanBoxesGo(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first Key) {
+func scanBoxesGo(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first Key) {
 	var sums BlockRow
 	rows := unsafe.Slice(block, 2*len(v))
 	for c, x := range v {
@@ -94,13 +94,13 @@ func scanBoxesGo(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys
 			sums[i] += float64(d * d)
 		}
 	}
-	scan.fill(&sums, seats, first, [3]Key{math.MaxUint64, math.MaxUint64, math.MaxUint64})
+	scan.fill(&sums, ids, first, [3]Key{math.MaxUint64, math.MaxUint64, math.MaxUint64})
 }
 
-func (s *BlockScan) fill(sums *BlockRow, seats *BlockKeys, first Key, least [3]Key) {
+func (s *BlockScan) fill(sums *BlockRow, ids *BlockKeys, first Key, least [3]Key) {
 	a, b, c := least[0], least[1], least[2]
 	for i, sum := range sums {
-		key := math.Float64bits(sum)&^SeatMask | first | seats[i]
+		key := math.Float64bits(sum)&^IDMask | first | ids[i]
 		s.Keys[i] = key
 		a, b, c = min(a, key), min(b, max(a, key)), min(c, max(b, key))
 	}

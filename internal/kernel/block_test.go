@@ -31,14 +31,14 @@ func referenceScan(v []float64, block []BlockRow, first Key, earlier ...Key) (sc
 		for c, x := range v {
 			nearest[c] = min(max(x, block[c][lane]), block[len(block)-len(v)+c][lane])
 		}
-		scan.Keys[lane] = math.Float64bits(Reference(v, nearest))&^SeatMask + first + Key(lane)
+		scan.Keys[lane] = math.Float64bits(Reference(v, nearest))&^IDMask + first + Key(lane)
 	}
 	copy(scan.Least[:], slices.Sorted(slices.Values(slices.Concat(earlier, scan.Keys[:]))))
 	return scan
 }
 
 func TestBlockScansGiveTheReferenceDistance(t *testing.T) {
-	const first = SeatMask + 1 - BlockLanes
+	const first = IDMask + 1 - BlockLanes
 	for _, tier := range Tiers() {
 		t.Run(tier.Name, func(t *testing.T) {
 			defer Use(tier)()
@@ -73,7 +73,7 @@ func TestBlockScanStopsOnlyAboveTheBound(t *testing.T) {
 			for range 500 {
 				v, points := randomBlock(r, 1+r.IntN(100), 1)
 				want := referenceScan(v, points, 0)
-				got := BlockScan{Bound: math.Float64bits(1.2*r.Float64()*math.Float64frombits(want.Least[0])) | SeatMask}
+				got := BlockScan{Bound: math.Float64bits(1.2*r.Float64()*math.Float64frombits(want.Least[0])) | IDMask}
 				if ScanPoints(&got, v, points, 0); got.Keys == want.Keys {
 					continue
 				}

@@ -132,39 +132,39 @@ func inhibitAVX512(dst []float64, c []float64, from []float64, to []float64, gai
 //go:noescape
 func inhibitAVX2(dst []float64, c []float64, from []float64, to []float64, gain float64)
 
-func kthScore(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32) {
+func kthScore(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32) {
 	switch active.set {
 	case avx512:
-		return kthScoreAVX512(scores, reach, slack, minima, k)
+		return kthScoreAVX512(scores, norms, eps, minima, k)
 	case avx2:
-		return kthScoreAVX2(scores, reach, slack, minima, k)
+		return kthScoreAVX2(scores, norms, eps, minima, k)
 	default:
-		return kthScoreGo(scores, reach, slack, minima, k)
+		return kthScoreGo(scores, norms, eps, minima, k)
 	}
 }
 
 //go:noescape
-func kthScoreAVX512(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32)
+func kthScoreAVX512(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
 
 //go:noescape
-func kthScoreAVX2(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32)
+func kthScoreAVX2(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
 
-func markScores(marks []uint64, scores []float32, reach []float32, slack float32, bound float32) {
+func markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32) {
 	switch active.set {
 	case avx512:
-		markScoresAVX512(marks, scores, reach, slack, bound)
+		markScoresAVX512(marks, scores, norms, eps, bound)
 	case avx2:
-		markScoresAVX2(marks, scores, reach, slack, bound)
+		markScoresAVX2(marks, scores, norms, eps, bound)
 	default:
-		markScoresGo(marks, scores, reach, slack, bound)
+		markScoresGo(marks, scores, norms, eps, bound)
 	}
 }
 
 //go:noescape
-func markScoresAVX512(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)
+func markScoresAVX512(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
 
 //go:noescape
-func markScoresAVX2(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)
+func markScoresAVX2(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
 
 func move(dst []float64, src []float64) {
 	switch active.set {
@@ -319,39 +319,39 @@ func scaleAVX512(x []float64, factor float64)
 //go:noescape
 func scaleAVX2(x []float64, factor float64)
 
-func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
+func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64) {
 	switch active.set {
 	case avx512:
-		scanBoxesAVX512(scan, v, block, seats, first)
+		scanBoxesAVX512(scan, v, block, ids, first)
 	case avx2:
-		scanBoxesAVX2(scan, v, block, seats, first)
+		scanBoxesAVX2(scan, v, block, ids, first)
 	default:
-		scanBoxesGo(scan, v, block, seats, first)
+		scanBoxesGo(scan, v, block, ids, first)
 	}
 }
 
 //go:noescape
-func scanBoxesAVX512(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+func scanBoxesAVX512(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 
 //go:noescape
-func scanBoxesAVX2(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+func scanBoxesAVX2(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 
-func scanPoints(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
+func scanPoints(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64) {
 	switch active.set {
 	case avx512:
-		scanPointsAVX512(scan, v, block, seats, first)
+		scanPointsAVX512(scan, v, block, ids, first)
 	case avx2:
-		scanPointsAVX2(scan, v, block, seats, first)
+		scanPointsAVX2(scan, v, block, ids, first)
 	default:
-		scanPointsGo(scan, v, block, seats, first)
+		scanPointsGo(scan, v, block, ids, first)
 	}
 }
 
 //go:noescape
-func scanPointsAVX512(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+func scanPointsAVX512(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 
 //go:noescape
-func scanPointsAVX2(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+func scanPointsAVX2(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 
 func scoreFloat32(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
 	switch active.set {

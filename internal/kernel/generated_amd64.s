@@ -1229,14 +1229,14 @@ l2:
 	VZEROUPPER
 	RET
 
-// func kthScoreAVX512(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32)
+// func kthScoreAVX512(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
 TEXT ·kthScoreAVX512(SB), NOSPLIT, $0-92
 	MOVQ minima_base+56(FP), AX
 	MOVQ minima_len+64(FP), BX
 	MOVQ scores_base+0(FP), CX
-	MOVQ reach_base+24(FP), DX
+	MOVQ norms_base+24(FP), DX
 	MOVQ scores_len+8(FP), SI
-	VBROADCASTSS slack+48(FP), Z0
+	VBROADCASTSS eps+48(FP), Z0
 	MOVQ $0, DI
 l1:
 	MOVQ DI, R8
@@ -1360,14 +1360,14 @@ l5:
 	VZEROUPPER
 	RET
 
-// func kthScoreAVX2(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32)
+// func kthScoreAVX2(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
 TEXT ·kthScoreAVX2(SB), NOSPLIT, $0-92
 	MOVQ minima_base+56(FP), AX
 	MOVQ minima_len+64(FP), BX
 	MOVQ scores_base+0(FP), CX
-	MOVQ reach_base+24(FP), DX
+	MOVQ norms_base+24(FP), DX
 	MOVQ scores_len+8(FP), SI
-	VBROADCASTSS slack+48(FP), Y0
+	VBROADCASTSS eps+48(FP), Y0
 	MOVQ $0, DI
 l1:
 	MOVQ DI, R8
@@ -1483,12 +1483,12 @@ l5:
 	VZEROUPPER
 	RET
 
-// func markScoresAVX512(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)
+// func markScoresAVX512(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
 TEXT ·markScoresAVX512(SB), NOSPLIT, $0-80
 	MOVQ marks_base+0(FP), AX
 	MOVQ scores_base+24(FP), BX
-	MOVQ reach_base+48(FP), CX
-	VBROADCASTSS slack+72(FP), Z0
+	MOVQ norms_base+48(FP), CX
+	VBROADCASTSS eps+72(FP), Z0
 	VBROADCASTSS bound+76(FP), Z1
 	MOVQ scores_len+32(FP), DX
 	CMPQ DX, $64
@@ -1542,12 +1542,12 @@ l3:
 	VZEROUPPER
 	RET
 
-// func markScoresAVX2(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)
+// func markScoresAVX2(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
 TEXT ·markScoresAVX2(SB), NOSPLIT, $0-80
 	MOVQ marks_base+0(FP), AX
 	MOVQ scores_base+24(FP), BX
-	MOVQ reach_base+48(FP), CX
-	VBROADCASTSS slack+72(FP), Y0
+	MOVQ norms_base+48(FP), CX
+	VBROADCASTSS eps+72(FP), Y0
 	VBROADCASTSS bound+76(FP), Y1
 	MOVQ scores_len+32(FP), DX
 	CMPQ DX, $64
@@ -3417,7 +3417,7 @@ l3:
 	VZEROUPPER
 	RET
 
-// func scanBoxesAVX512(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+// func scanBoxesAVX512(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 TEXT ·scanBoxesAVX512(SB), NOSPLIT, $0-56
 	MOVQ scan+0(FP), AX
 	MOVQ v_len+16(FP), BX
@@ -3458,7 +3458,7 @@ l1:
 	ADDQ $256, SI
 	JMP l1
 l2:
-	MOVQ seats+40(FP), DI
+	MOVQ ids+40(FP), DI
 	VBROADCASTSD first+48(FP), Z4
 	MOVQ $-67108864, R8
 	VMOVQ R8, X6
@@ -3526,7 +3526,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func scanBoxesAVX2(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+// func scanBoxesAVX2(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 TEXT ·scanBoxesAVX2(SB), NOSPLIT, $0-56
 	MOVQ scan+0(FP), AX
 	MOVQ v_len+16(FP), BX
@@ -3591,7 +3591,7 @@ l1:
 	ADDQ $256, SI
 	JMP l1
 l2:
-	MOVQ seats+40(FP), DI
+	MOVQ ids+40(FP), DI
 	VBROADCASTSD first+48(FP), Y8
 	MOVQ $-67108864, R8
 	VMOVQ R8, X10
@@ -3683,7 +3683,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func scanPointsAVX512(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+// func scanPointsAVX512(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 TEXT ·scanPointsAVX512(SB), NOSPLIT, $0-56
 	MOVQ scan+0(FP), AX
 	VXORPD Z0, Z0, Z0
@@ -3729,7 +3729,7 @@ l4:
 	JMP l2
 l3:
 l1:
-	MOVQ seats+40(FP), SI
+	MOVQ ids+40(FP), SI
 	VBROADCASTSD first+48(FP), Z4
 	MOVQ $-67108864, DI
 	VMOVQ DI, X6
@@ -3807,7 +3807,7 @@ l1:
 	VZEROUPPER
 	RET
 
-// func scanPointsAVX2(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+// func scanPointsAVX2(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 TEXT ·scanPointsAVX2(SB), NOSPLIT, $0-56
 	MOVQ scan+0(FP), AX
 	VXORPD Y0, Y0, Y0
@@ -3873,7 +3873,7 @@ l4:
 	JMP l2
 l3:
 l1:
-	MOVQ seats+40(FP), SI
+	MOVQ ids+40(FP), SI
 	VBROADCASTSD first+48(FP), Y8
 	MOVQ $-67108864, DI
 	VMOVQ DI, X10

@@ -86,29 +86,29 @@ func inhibit(dst []float64, c []float64, from []float64, to []float64, gain floa
 //go:noescape
 func inhibitNEON(dst []float64, c []float64, from []float64, to []float64, gain float64)
 
-func kthScore(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32) {
+func kthScore(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32) {
 	switch active.set {
 	case neon:
-		return kthScoreNEON(scores, reach, slack, minima, k)
+		return kthScoreNEON(scores, norms, eps, minima, k)
 	default:
-		return kthScoreGo(scores, reach, slack, minima, k)
+		return kthScoreGo(scores, norms, eps, minima, k)
 	}
 }
 
 //go:noescape
-func kthScoreNEON(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32)
+func kthScoreNEON(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
 
-func markScores(marks []uint64, scores []float32, reach []float32, slack float32, bound float32) {
+func markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32) {
 	switch active.set {
 	case neon:
-		markScoresNEON(marks, scores, reach, slack, bound)
+		markScoresNEON(marks, scores, norms, eps, bound)
 	default:
-		markScoresGo(marks, scores, reach, slack, bound)
+		markScoresGo(marks, scores, norms, eps, bound)
 	}
 }
 
 //go:noescape
-func markScoresNEON(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)
+func markScoresNEON(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
 
 func move(dst []float64, src []float64) {
 	switch active.set {
@@ -218,29 +218,29 @@ func scale(x []float64, factor float64) {
 //go:noescape
 func scaleNEON(x []float64, factor float64)
 
-func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
+func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64) {
 	switch active.set {
 	case neon:
-		scanBoxesNEON(scan, v, block, seats, first)
+		scanBoxesNEON(scan, v, block, ids, first)
 	default:
-		scanBoxesGo(scan, v, block, seats, first)
+		scanBoxesGo(scan, v, block, ids, first)
 	}
 }
 
 //go:noescape
-func scanBoxesNEON(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+func scanBoxesNEON(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 
-func scanPoints(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
+func scanPoints(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64) {
 	switch active.set {
 	case neon:
-		scanPointsNEON(scan, v, block, seats, first)
+		scanPointsNEON(scan, v, block, ids, first)
 	default:
-		scanPointsGo(scan, v, block, seats, first)
+		scanPointsGo(scan, v, block, ids, first)
 	}
 }
 
 //go:noescape
-func scanPointsNEON(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+func scanPointsNEON(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 
 func scoreFloat32(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
 	switch active.set {

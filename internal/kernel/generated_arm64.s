@@ -460,14 +460,14 @@ l2:
 	BGT l1
 	RET
 
-// func kthScoreNEON(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32)
+// func kthScoreNEON(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
 TEXT ·kthScoreNEON(SB), NOSPLIT, $0-92
 	MOVD minima_base+56(FP), R0
 	MOVD minima_len+64(FP), R1
 	MOVD scores_base+0(FP), R2
-	MOVD reach_base+24(FP), R3
+	MOVD norms_base+24(FP), R3
 	MOVD scores_len+8(FP), R4
-	MOVWU slack+48(FP), R25
+	MOVWU eps+48(FP), R25
 	VDUP R25, V0.S4
 	MOVD $0, R5
 l1:
@@ -620,12 +620,12 @@ l5:
 	FMOVS F0, bound+88(FP)
 	RET
 
-// func markScoresNEON(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)
+// func markScoresNEON(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
 TEXT ·markScoresNEON(SB), NOSPLIT, $0-80
 	MOVD marks_base+0(FP), R0
 	MOVD scores_base+24(FP), R1
-	MOVD reach_base+48(FP), R2
-	MOVWU slack+72(FP), R25
+	MOVD norms_base+48(FP), R2
+	MOVWU eps+72(FP), R25
 	VDUP R25, V0.S4
 	MOVWU bound+76(FP), R25
 	VDUP R25, V1.S4
@@ -1723,7 +1723,7 @@ l4:
 l3:
 	RET
 
-// func scanBoxesNEON(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+// func scanBoxesNEON(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 TEXT ·scanBoxesNEON(SB), NOSPLIT, $0-56
 	MOVD scan+0(FP), R0
 	MOVD v_len+16(FP), R1
@@ -1885,7 +1885,7 @@ l1:
 	ADD $256, R4
 	B l1
 l2:
-	MOVD seats+40(FP), R5
+	MOVD ids+40(FP), R5
 	MOVD first+48(FP), R25
 	VDUP R25, V16.D2
 	MOVD $-67108864, R6
@@ -2050,7 +2050,7 @@ l2:
 	FMOVD F12, 272(R0)
 	RET
 
-// func scanPointsNEON(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)
+// func scanPointsNEON(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 TEXT ·scanPointsNEON(SB), NOSPLIT, $0-56
 	MOVD scan+0(FP), R0
 	VEOR V0.B16, V0.B16, V0.B16
@@ -2178,7 +2178,7 @@ l4:
 	B l2
 l3:
 l1:
-	MOVD seats+40(FP), R4
+	MOVD ids+40(FP), R4
 	MOVD first+48(FP), R25
 	VDUP R25, V16.D2
 	MOVD $-67108864, R5

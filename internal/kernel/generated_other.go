@@ -38,12 +38,12 @@ func inhibit(dst []float64, c []float64, from []float64, to []float64, gain floa
 	inhibitGo(dst, c, from, to, gain)
 }
 
-func kthScore(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32) {
-	return kthScoreGo(scores, reach, slack, minima, k)
+func kthScore(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32) {
+	return kthScoreGo(scores, norms, eps, minima, k)
 }
 
-func markScores(marks []uint64, scores []float32, reach []float32, slack float32, bound float32) {
-	markScoresGo(marks, scores, reach, slack, bound)
+func markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32) {
+	markScoresGo(marks, scores, norms, eps, bound)
 }
 
 func move(dst []float64, src []float64) {
@@ -82,12 +82,12 @@ func scale(x []float64, factor float64) {
 	scaleGo(x, factor)
 }
 
-func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
-	scanBoxesGo(scan, v, block, seats, first)
+func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64) {
+	scanBoxesGo(scan, v, block, ids, first)
 }
 
-func scanPoints(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64) {
-	scanPointsGo(scan, v, block, seats, first)
+func scanPoints(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64) {
+	scanPointsGo(scan, v, block, ids, first)
 }
 
 func scoreFloat32(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {

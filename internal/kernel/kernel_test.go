@@ -194,30 +194,30 @@ func checkScoresOf(t *testing.T, rng *rand.Rand, format Format, x, w []float64, 
 	}
 }
 
-func TestSieve(t *testing.T) {
+func TestFilter(t *testing.T) {
 	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
 		for n := Group; n <= 20*Group; n += Group {
-			scores, reach := normals[float32](t, rng, n), normals[float32](t, rng, n)
+			scores, norms := normals[float32](t, rng, n), normals[float32](t, rng, n)
 			upper := make([]float32, n)
-			for u := range reach {
-				scores[u], reach[u] = float32(rng.IntN(200)), float32(rng.IntN(4)) // No rounding, and many ties.
-				upper[u] = scores[u] + reach[u]/2
+			for u := range norms {
+				scores[u], norms[u] = float32(rng.IntN(200)), float32(rng.IntN(4)) // No rounding, and many ties.
+				upper[u] = scores[u] + norms[u]/2
 			}
 			slices.Sort(upper)
 			for _, k := range []int{1, 2, 5, 16, n/3 + 1, n} {
-				sieve := Sieve{minima: normals[float32](t, rng, (k+k/2+Group)&^(Group-1)), marks: guarded(t, make([]uint64, (n+63)/64), 7)}
-				sieve.Reset(k)
-				bound := sieve.Bound(scores, reach, 0.5)
+				filter := Filter{minima: normals[float32](t, rng, (k+k/2+Group)&^(Group-1)), marks: guarded(t, make([]uint64, (n+63)/64), 7)}
+				filter.Reset(k)
+				bound := filter.Bound(scores, norms, 0.5)
 				if bound < upper[k-1] || bound > upper[min(4*k+4, n-1)] || k == 1 && bound != upper[0] {
 					t.Fatalf("%d scores, k %d: bound %v of %v", n, k, bound, upper)
 				}
 				var want []int32
 				for u := range int32(n) {
-					if scores[u]-reach[u]/2 <= bound {
+					if scores[u]-norms[u]/2 <= bound {
 						want = append(want, 100+u)
 					}
 				}
-				if got := sieve.Pick(nil, 100, scores, reach, 0.5, bound); !slices.Equal(got, want) {
+				if got := filter.Pick(nil, 100, scores, norms, 0.5, bound); !slices.Equal(got, want) {
 					t.Fatalf("%d scores, k %d: picked %v, want %v", n, k, got, want)
 				}
 			}

@@ -95,17 +95,17 @@ func (f Format) dot(row, unit []uint32, words int) float32 {
 	return sum + float32(whole)
 }
 
-// A Sieve picks, from one row's scores, the units that may be among its k
+// A Filter picks, from one row's scores, the units that may be among its k
 // nearest. It can be shown the units a run at a time. The true score of unit u
-// is within slack·reach[u] of scores[u], and both slices hold whole groups.
-type Sieve struct {
+// is within eps·norms[u] of scores[u], and both slices hold whole groups.
+type Filter struct {
 	k      int
 	minima []float32 // the least upper bound that each lane has seen
 	marks  []uint64
 }
 
-// Reset readies the sieve for a row.
-func (s *Sieve) Reset(k int) {
+// Reset readies the filter for a row.
+func (s *Filter) Reset(k int) {
 	s.k, s.minima = k, resize(s.minima, (k+k/2+Group)&^(Group-1))
 	for i := 0; i < len(s.minima); i += Group {
 		*(*[Group]float32)(s.minima[i:]) = infinities
@@ -117,13 +117,13 @@ var infinities = [Group]float32(slices.Repeat([]float32{float32(math.Inf(1))}, G
 // Bound returns infinity, or a value that at least k true scores do not exceed,
 // of these and of those that it has seen. It is the k-th least of the lanes'
 // minima, so a few more than k may be below it.
-func (s *Sieve) Bound(scores, reach []float32, slack float32) float32 {
-	return kthScore(scores, reach[:len(scores)], slack, s.minima, s.k)
+func (s *Filter) Bound(scores, norms []float32, eps float32) float32 {
+	return kthScore(scores, norms[:len(scores)], eps, s.minima, s.k)
 }
 
-func kthScoreGo(scores, reach []float32, slack float32, minima []float32, k int) (bound float32) {
+func kthScoreGo(scores, norms []float32, eps float32, minima []float32, k int) (bound float32) {
 	for u, score := range scores {
-		minima[u%len(minima)] = min(minima[u%len(minima)], score+slack*reach[u])
+		minima[u%len(minima)] = min(minima[u%len(minima)], score+eps*norms[u])
 	}
 	bound = float32(math.Inf(-1))
 	for _, mine := range minima {
@@ -141,10 +141,10 @@ func kthScoreGo(scores, reach []float32, slack float32, minima []float32, k int)
 }
 
 // Pick appends first+u to list for each unit u whose true score may be at most bound.
-func (s *Sieve) Pick(list []int32, first int, scores, reach []float32, slack, bound float32) []int32 {
+func (s *Filter) Pick(list []int32, first int, scores, norms []float32, eps, bound float32) []int32 {
 	s.marks = resize(s.marks, (len(scores)+63)/64)
 	s.marks[len(s.marks)-1] = 0
-	markScores(s.marks, scores, reach[:len(scores)], slack, bound)
+	markScores(s.marks, scores, norms[:len(scores)], eps, bound)
 	n, base := len(list), int32(first)
 	for _, word := range s.marks {
 		if cap(list)-n <= 64 {
@@ -163,10 +163,10 @@ func (s *Sieve) Pick(list []int32, first int, scores, reach []float32, slack, bo
 	return list[:n]
 }
 
-func markScoresGo(marks []uint64, scores, reach []float32, slack, bound float32) {
+func markScoresGo(marks []uint64, scores, norms []float32, eps, bound float32) {
 	clear(marks)
 	for u, score := range scores {
-		if score-slack*reach[u] <= bound {
+		if score-eps*norms[u] <= bound {
 			marks[u/64] |= 1 << (u % 64)
 		}
 	}

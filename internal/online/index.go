@@ -228,7 +228,7 @@ func (t *index) add(position []float64) {
 	for height := len(t.levels) - 1; height > 0; height-- {
 		l := &t.levels[height]
 		kernel.ScanBoxes(&l.scan, position, l.block(b), kernel.Key(b*lanes))
-		b = int(l.item[l.scan.Least[0]&kernel.SeatMask])
+		b = int(l.item[l.scan.Least[0]&kernel.IDMask])
 	}
 	if t.levels[0].freeSeat(b) == absent {
 		t.split(0, b)

@@ -8,7 +8,7 @@ import (
 )
 
 // unbounded is a key above those of all units and below those of vacant seats.
-var unbounded = math.Float64bits(1e290) | kernel.SeatMask
+var unbounded = math.Float64bits(1e290) | kernel.IDMask
 
 // query is the state of a search.
 type query struct {
@@ -35,7 +35,7 @@ func (a tie) before(b tie) bool {
 }
 
 // near reports whether the order of two keys may differ from that of their units.
-func near(a, b kernel.Key) bool { return a^b <= kernel.SeatMask }
+func near(a, b kernel.Key) bool { return a^b <= kernel.IDMask }
 
 // NearestTwo returns the two units that are nearest to v. There must be two.
 func (t *index) NearestTwo(v []float64) (first, second int) {
@@ -46,7 +46,7 @@ func (t *index) NearestTwo(v []float64) (first, second int) {
 		units := t.rank(v, 2)
 		return int(units[0]), int(units[1])
 	}
-	return int(leaves.item[least[0]&kernel.SeatMask]), int(leaves.item[least[1]&kernel.SeatMask])
+	return int(leaves.item[least[0]&kernel.IDMask]), int(leaves.item[least[1]&kernel.IDMask])
 }
 
 // Nearest returns the count units that are nearest to v, in order, with ties
@@ -84,7 +84,7 @@ func (t *index) rank(v []float64, count int) []int32 {
 		}
 	}
 	for _, key := range q.found {
-		q.units = append(q.units, t.levels[0].item[key&kernel.SeatMask])
+		q.units = append(q.units, t.levels[0].item[key&kernel.IDMask])
 	}
 	return q.units
 }
@@ -108,7 +108,7 @@ func (t *index) settle(v []float64, keys []kernel.Key) {
 }
 
 func (t *index) measure(v []float64, key kernel.Key) tie {
-	unit := t.levels[0].item[key&kernel.SeatMask]
+	unit := t.levels[0].item[key&kernel.IDMask]
 	return tie{t.SqDist(int(unit), v), unit, key}
 }
 
@@ -133,7 +133,7 @@ func (t *index) visit(v []float64, height, b int) {
 	kernel.ScanBoxes(&l.scan, v, l.block(b), kernel.Key(b*lanes))
 	boxes := l.scan.Least[:]
 	for i := 0; i < len(boxes) && boxes[i] <= q.bound; i++ {
-		child := int(l.item[boxes[i]&kernel.SeatMask])
+		child := int(l.item[boxes[i]&kernel.IDMask])
 		if height > 1 {
 			t.visit(v, height-1, child)
 		} else {
@@ -141,7 +141,7 @@ func (t *index) visit(v []float64, height, b int) {
 			leaves.scan.Bound = q.bound
 			kernel.ScanPoints(&leaves.scan, v, leaves.block(child), kernel.Key(child*lanes))
 			if q.want == 0 {
-				q.bound = leaves.scan.Least[1] | kernel.SeatMask
+				q.bound = leaves.scan.Least[1] | kernel.IDMask
 			} else {
 				t.collect(v, &leaves.scan.Keys)
 			}
@@ -188,9 +188,9 @@ func (t *index) collect(v []float64, keys *[lanes]kernel.Key) {
 func (t *index) prune(v []float64) {
 	q := &t.query
 	q.sorter.sort(q.found)
-	q.bound = q.found[q.want-1] | kernel.SeatMask
+	q.bound = q.found[q.want-1] | kernel.IDMask
 	if len(q.found) > q.want && q.found[q.want] <= q.bound {
-		start, _ := slices.BinarySearch(q.found, q.bound&^kernel.SeatMask)
+		start, _ := slices.BinarySearch(q.found, q.bound&^kernel.IDMask)
 		end, _ := slices.BinarySearch(q.found, q.bound+1)
 		t.settle(v, q.found[start:end])
 		q.last = t.measure(v, q.found[q.want-1])

@@ -78,7 +78,7 @@ type descent struct {
 }
 
 // unreached is above the key of every unit, and below those of empty lanes.
-var unreached = math.Float64bits(kernel.Far*kernel.Far/2) | kernel.SeatMask
+var unreached = math.Float64bits(kernel.Far*kernel.Far/2) | kernel.IDMask
 
 func (d *descent) start(k int) {
 	d.k, d.scan.Bound = k, unreached
@@ -93,10 +93,10 @@ func (f *fan) searchFew(dst []Match, x []float64) bool {
 	f.visit(&d, nil, nil, x, len(f.boxes), 0)
 	for j := range dst {
 		key := d.scan.Least[j]
-		if d.scan.Least[j+1]-key <= 2*kernel.SeatMask+2 {
+		if d.scan.Least[j+1]-key <= 2*kernel.IDMask+2 {
 			return false
 		}
-		dst[j] = f.match(x, int(key&kernel.SeatMask))
+		dst[j] = f.match(x, int(key&kernel.IDMask))
 	}
 	return true
 }
@@ -115,7 +115,7 @@ func (f *fan) visit(d *descent, s *scratch, list []Match, x []float64, level, no
 	if level == 0 {
 		kernel.ScanUnits(&d.scan, x[:f.cols], f.points[node*f.cols:], &f.seats[node])
 		if s == nil {
-			d.scan.Bound = d.scan.Least[d.k-1] | kernel.SeatMask
+			d.scan.Bound = d.scan.Least[d.k-1] | kernel.IDMask
 			return nil
 		}
 		return f.offerLeaf(d, s, list, x)
@@ -127,11 +127,11 @@ func (f *fan) visit(d *descent, s *scratch, list []Match, x []float64, level, no
 		if key > d.scan.Bound {
 			return list
 		}
-		list = f.visit(d, s, list, x, level-1, int(key&kernel.SeatMask))
+		list = f.visit(d, s, list, x, level-1, int(key&kernel.IDMask))
 	}
 	for i := range children.Keys {
 		if key := children.Keys[i]; key <= d.scan.Bound && key > children.Least[2] {
-			list = f.visit(d, s, list, x, level-1, int(key&kernel.SeatMask))
+			list = f.visit(d, s, list, x, level-1, int(key&kernel.IDMask))
 		}
 	}
 	return list
@@ -139,16 +139,16 @@ func (f *fan) visit(d *descent, s *scratch, list []Match, x []float64, level, no
 
 func (f *fan) offerLeaf(d *descent, s *scratch, list []Match, x []float64) []Match {
 	if d.k <= len(d.scan.Least) {
-		d.scan.Bound = d.scan.Least[d.k-1] | kernel.SeatMask
+		d.scan.Bound = d.scan.Least[d.k-1] | kernel.IDMask
 	}
 	var picks [fanOut + 1]int32
 	n := 0
 	for i := range d.scan.Keys {
-		picks[n] = int32(d.scan.Keys[i] & kernel.SeatMask)
+		picks[n] = int32(d.scan.Keys[i] & kernel.IDMask)
 		n += oneIf(d.scan.Keys[i] <= d.scan.Bound)
 	}
 	list = f.offer(s, list, x, picks[:n])
-	d.scan.Bound = min(d.scan.Bound, math.Float64bits(f.limit(list))|kernel.SeatMask)
+	d.scan.Bound = min(d.scan.Bound, math.Float64bits(f.limit(list))|kernel.IDMask)
 	d.leaves++
 	return list
 }

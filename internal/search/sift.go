@@ -25,7 +25,7 @@ type screenScratch struct {
 // A sifting is one row's way through the screen. Its candidates wait until all
 // units have been scored, because a later one may rule them out.
 type sifting struct {
-	sieve kernel.Sieve
+	sieve kernel.Filter
 	loss  kernel.Loss
 	place float64
 	slack float32 // in the present chunk

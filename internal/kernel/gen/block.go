@@ -4,14 +4,14 @@ package main
 const (
 	blockLanes    = 32
 	blockRowBytes = 8 * blockLanes
-	blockSeatBits = 26
+	blockIDBits   = 26
 	blockStride   = 16
 	blockLeastAt  = blockRowBytes // in a BlockScan
 	blockBoundAt  = blockLeastAt + 3*8
 )
 
 func init() {
-	const arguments = "(scan *BlockScan, v []float64, block *BlockRow, seats *BlockKeys, first uint64)"
+	const arguments = "(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)"
 
 	define("scanPoints"+arguments, func(a *asm) {
 		scan, done := a.Reg(a.Arg("scan")), a.Label()
@@ -82,12 +82,12 @@ func jumpIfAllAbove(a *asm, sums []vec, bound mem, label string) {
 func leastKeys(a *asm, scan reg, sums []vec) []vec {
 	var lists [][]vec
 	a.Scope(func() {
-		seats, first, seat := a.Reg(a.Arg("seats")), a.Vec(f64, a.Arg("first")), a.Vec(f64, nil)
-		distance := a.Pattern(f64, -1<<blockSeatBits)
+		ids, first, id := a.Reg(a.Arg("ids")), a.Vec(f64, a.Arg("first")), a.Vec(f64, nil)
+		distance := a.Pattern(f64, -1<<blockIDBits)
 		for i, key := range sums {
-			a.Do(or, seat, first, seats.at(i*a.width()))
+			a.Do(or, id, first, ids.at(i*a.width()))
 			a.Do(and, key, key, distance)
-			a.Do(or, key, key, seat)
+			a.Do(or, key, key, id)
 			a.Store(scan.at(i*a.width()), key)
 			lists = append(lists, []vec{key})
 		}

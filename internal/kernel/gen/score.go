@@ -22,8 +22,8 @@ func init() {
 	define("scoreInt7"+args, func(a *asm) { score(a, dotInt7, false) }, "AVX2")
 	define("addInt7"+args, func(a *asm) { score(a, dotInt7, true) }, "AVX2")
 
-	define("kthScore(scores []float32, reach []float32, slack float32, minima []float32, k int) (bound float32)", kthScore)
-	define("markScores(marks []uint64, scores []float32, reach []float32, slack float32, bound float32)", markScores)
+	define("kthScore(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)", kthScore)
+	define("markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)", markScores)
 }
 
 // score goes through the units a panel of groups at a time, and with each
@@ -166,8 +166,8 @@ func kthScore(a *asm) {
 
 // laneMinima lowers minima[i] to the least upper bound among units i, i+period, and so on.
 func laneMinima(a *asm, minima, period reg) {
-	scores, reach, n := a.Reg(a.Base("scores")), a.Reg(a.Base("reach")), a.Reg(a.Len("scores"))
-	slack, start := a.Vec(f32, a.Arg("slack")), a.Reg(0)
+	scores, norms, n := a.Reg(a.Base("scores")), a.Reg(a.Base("norms")), a.Reg(a.Len("scores"))
+	eps, start := a.Vec(f32, a.Arg("eps")), a.Reg(0)
 	a.Repeat(start, "<", period, func() {
 		// Four vectors in turn hide the latency of each.
 		vectors := groupUnits / a.Lanes(f32)
@@ -185,7 +185,7 @@ func laneMinima(a *asm, minima, period reg) {
 					a.JumpIf(i, ">=", n, end)
 				}
 				a.Load(upper, element(scores, f32, i, ahead))
-				a.Do(mulAdd, upper, slack, element(reach, f32, i, ahead))
+				a.Do(mulAdd, upper, eps, element(norms, f32, i, ahead))
 				a.Do(minimum, m, m, upper)
 			}
 			a.Int(add, i, period)
@@ -202,14 +202,14 @@ func laneMinima(a *asm, minima, period reg) {
 }
 
 func markScores(a *asm) {
-	marks, scores, reach := a.Reg(a.Base("marks")), a.Reg(a.Base("scores")), a.Reg(a.Base("reach"))
-	slack, bound, left := a.Vec(f32, a.Arg("slack")), a.Vec(f32, a.Arg("bound")), a.Reg(a.Len("scores"))
+	marks, scores, norms := a.Reg(a.Base("marks")), a.Reg(a.Base("scores")), a.Reg(a.Base("norms"))
+	eps, bound, left := a.Vec(f32, a.Arg("eps")), a.Vec(f32, a.Arg("bound")), a.Reg(a.Len("scores"))
 	for _, units := range []int{64, groupUnits} {
 		a.While(left, ">=", units, func() {
 			word, bits, lower := a.Reg(nil), a.Reg(nil), a.Vec(f32, nil)
 			for u := 0; u < units; u += a.Lanes(f32) {
 				a.Load(lower, scores.at(4*u))
-				a.Do(mulSub, lower, slack, reach.at(4*u))
+				a.Do(mulSub, lower, eps, norms.at(4*u))
 				a.Compare(lower, "<=", bound)
 				if u == 0 {
 					a.Bits(word, f32)
@@ -222,7 +222,7 @@ func markScores(a *asm) {
 			a.Put(marks.at(0), word, units/8)
 			a.Int(add, marks, units/8)
 			a.Int(add, scores, 4*units)
-			a.Int(add, reach, 4*units)
+			a.Int(add, norms, 4*units)
 			a.Int(sub, left, units)
 		})
 	}
