@@ -3,7 +3,7 @@ package topomap
 import (
 	"fmt"
 
-	"github.com/topomap/topomap/internal/merge"
+	"github.com/topomap/topomap/internal/cluster"
 )
 
 // Clusters divides the units into k groups, and returns the group of each.
@@ -35,9 +35,9 @@ func (g *Graph) Clusters(k int) ([]int, error) {
 	case k > g.order():
 		return nil, fmt.Errorf("%w: %d units for %d groups", ErrTooFewUnits, g.order(), k)
 	}
-	links := make([]merge.Link, len(g.links))
+	links := make([]cluster.Link, len(g.links))
 	for n, l := range g.links {
-		links[n] = merge.Link{I: l.I, J: l.J, Count: l.Count}
+		links[n] = cluster.Link{I: l.I, J: l.J, Count: l.Count}
 	}
-	return merge.Groups(g.codebook.index.Units, links, k)
+	return cluster.Groups(g.codebook.index.Units, links, k)
 }

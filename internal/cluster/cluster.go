@@ -1,5 +1,5 @@
-// Package merge gathers the units of a map into groups.
-package merge
+// Package cluster merges the units of a map into groups.
+package cluster
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ type Link struct {
 	Count float64
 }
 
-// A group is known by one of its units.
+// A group is identified by one of its units.
 type group struct {
 	volume float64
 	cuts   map[int32]float64 // by neighbour; nil once it is part of another group
@@ -27,29 +27,29 @@ type group struct {
 
 // A merger is the groups so far.
 type merger struct {
-	groups []group
-	sets   disjoint.Sets
-	known  []int32 // for the least unit of each set, its group
-	left   int
-	pairs  queue
-	oneRow float64 // in the scale of the cuts
-	usual  float64 // the links' median squared length; not above 0 if there is none
+	groups       []group
+	sets         disjoint.Sets
+	groupOf      []int32 // for the least unit of each set, its group
+	left         int
+	pairs        queue
+	oneRow       float64 // in the scale of the cuts
+	medianSquare float64 // the links' median squared length; not above 0 if there is none
 }
 
 const (
-	// stray is the score below which a cut may be the work of stray rows alone.
-	stray = 0.01
-	// slack is the share by which a merged pair's score may fall short of the
+	// bridgeScore is the score below which a cut may be the work of stray rows alone.
+	bridgeScore = 0.01
+	// tolerance is the share by which a merged pair's score may fall short of the
 	// best. Without it, every merge into a hub would reorder all the hub's pairs.
-	slack = 1e-4
-	// slight stands for a count of zero, so that every group has a volume.
-	slight = 1e-300
+	tolerance = 1e-4
+	// leastCount stands for a count of zero, so that every group has a volume.
+	leastCount = 1e-300
 )
 
 // Groups returns one of k groups for each unit. See Graph.Clusters for the rule.
 func Groups(units *rows.Block, links []Link, k int) ([]int, error) {
 	m := newMerger(units, links)
-	if m.run(k, stray); m.left > k {
+	if m.run(k, bridgeScore); m.left > k {
 		if err := m.bridge(units, links); err != nil {
 			return nil, err
 		}
@@ -73,14 +73,14 @@ func newMerger(units *rows.Block, links []Link) *merger {
 		if most == 0 {
 			return 1
 		}
-		return max(count/most, slight)
+		return max(count/most, leastCount)
 	}
 	m := &merger{
-		groups: make([]group, n), sets: disjoint.New(n), known: make([]int32, n), left: n,
-		pairs: make(queue, len(links)), oneRow: scaled(oneRow), usual: median.Of(slices.Clone(squares)),
+		groups: make([]group, n), sets: disjoint.New(n), groupOf: make([]int32, n), left: n,
+		pairs: make(queue, len(links)), oneRow: scaled(oneRow), medianSquare: median.Of(slices.Clone(squares)),
 	}
 	for u, degree := range degrees {
-		m.groups[u].cuts, m.known[u] = make(map[int32]float64, degree), int32(u)
+		m.groups[u].cuts, m.groupOf[u] = make(map[int32]float64, degree), int32(u)
 		if degree == 0 {
 			m.groups[u].volume = m.oneRow
 		}
@@ -100,7 +100,7 @@ func newMerger(units *rows.Block, links []Link) *merger {
 // unit all choose one that leaves it, however far that is.
 func (m *merger) link(i, j int32, count, square float64) {
 	cut := count
-	if ratio := 2 * m.usual / square; m.usual > 0 && ratio < 1 {
+	if ratio := 2 * m.medianSquare / square; m.medianSquare > 0 && ratio < 1 {
 		cut = max(count*ratio*ratio*ratio, min(count, m.oneRow))
 	}
 	m.groups[i].cuts[j], m.groups[j].cuts[i] = cut, cut
@@ -116,13 +116,13 @@ func (m *merger) pair(a, b int32) pair {
 // run merges the best pair until k groups are left, or no pair has the least score.
 //
 // A score rises only when its cut does, and the pair is then queued again.
-// So the queue holds an upper bound for each, which is mended at the top.
+// So the queue holds an upper bound for each, which is recomputed at the top.
 func (m *merger) run(k int, least float64) {
 	for m.left > k && len(m.pairs) > 0 && m.pairs[0].score >= least {
 		top := m.pairs[0]
 		if m.groups[top.a].cuts == nil || m.groups[top.b].cuts == nil {
 			heap.Pop(&m.pairs)
-		} else if now := m.pair(top.a, top.b); now.score < top.score*(1-slack) {
+		} else if now := m.pair(top.a, top.b); now.score < top.score*(1-tolerance) {
 			m.pairs[0] = now
 			heap.Fix(&m.pairs, 0)
 		} else {
@@ -146,7 +146,7 @@ func (m *merger) merge(into, from int32) {
 		}
 	}
 	m.sets.Join(int(into), int(from))
-	m.known[m.sets.Find(int(into))] = into
+	m.groupOf[m.sets.Find(int(into))] = into
 	m.left--
 }
 
@@ -157,7 +157,7 @@ func (m *merger) addCut(a, b int32, count float64) {
 }
 
 // bridge joins the components where they come closest. A bridge as long as the
-// usual link counts as half a row, and a longer one as less.
+// median link counts as half a row, and a longer one as less.
 func (m *merger) bridge(units *rows.Block, links []Link) error {
 	components := disjoint.New(units.Len)
 	for _, l := range links {
@@ -167,15 +167,15 @@ func (m *merger) bridge(units *rows.Block, links []Link) error {
 	if err != nil {
 		return err
 	}
-	usual := m.usual
-	if !(usual > 0) { // Any length below those of the bridges will do.
-		usual = math.MaxFloat64
+	typical := m.medianSquare
+	if !(typical > 0) { // Any length below those of the bridges will do.
+		typical = math.MaxFloat64
 		for _, g := range gaps {
-			usual = min(usual, cmp.Or(g.square, usual))
+			typical = min(typical, cmp.Or(g.square, typical))
 		}
 	}
 	for _, g := range gaps {
-		m.addCut(m.known[m.sets.Find(g.i)], m.known[m.sets.Find(g.j)], m.oneRow/(1+g.square/usual))
+		m.addCut(m.groupOf[m.sets.Find(g.i)], m.groupOf[m.sets.Find(g.j)], m.oneRow/(1+g.square/typical))
 	}
 	return nil
 }
