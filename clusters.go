@@ -25,9 +25,12 @@ import (
 // closest: by less than one row, and less the wider the gap. So near components
 // join before far ones, and a clump of stray rows does not take a whole group.
 //
+// A unit that is a copy of another, or is in no link with a count, has no rows.
+// It is in the group of the nearest unit that has some, and k may not exceed the
+// number of those. If no link has a count, all count alike.
+//
 // Learn about ten units for each group, and keep ten or more rows for each unit.
-// The groups for k are unions of those for k+1. If no link has a count, all
-// count alike.
+// The groups for k are unions of those for k+1.
 func (g *Graph) Clusters(k int) ([]int, error) {
 	switch {
 	case k < 1:

@@ -1,6 +1,7 @@
 package topomap_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -90,7 +91,7 @@ func TestClustersNestAndRepeat(t *testing.T) {
 		const n = 90
 		g := linkedUnits(t, topomap.Space{}, gaussianCloud(n, 3, seed), linksAtRandom(n, int(seed%3), seed)...)
 		coarse := make([]int, n)
-		for k := 1; k <= n; k++ {
+		for k := 1; k <= unitsWithRows(g); k++ {
 			fine := orFail(g.Clusters(k))(t)
 			wantGroups(t, g, k, fine...)
 			var parents []int
@@ -108,6 +109,41 @@ func TestClustersNestAndRepeat(t *testing.T) {
 			coarse = fine
 		}
 	}
+}
+
+// unitsWithRows counts the units in links with a count, or all if there are none.
+func unitsWithRows(g *topomap.Graph) int {
+	linked := map[int]bool{}
+	for _, l := range g.Links() {
+		if l.Count > 0 {
+			linked[l.I], linked[l.J] = true, true
+		}
+	}
+	return cmp.Or(len(linked), g.Codebook().Len())
+}
+
+func TestSpareUnitsTakeNoGroup(t *testing.T) {
+	for piles := 2; piles <= 5; piles++ {
+		x := mat.NewDense(20*piles, 1, nil)
+		for r := range 20 * piles {
+			x.Set(r, 0, math.Pow(30, float64(r%piles)))
+		}
+		g := orFail(topomap.Learn(t.Context(), x, nil, topomap.NeuralGas{Units: 2 * piles}))(t)
+		groups, sizes := orFail(g.Clusters(piles))(t), make([]int, piles)
+		for _, unit := range orFail(g.Codebook().Assign(t.Context(), x))(t).Labels {
+			sizes[groups[unit]]++
+		}
+		if slices.Max(sizes) != 20 {
+			t.Errorf("%d piles of 20 rows: the groups have %v", piles, sizes)
+		}
+		_, err := g.Clusters(piles + 1)
+		wantRefusal(t, err, topomap.ErrTooFewUnits, fmt.Sprintf("only %d of the %d units have rows", piles, 2*piles))
+	}
+}
+
+func TestUnitThatNoRowChoseTakesNoGroup(t *testing.T) {
+	links := []topomap.Link{{I: 1, J: 2, Count: 50}, {I: 2, J: 3, Count: 20}, {I: 3, J: 4, Count: 50}}
+	wantGroups(t, unitsOnLine(t, []float64{1000, 0, 1, 2, 3}, links...), 2, 0, 1, 1, 0, 0)
 }
 
 func TestComponentsJoinNearestFirst(t *testing.T) {

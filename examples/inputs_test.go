@@ -63,7 +63,7 @@ func TestThePageShowsCodeThatRuns(t *testing.T) {
 	}
 }
 
-// writeCells writes five populations, in 30 markers on four scales.
+// writeCells writes five populations, in 30 transformed markers.
 func writeCells(path string, rng *rand.Rand) {
 	const markers = 30
 	var file bytes.Buffer
@@ -76,7 +76,7 @@ func writeCells(path string, rng *rand.Rand) {
 			file.WriteString("\nblood")
 			for m := range markers {
 				level := 4 * float64((m+1)>>population&1)
-				fmt.Fprintf(&file, ",%.4g", (level+rng.NormFloat64())*math.Pow10(m%4))
+				fmt.Fprintf(&file, ",%.4g", level+rng.NormFloat64())
 			}
 		}
 	}

@@ -24,13 +24,12 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// Cells by markers on different scales: groups, a label for every cell, a
+// Transformed cells by markers: groups, a label for every cell, a
 // picture, and a table of counts and medians for R or Python.
 func Example_cytometry() {
 	data := must(mapio.Open(ctx, nil, "cells.csv"))
 	defer data.Close()
-	space := topomap.Space{Scale: must(topomap.StandardScale(data.X))}
-	g := must(topomap.Learn(ctx, data.X, nil, topomap.NeuralGas{Units: 100, Space: space}))
+	g := must(topomap.Learn(ctx, data.X, nil, topomap.NeuralGas{Units: 100}))
 	g = must(g.WithColumns(data.Columns))
 
 	groups := must(g.Clusters(5))

@@ -91,3 +91,12 @@ func TestAssignAnswersBeforeItsInputEnds(t *testing.T) {
 	_ = cmd.Wait()
 	f.contains(first, "row,unit,distance")
 }
+
+func TestTwoPilesAreTwoGroups(t *testing.T) {
+	f := newFolder(t)
+	f.write("piles.csv", "a,b\n"+strings.Repeat("1,1\n", 20)+strings.Repeat("900,900\n", 20))
+	f.contains(f.ok("learn piles.csv --units 4 -o piles.map"), "only 2 rows differ")
+	if out := f.ok("assign piles.map piles.csv --clusters 2"); strings.Count(out, ",0\n") != 20 || strings.Count(out, ",1\n") != 20 {
+		t.Errorf("want 20 rows in each group:\n%s", out)
+	}
+}

@@ -26,7 +26,7 @@ A FILE is a .npy array or a table (CSV, TSV, .xyz), plain or gzipped; - is
 standard input. Several files are one data set. Text columns, and rows with a
 missing value, are left out, and the summary says so.`,
 		Example: `  topomap learn scan.xyz --units 2000 -o scan.map
-  topomap learn cells.csv --units 200 --standardize --exclude Time -o cells.map
+  topomap learn cells.csv --units 200 --exclude Time -o cells.map
   topomap learn shard*.npy --units 4096 --cosine -o topics.map`,
 		Args: arguments("FILE..."),
 		RunE: func(cmd *cobra.Command, paths []string) error {

@@ -46,7 +46,7 @@ func newRoot() *cobra.Command {
 		Use:   "topomap",
 		Short: "Learn the shape of data: a graph of units that follows the rows of a file",
 		Example: `  topomap demo
-  topomap learn cells.csv --units 200 --standardize -o cells.map
+  topomap learn cells.csv --units 200 -o cells.map
   topomap assign cells.map cells.csv --clusters 12 > labels.csv
   topomap plot cells.map -o cells.png
   topomap export cells.map -o cells.graphml`,

@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/graph/topo"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/topomap/topomap"
@@ -56,8 +57,31 @@ func (s *summary) addData(data *mapio.Data, space topomap.Space) {
 
 func (s *summary) addGraph(g *topomap.Graph) {
 	s.add("units", "%d", g.Codebook().Len())
+	if n := distinctUnits(g.Codebook()); n < g.Codebook().Len() {
+		s.add("note", "%s, so the other units are copies without rows", rowsThatDiffer(n))
+	}
 	s.add("edges", "%d", len(g.Links()))
 	s.add("components", "%d", len(topo.ConnectedComponents(g)))
+}
+
+// distinctUnits is less than c.Len() only if it is the number of distinct rows.
+func distinctUnits(c *topomap.Codebook) int {
+	units, seen := c.Units(), map[string]bool{}
+	for u := range c.Len() {
+		var key []byte
+		for _, v := range mat.Row(nil, u, units) {
+			key = strconv.AppendUint(append(key, ' '), math.Float64bits(v), 32)
+		}
+		seen[string(key)] = true
+	}
+	return len(seen)
+}
+
+func rowsThatDiffer(n int) string {
+	if n == 1 {
+		return "all rows are equal"
+	}
+	return fmt.Sprintf("only %d rows differ", n)
 }
 
 // listNames quotes the names that could break the line or steer a terminal.
