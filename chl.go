@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/links"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
 )
@@ -22,7 +23,7 @@ import (
 type CompetitiveHebb struct {
 	codebook *Codebook
 	sigma    float64
-	links    linkTable
+	links    links.Table
 }
 
 // strengthen is equation 4. Each unit answers a pattern v with the activity
@@ -86,7 +87,7 @@ func (h *CompetitiveHebb) Observe(v mat.Vector) (first, second int, err error) {
 	if err := h.codebook.NearestK(pair[:], v); err != nil {
 		return 0, 0, err
 	}
-	h.links.add(h.strengthen(pair[0], pair[1], 1))
+	h.links.Add(links.Link(h.strengthen(pair[0], pair[1], 1)))
 	return pair[0].Unit, pair[1].Unit, nil
 }
 
@@ -104,34 +105,36 @@ func (h *CompetitiveHebb) Learn(ctx context.Context, x mat.Matrix, weights []flo
 	if err := rows.CheckWeights(weights, src.Rows); err != nil {
 		return err
 	}
-	type lesson struct {
+	type found struct {
 		pairs []search.Match
-		links []Link
+		links []links.Link
 	}
-	var learned linkTable
+	var learned links.Table
 	index := h.codebook.index
-	pass := rows.Pass[lesson]{
+	pass := rows.Pass[found]{
 		Stage:     "linking",
 		BlockRows: index.Prepare(ctx, src.Rows, 2),
-		Work: func(l *lesson, b *rows.Block) error {
-			l.pairs, l.links = rows.Resize(l.pairs, 2*b.Len), rows.Resize(l.links, b.Len)
-			if err := index.Block(ctx, l.pairs, b, 2); err != nil {
+		Work: func(f *found, b *rows.Block) error {
+			f.pairs, f.links = rows.Resize(f.pairs, 2*b.Len), rows.Resize(f.links, b.Len)[:0]
+			if err := index.Block(ctx, f.pairs, b, 2); err != nil {
 				return err
 			}
-			for r := range l.links {
-				l.links[r] = h.strengthen(Match(l.pairs[2*r]), Match(l.pairs[2*r+1]), rows.Weight(weights, b.Start+r))
+			for r := range b.Len {
+				if weight := rows.Weight(weights, b.Start+r); weight > 0 {
+					f.links = append(f.links, links.Link(h.strengthen(Match(f.pairs[2*r]), Match(f.pairs[2*r+1]), weight)))
+				}
 			}
 			return nil
 		},
-		Commit: func(l *lesson, _ *rows.Block, _ int) { learned.add(l.links...) },
+		Commit: func(f *found, _ *rows.Block, _ int) { learned.Add(f.links...) },
 	}
 	if err := pass.Run(ctx, src); err != nil {
 		return err
 	}
-	if len(h.links.entries) == 0 {
+	if h.links.Len() == 0 {
 		h.links = learned
 	} else {
-		h.links.merge(&learned)
+		h.links.Merge(&learned)
 	}
 	return nil
 }
@@ -145,7 +148,7 @@ func (h *CompetitiveHebb) Merge(other *CompetitiveHebb) error {
 	if h.sigma != other.sigma {
 		return &SettingError{Field: "the other learner's Sigma", Value: other.sigma, Want: fmt.Sprint(h.sigma)}
 	}
-	h.links.merge(&other.links)
+	h.links.Merge(&other.links)
 	return nil
 }
 
@@ -156,7 +159,7 @@ func (h *CompetitiveHebb) Graph() *Graph {
 	if h.codebook == nil {
 		return new(Graph)
 	}
-	return newGraph(h.codebook, h.links.sorted(h.codebook.Len()))
+	return newGraph(h.codebook, links.As[Link](h.links.Sorted(h.codebook.Len())))
 }
 
 // medianSpacing returns the default of [HebbOptions.Sigma].

@@ -14,7 +14,6 @@ import (
 
 	"github.com/topomap/topomap"
 	"github.com/topomap/topomap/manifold"
-	"github.com/topomap/topomap/mapio"
 )
 
 // fitted returns the units of a fit, and the cells that they give its rows.
@@ -178,9 +177,7 @@ func TestRepeatedRows(t *testing.T) {
 }
 
 func TestScanHasNoEmptyCell(t *testing.T) {
-	scan := orFail(mapio.Open(t.Context(), nil, "testdata/room_scan1.npy"))(t)
-	defer scan.Close()
-	if _, cells := fitted(t, topomap.NeuralGas{Units: 500}, scan.X, nil); slices.Contains(cells.Counts, 0) {
+	if _, cells := fitted(t, topomap.NeuralGas{Units: 500}, pointsIn(t, "room_scan1.npy"), nil); slices.Contains(cells.Counts, 0) {
 		t.Error("a cell is empty")
 	}
 }

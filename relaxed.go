@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/topomap/topomap/internal/homology"
+	"github.com/topomap/topomap/internal/links"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
 )
@@ -29,7 +30,7 @@ const (
 // it links only the two nearest.
 //
 // Each link keeps the least slack that makes it, as the strength 1/(1 + slack)².
-func (t *linkTable) relax(nearest []search.Match) {
+func relax(t *links.Table, nearest []search.Match) {
 	second := nearest[1].SqDist
 	for rank, far := range nearest {
 		strength := 1.0
@@ -40,26 +41,19 @@ func (t *linkTable) relax(nearest []search.Match) {
 			return
 		}
 		for _, near := range nearest[:rank] {
-			t.entry(uint32(min(near.Unit, far.Unit)), uint32(max(near.Unit, far.Unit))).raise(strength)
+			t.Raise(near.Unit, far.Unit, strength)
 		}
-	}
-}
-
-// raise makes a link at least as strong as given.
-func (e *linkEntry) raise(strength float64) {
-	if strength > e.strength {
-		e.strength = strength
 	}
 }
 
 // relaxedLinks applies the relaxed rule to every row. A greatest value does not
 // depend on order, so each worker has a table of its own. It also reports whether
 // most rows are crowded.
-func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) (links []Link, crowded bool, err error) {
+func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) (_ []Link, crowded bool, err error) {
 	k := min(relaxedRanks, c.Len())
-	tables := make(chan *linkTable, rows.Workers(ctx))
+	tables := make(chan *links.Table, rows.Workers(ctx))
 	for range cap(tables) {
-		tables <- new(linkTable)
+		tables <- new(links.Table)
 	}
 	pass := c.index.Pass(ctx, "relaxing", src.Rows, k)
 	find := pass.Work
@@ -70,7 +64,7 @@ func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) (links []
 		t := <-tables
 		defer func() { tables <- t }()
 		for nearest := range slices.Chunk(*found, k) {
-			if t.relax(nearest); len(t.entries) > homology.MaxEdges {
+			if relax(t, nearest); t.Len() > homology.MaxEdges {
 				return homology.ErrTooLarge
 			}
 		}
@@ -89,11 +83,9 @@ func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) (links []
 	}
 	all := <-tables
 	for len(tables) > 0 {
-		for _, e := range (<-tables).entries {
-			all.entry(e.i, e.j).raise(e.strength)
-		}
+		all.RaiseAll(<-tables)
 	}
-	return all.sorted(c.Len()), crowdedRows > src.Rows/2, nil
+	return links.As[Link](all.Sorted(c.Len())), crowdedRows > src.Rows/2, nil
 }
 
 // bars returns the persistent homology of the relaxed rule's cliques as the slack

@@ -1,52 +1,74 @@
-package topomap
+package links
 
 import (
 	"math/bits"
 	"slices"
 )
 
-// A linkTable sums counts and strengths for each pair of units, several times
+// A Table sums counts and strengths for each pair of units, several times
 // as fast as a map does. The zero value is empty.
-type linkTable struct {
-	entries []linkEntry // in the order in which they came
+type Table struct {
+	entries []entry // in the order in which they came
 	slots   []uint32    // an open hash table of places in entries, plus 1; at most a quarter full
 }
 
-type linkEntry struct {
+type entry struct {
 	i, j            uint32
 	count, strength float64
 }
 
-func (e linkEntry) link() Link {
+func (e entry) link() Link {
 	return Link{I: int(e.i), J: int(e.j), Count: e.count, Strength: e.strength}
 }
 
-// add adds links, in order. It skips those with no count.
-func (t *linkTable) add(links ...Link) {
+// Len returns the number of links.
+func (t *Table) Len() int { return len(t.entries) }
+
+// Add adds the counts and strengths of links, in order.
+func (t *Table) Add(links ...Link) {
 	for _, l := range links {
-		if l.Count != 0 {
-			e := t.entry(uint32(l.I), uint32(l.J))
-			e.count += l.Count
-			e.strength += l.Strength
-		}
+		e := t.entry(uint32(l.I), uint32(l.J))
+		e.count += l.Count
+		e.strength += l.Strength
+	}
+}
+
+// Merge adds the links of other, which may be t itself.
+func (t *Table) Merge(other *Table) {
+	for _, e := range other.entries {
+		t.Add(e.link())
+	}
+}
+
+// Raise links two units, given in either order, with at least the given strength.
+func (t *Table) Raise(i, j int, strength float64) {
+	if e := t.entry(uint32(min(i, j)), uint32(max(i, j))); strength > e.strength {
+		e.strength = strength
+	}
+}
+
+// RaiseAll calls Raise for each link of other.
+func (t *Table) RaiseAll(other *Table) {
+	for _, e := range other.entries {
+		t.Raise(int(e.i), int(e.j), e.strength)
 	}
 }
 
 // entry returns a pair's entry, which it adds if need be. It lasts until the next call.
-func (t *linkTable) entry(i, j uint32) *linkEntry {
+func (t *Table) entry(i, j uint32) *entry {
 	if 4*len(t.entries) >= len(t.slots) {
 		t.grow()
 	}
 	slot := t.find(i, j)
 	if *slot == 0 {
-		t.entries = append(t.entries, linkEntry{i: i, j: j})
+		t.entries = append(t.entries, entry{i: i, j: j})
 		*slot = uint32(len(t.entries))
 	}
 	return &t.entries[*slot-1]
 }
 
 // find returns the slot that holds a pair, or the empty one where it belongs.
-func (t *linkTable) find(i, j uint32) *uint32 {
+func (t *Table) find(i, j uint32) *uint32 {
 	const golden = 0x9e3779b97f4a7c15
 	at, _ := bits.Mul64((uint64(i)<<32|uint64(j))*golden, uint64(len(t.slots)))
 	for ; t.slots[at] != 0; at = (at + 1) & uint64(len(t.slots)-1) {
@@ -57,7 +79,7 @@ func (t *linkTable) find(i, j uint32) *uint32 {
 	return &t.slots[at]
 }
 
-func (t *linkTable) grow() {
+func (t *Table) grow() {
 	t.slots = make([]uint32, max(64, 2*len(t.slots)))
 	t.entries = slices.Grow(t.entries, len(t.slots)/4-len(t.entries))
 	for at, e := range t.entries {
@@ -65,15 +87,8 @@ func (t *linkTable) grow() {
 	}
 }
 
-// merge adds the links of other, which may be t itself.
-func (t *linkTable) merge(other *linkTable) {
-	for _, e := range other.entries {
-		t.add(e.link())
-	}
-}
-
-// sorted returns the links by I and then J, by two counting sorts.
-func (t *linkTable) sorted(units int) []Link {
+// Sorted returns the links by I and then J, by two counting sorts.
+func (t *Table) Sorted(units int) []Link {
 	nextI, nextJ := make([]int, units+1), make([]int, units+1)
 	for _, e := range t.entries {
 		nextI[e.i+1]++
