@@ -146,7 +146,7 @@ func (h *CompetitiveHebb) Merge(other *CompetitiveHebb) error {
 		return err
 	}
 	if h.sigma != other.sigma {
-		return &SettingError{Field: "the other learner's Sigma", Value: other.sigma, Want: fmt.Sprint(h.sigma)}
+		return &SettingError{Field: "other.Sigma", Value: other.sigma, Want: fmt.Sprint(h.sigma)}
 	}
 	h.links.Merge(&other.links)
 	return nil

@@ -49,16 +49,17 @@ func NewCodebook(units mat.Matrix) (*Codebook, error) {
 // NewCodebookIn is like [NewCodebook], but measures distances in a space.
 // The units are in the rows' own coordinates.
 func NewCodebookIn(space Space, units mat.Matrix) (*Codebook, error) {
-	own, err := readUnits(units, 0, rows.Space{})
+	ctx := context.Background()
+	own, err := readUnits(ctx, units, 0, rows.Space{})
 	if err != nil {
 		return nil, err
 	}
-	return newCodebook(own, rows.Space(space))
+	return newCodebook(ctx, own, rows.Space(space))
 }
 
 // readUnits returns a checked copy of units, in a space. They must have cols
 // columns, unless that is 0.
-func readUnits(units mat.Matrix, cols int, space rows.Space) (*rows.Block, error) {
+func readUnits(ctx context.Context, units mat.Matrix, cols int, space rows.Space) (*rows.Block, error) {
 	src, err := rows.Open(units, cols, space)
 	if err != nil {
 		return nil, err
@@ -66,18 +67,18 @@ func readUnits(units mat.Matrix, cols int, space rows.Space) (*rows.Block, error
 	if src.Rows > MaxUnits {
 		return nil, fmt.Errorf("%w: %d units, and the limit is %d", ErrTooLarge, src.Rows, MaxUnits)
 	}
-	return src.All()
+	return src.Copy(ctx)
 }
 
 // newCodebook keeps units, which are in the rows' own coordinates.
-func newCodebook(units *rows.Block, space rows.Space) (*Codebook, error) {
+func newCodebook(ctx context.Context, units *rows.Block, space rows.Space) (*Codebook, error) {
 	inSpace := units
 	if !space.Plain() {
 		src, err := rows.Open(units.Dense(), 0, space)
 		if err != nil {
 			return nil, err
 		}
-		if inSpace, err = src.All(); err != nil {
+		if inSpace, err = src.Copy(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -202,7 +203,7 @@ var errEmptyCodebook = fmt.Errorf("%w: the codebook is empty", ErrTooFewUnits)
 func (c *Codebook) checkK(k int) error {
 	switch {
 	case k < 1:
-		return &SettingError{Field: "k, the number of nearest units,", Value: k, Want: "at least 1"}
+		return &SettingError{Field: "k", Value: k, Want: "at least 1"}
 	case c == nil || c.units == nil || c.Len() == 0:
 		return errEmptyCodebook
 	case k > c.Len():

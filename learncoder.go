@@ -136,11 +136,11 @@ func (l *coderLearner) addPull(ctx context.Context, weights *rows.Block, batch *
 
 // hebbLinks returns the links that a batch makes between units.
 func hebbLinks(ctx context.Context, units *rows.Block, batch *rows.Source) ([]Link, error) {
-	x, err := batch.All()
+	x, err := batch.Copy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	codebook, err := newCodebook(units, rows.Space{})
+	codebook, err := newCodebook(ctx, units, rows.Space{})
 	if err != nil {
 		return nil, err
 	}
@@ -259,6 +259,6 @@ func startOnSphere(ctx context.Context, x mat.Matrix, units int, seed uint64) (*
 	if err != nil {
 		return nil, nil, err
 	}
-	start, err := readUnits(placed.Units(), 0, src.Space)
+	start, err := readUnits(ctx, placed.Units(), 0, src.Space)
 	return src, start, err
 }

@@ -69,7 +69,7 @@ func (g NeuralGas) fit(ctx context.Context, src *rows.Source, weights []float64)
 	if err := rows.CheckWeights(weights, src.Rows); err != nil {
 		return nil, err
 	}
-	start, err := g.resolve(src)
+	start, err := g.resolve(ctx, src)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (g NeuralGas) fit(ctx context.Context, src *rows.Source, weights []float64)
 		return nil, err
 	}
 	src.Space.Leave(fit.Units)
-	return newCodebook(fit.Units, src.Space)
+	return newCodebook(ctx, fit.Units, src.Space)
 }
 
 // textbook is the batch form as published.
@@ -110,9 +110,9 @@ func (g NeuralGas) textbook(ctx context.Context, units *rows.Block, src *rows.So
 
 // resolve checks the settings and fills in their defaults. It returns the
 // starting units in the space, or nil.
-func (g *NeuralGas) resolve(src *rows.Source) (start *rows.Block, err error) {
+func (g *NeuralGas) resolve(ctx context.Context, src *rows.Source) (start *rows.Block, err error) {
 	if g.Start != nil {
-		if start, err = readUnits(g.Start, src.Cols, src.Space); err != nil {
+		if start, err = readUnits(ctx, g.Start, src.Cols, src.Space); err != nil {
 			return nil, fmt.Errorf("%w (in NeuralGas.Start)", err)
 		}
 		if g.Units != 0 && g.Units != start.Len {

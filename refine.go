@@ -48,7 +48,7 @@ func (c *Codebook) Refine(ctx context.Context, x mat.Matrix, weights, prior []fl
 	if err != nil {
 		return nil, err
 	}
-	return c.movedTo(fit.Units, masses)
+	return c.movedTo(ctx, fit.Units, masses)
 }
 
 func (c *Codebook) checkPrior(prior []float64) error {
@@ -65,14 +65,14 @@ func (c *Codebook) checkPrior(prior []float64) error {
 
 // movedTo returns c with its units at new places in the space, which it keeps.
 // A unit that no mass has pulled stays exactly as it was.
-func (c *Codebook) movedTo(units *rows.Block, masses []float64) (*Codebook, error) {
+func (c *Codebook) movedTo(ctx context.Context, units *rows.Block, masses []float64) (*Codebook, error) {
 	c.space.Leave(units)
 	for unit, mass := range masses {
 		if mass == 0 {
 			copy(units.Row(unit), c.units.Row(unit))
 		}
 	}
-	moved, err := newCodebook(units, c.space)
+	moved, err := newCodebook(ctx, units, c.space)
 	if err != nil {
 		return nil, err
 	}

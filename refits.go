@@ -90,7 +90,7 @@ func (c *Codebook) thinned(ctx context.Context, src *rows.Source, least int) (*C
 			break
 		}
 		units, _ := c.units.Source().Pick(kept).All() // A block has no bad values.
-		if c, err = newCodebook(units, c.space); err != nil {
+		if c, err = newCodebook(ctx, units, c.space); err != nil {
 			return nil, err
 		}
 	}

@@ -62,7 +62,7 @@ func loadCoder(cols int, values []float64, opts CoderOptions) (*WinningCoder, er
 	if err != nil {
 		return nil, err
 	}
-	weights, err := readUnits(mat.NewDense(len(values)/cols, cols, values), 0, rows.Space{})
+	weights, err := readUnits(context.Background(), mat.NewDense(len(values)/cols, cols, values), 0, rows.Space{})
 	if err != nil {
 		return nil, err
 	}

@@ -74,7 +74,7 @@ func (s *GasSums) Merge(other *GasSums) error {
 		return err
 	}
 	if s.lambda != other.lambda {
-		return &SettingError{Field: "the other sums' lambda", Value: other.lambda, Want: fmt.Sprint(s.lambda)}
+		return &SettingError{Field: "other.lambda", Value: other.lambda, Want: fmt.Sprint(s.lambda)}
 	}
 	addSums(s.sums, other.sums)
 	return nil
@@ -95,7 +95,7 @@ func (s *GasSums) Step() (*Codebook, error) {
 	units, spent := c.index.Units.Clone(), gas.NewSums(c.index.Units)
 	addSums(spent, s.sums)
 	spent.Move(units, c.space.Cosine)
-	return c.movedTo(units, s.sums.Mass)
+	return c.movedTo(context.Background(), units, s.sums.Mass)
 }
 
 // MarshalBinary returns the sums with their codebook and range.

@@ -1,6 +1,7 @@
 package topomap
 
 import (
+	"context"
 	"github.com/topomap/topomap/internal/fault"
 	"github.com/topomap/topomap/internal/online"
 	"github.com/topomap/topomap/internal/rows"
@@ -66,7 +67,7 @@ func (in inputs) codebook(state *online.State) *Codebook {
 	}
 	units := inSpace.Clone()
 	in.space.Leave(units)
-	c, err := newCodebook(units, in.space)
+	c, err := newCodebook(context.Background(), units, in.space)
 	if err != nil { // At the very limits of size, rounding can bar a unit's way back into the space.
 		c = &Codebook{units: units, index: search.New(inSpace), space: in.space}
 	}

@@ -155,7 +155,7 @@ func (c *Codebook) Witnesses(ctx context.Context, links []Link) (*mat.Dense, err
 
 func notDelaunay(links []Link, l int) error {
 	return &SettingError{
-		Field: fmt.Sprintf("link %d", l), Value: fmt.Sprintf("%d–%d", links[l].I, links[l].J),
+		Field: fmt.Sprintf("links[%d]", l), Value: fmt.Sprintf("%d–%d", links[l].I, links[l].J),
 		Want: "two units whose cells share a face",
 	}
 }

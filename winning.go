@@ -218,7 +218,7 @@ func NewWinningCoder(units mat.Matrix, opts *CoderOptions) (*WinningCoder, error
 	if err != nil {
 		return nil, err
 	}
-	weights, err := readUnits(units, 0, rows.Space{Cosine: true})
+	weights, err := readUnits(context.Background(), units, 0, rows.Space{Cosine: true})
 	if err != nil {
 		return nil, err
 	}

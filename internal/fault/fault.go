@@ -1,12 +1,7 @@
-// Package fault defines the errors that data and settings can cause.
-// Package topomap exports them under the same names.
+// Package fault lets internal packages return the errors that package topomap exports.
 package fault
 
-import (
-	"errors"
-	"fmt"
-	"math"
-)
+import "errors"
 
 // The largest sizes that are accepted. Below them no weighted sum of squared
 // distances can overflow.
@@ -27,68 +22,12 @@ var (
 	ErrTooLarge    = errors.New("topomap: too large")
 )
 
-// ValueError reports a value that cannot be used.
-type ValueError struct {
-	Row, Col int // from 0; Col is -1 for a zero row that needs a direction
-	Value    float64
-}
-
-func (e *ValueError) Error() string {
-	if e.Col < 0 {
-		return fmt.Sprintf("topomap: row %d is zero, so it has no direction", e.Row)
-	}
-	at := fmt.Sprintf("topomap: row %d, column %d is %g", e.Row, e.Col, e.Value)
-	switch {
-	case math.IsNaN(e.Value) || math.IsInf(e.Value, 0):
-		return at
-	case math.Abs(e.Value) > MaxValue:
-		return fmt.Sprintf("%s, above the limit of %g in size", at, MaxValue)
-	}
-	return fmt.Sprintf("%s, above the limit of %g in size once divided by its scale", at, MaxValue)
-}
-
-// Unwrap returns ErrValue.
-func (*ValueError) Unwrap() error { return ErrValue }
-
-// WeightError reports a weight that cannot be used.
-type WeightError struct {
-	Row   int // from 0; -1 if every weight is zero
-	Value float64
-}
-
-func (e *WeightError) Error() string {
-	if e.Row < 0 {
-		return "topomap: all weights are zero"
-	}
-	return fmt.Sprintf("topomap: the weight of row %d is %g, want 0 to %g", e.Row, e.Value, MaxWeight)
-}
-
-// Unwrap returns ErrWeight.
-func (*WeightError) Unwrap() error { return ErrWeight }
-
-// DimensionError reports a length that does not fit.
-type DimensionError struct {
-	What      string // what was counted, such as "columns"
-	Got, Want int
-}
-
-func (e *DimensionError) Error() string {
-	return fmt.Sprintf("topomap: got %d %s, want %d", e.Got, e.What, e.Want)
-}
-
-// Unwrap returns ErrDimension.
-func (*DimensionError) Unwrap() error { return ErrDimension }
-
-// SettingError reports a field or argument that is out of range.
-type SettingError struct {
-	Field string // such as "NeuralGas.Units"
-	Value any
-	Want  string // such as "at least 1"
-}
-
-func (e *SettingError) Error() string {
-	return fmt.Sprintf("topomap: %s is %v, want %s", e.Field, e.Value, e.Want)
-}
-
-// Unwrap returns ErrSetting.
-func (*SettingError) Unwrap() error { return ErrSetting }
+// These make a topomap.ValueError, WeightError, DimensionError and SettingError.
+// The types live there so that godoc shows their fields, and topomap sets the
+// functions when it is loaded. A test that does not load it gets only the kind.
+var (
+	Value     = func(row, col int, value float64) error { return ErrValue }
+	Weight    = func(row int, value float64) error { return ErrWeight }
+	Dimension = func(what string, got, want int) error { return ErrDimension }
+	Setting   = func(field string, value any, want string) error { return ErrSetting }
+)

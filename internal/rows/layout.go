@@ -58,7 +58,7 @@ func layoutOf(x mat.Matrix, cols, first int) (layout, error) {
 }
 
 func raggedError(row, got, want int) error {
-	return &fault.DimensionError{What: fmt.Sprintf("columns in row %d", row), Got: got, Want: want}
+	return fault.Dimension(fmt.Sprintf("columns in row %d", row), got, want)
 }
 
 func pick(base int, picks []int, i int) int {

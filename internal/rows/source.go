@@ -38,7 +38,7 @@ func Open(x mat.Matrix, cols int, space Space) (*Source, error) {
 	case n == 0:
 		return nil, fault.ErrNoRows
 	case cols > 0 && c != cols:
-		return nil, &fault.DimensionError{What: "columns", Got: c, Want: cols}
+		return nil, fault.Dimension("columns", c, cols)
 	case c == 0:
 		return nil, fmt.Errorf("%w: row 0 has no columns", fault.ErrDimension)
 	case c > MaxCols:
@@ -68,15 +68,18 @@ func (s *Source) Pick(rows []int) *Source {
 	return &sub
 }
 
-// All returns a copy of all the rows, made on all cores.
-func (s *Source) All() (*Block, error) {
+// All is Copy on the calling goroutine alone, for a few rows.
+func (s *Source) All() (*Block, error) { return s.Copy(WithWorkers(context.Background(), 1)) }
+
+// Copy returns a copy of all the rows.
+func (s *Source) Copy(ctx context.Context) (*Block, error) {
 	all, size := NewBlock(s.Rows, s.Cols), 4*BlockRows(s.Cols)
 	errs := make([]error, (s.Rows+size-1)/size)
-	_ = Each(context.Background(), len(errs), func(_, i int) {
+	err := Each(ctx, len(errs), func(_, i int) {
 		b := all.Slice(i*size, min((i+1)*size, s.Rows))
 		errs[i] = s.fill(&b)
 	})
-	return all, cmp.Or(errs...)
+	return all, cmp.Or(err, cmp.Or(errs...))
 }
 
 // Read returns n rows from start on. They lie in *buffer, which grows as
@@ -127,9 +130,8 @@ func (s *Source) copyTo(b *Block) {
 
 func (s *Source) enterRows(b *Block) error {
 	for i := range b.Len {
-		if bad := s.Space.enterRow(b.Row(i), b.Cols); bad != nil {
-			bad.Row = pick(0, s.picks, b.Start+i)
-			return bad
+		if err := s.Space.enterRow(b.Row(i), b.Cols, pick(0, s.picks, b.Start+i)); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -170,7 +172,7 @@ func Vector(dst []float64, v mat.Vector, cols int, space Space) error {
 		n = v.Len()
 	}
 	if n != cols {
-		return &fault.DimensionError{What: "columns", Got: n, Want: cols}
+		return fault.Dimension("columns", n, cols)
 	}
 	load := func() {
 		if dense != nil && dense.RawVector().Inc == 1 {
@@ -189,10 +191,7 @@ func Vector(dst []float64, v mat.Vector, cols int, space Space) error {
 		}
 		load()
 	}
-	if bad := space.enterRow(dst, cols); bad != nil {
-		return bad
-	}
-	return nil
+	return space.enterRow(dst, cols, 0)
 }
 
 // CheckWeights reports whether weights is nil or holds a usable weight for
@@ -202,17 +201,17 @@ func CheckWeights(weights []float64, n int) error {
 		return nil
 	}
 	if len(weights) != n {
-		return &fault.DimensionError{What: "weights", Got: len(weights), Want: n}
+		return fault.Dimension("weights", len(weights), n)
 	}
 	positive := false
 	for r, w := range weights {
 		if !(w >= 0 && w <= fault.MaxWeight) {
-			return &fault.WeightError{Row: r, Value: w}
+			return fault.Weight(r, w)
 		}
 		positive = positive || w > 0
 	}
 	if !positive {
-		return &fault.WeightError{Row: -1}
+		return fault.Weight(-1, 0)
 	}
 	return nil
 }

@@ -24,11 +24,11 @@ func (s Space) Clone() Space { return Space{slices.Clone(s.Scale), s.Cosine} }
 // Check reports whether the space can be applied to rows of cols columns.
 func (s Space) Check(cols int) error {
 	if s.Scale != nil && len(s.Scale) != cols {
-		return &fault.DimensionError{What: "values in Space.Scale", Got: len(s.Scale), Want: cols}
+		return fault.Dimension("values in Space.Scale", len(s.Scale), cols)
 	}
 	for c, v := range s.Scale {
 		if !(v > 0) || math.IsInf(v, 0) {
-			return &fault.SettingError{Field: fmt.Sprintf("Space.Scale[%d]", c), Value: v, Want: "a finite number above 0"}
+			return fault.Setting(fmt.Sprintf("Space.Scale[%d]", c), v, "a finite number above 0")
 		}
 	}
 	return nil
@@ -90,17 +90,18 @@ func (s Space) enter(b *Block, divisors []float64) bool {
 }
 
 // enterRow checks one padded row and takes it into the space, in place.
-func (s Space) enterRow(row []float64, cols int) *fault.ValueError {
+// An error gives place as the row's number.
+func (s Space) enterRow(row []float64, cols, place int) error {
 	for c, v := range row[:cols] {
 		if s.Scale != nil {
 			row[c] /= s.Scale[c]
 		}
 		if !(math.Abs(v) <= fault.MaxValue && math.Abs(row[c]) <= fault.MaxValue) {
-			return &fault.ValueError{Col: c, Value: v}
+			return fault.Value(place, c, v)
 		}
 	}
 	if s.Cosine && !Normalize(row) {
-		return &fault.ValueError{Col: -1}
+		return fault.Value(place, -1, 0)
 	}
 	return nil
 }
