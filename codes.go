@@ -39,7 +39,12 @@ func (c *Codes) Code(row int) Code {
 }
 
 // Dims returns the numbers of patterns and of units.
-func (c *Codes) Dims() (rows, units int) { return c.rows, c.units }
+func (c *Codes) Dims() (rows, units int) {
+	if c == nil {
+		return 0, 0
+	}
+	return c.rows, c.units
+}
 
 // At returns a unit's output for a row, in time proportional to the row's winners.
 func (c *Codes) At(row, unit int) float64 {
@@ -58,6 +63,9 @@ func (c *Codes) T() mat.Matrix { return mat.Transpose{Matrix: c} }
 
 // NNZ returns the number of winners in all the rows.
 func (c *Codes) NNZ() int {
+	if c == nil {
+		return 0
+	}
 	n := 0
 	for _, b := range c.blocks {
 		n += len(b.units)
@@ -67,7 +75,8 @@ func (c *Codes) NNZ() int {
 
 // DoNonZero calls f for each winner of each row.
 func (c *Codes) DoNonZero(f func(row, unit int, output float64)) {
-	for row := range c.rows {
+	n, _ := c.Dims()
+	for row := range n {
 		c.DoRowNonZero(row, f)
 	}
 }

@@ -21,6 +21,9 @@ func (c *WinningCoder) Encode(dst *Code, x mat.Vector) error {
 	if err := c.checkMade(); err != nil {
 		return err
 	}
+	if dst == nil {
+		return &SettingError{Field: "dst", Want: "a Code to fill"}
+	}
 	e := c.encoders.Get().(*encoder)
 	defer c.encoders.Put(e)
 	if err := rows.Vector(e.pattern, x, c.Dim(), rows.Space{}); err != nil {
@@ -102,9 +105,12 @@ func (c *WinningCoder) Decode(dst *mat.VecDense, code Code) error {
 	if err := c.checkCode(code); err != nil {
 		return err
 	}
-	if dst.IsEmpty() {
+	switch {
+	case dst == nil:
+		return &SettingError{Field: "dst", Want: "a vector to fill"}
+	case dst.IsEmpty():
 		dst.ReuseAsVec(c.Dim())
-	} else if dst.Len() != c.Dim() {
+	case dst.Len() != c.Dim():
 		return &DimensionError{What: "elements in dst", Got: dst.Len(), Want: c.Dim()}
 	}
 	e := c.encoders.Get().(*encoder)

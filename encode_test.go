@@ -116,10 +116,26 @@ func TestLargestPatternIsDecoded(t *testing.T) {
 	}
 }
 
+func TestNilDestinationIsRefused(t *testing.T) {
+	c := coderOf(t, gaussianCloud(5, 3, 1), 1, topomap.SecondCorrection)
+	wantRefusal(t, c.Encode(nil, mat.NewVecDense(3, nil)), topomap.ErrSetting, "dst")
+	wantRefusal(t, c.Decode(nil, topomap.Code{}), topomap.ErrSetting, "dst")
+}
+
 func TestZeroCoderHasNoUnits(t *testing.T) {
-	var c topomap.WinningCoder
-	if c.Len() != 0 || c.Dim() != 0 || !c.Units().IsEmpty() {
-		t.Errorf("%d units of %d columns", c.Len(), c.Dim())
+	for _, c := range []*topomap.WinningCoder{nil, {}} {
+		if c.Len() != 0 || c.Dim() != 0 || !c.Units().IsEmpty() {
+			t.Errorf("%d units of %d columns", c.Len(), c.Dim())
+		}
+	}
+}
+
+func TestZeroCodesAreEmpty(t *testing.T) {
+	for _, codes := range []*topomap.Codes{nil, {}} {
+		if rows, units := codes.Dims(); rows != 0 || units != 0 || codes.NNZ() != 0 {
+			t.Errorf("%d × %d, with %d winners", rows, units, codes.NNZ())
+		}
+		codes.DoNonZero(func(int, int, float64) { t.Error("it has a winner") })
 	}
 }
 

@@ -254,7 +254,7 @@ func (c *WinningCoder) Units() *mat.Dense {
 
 // weights returns the weight vectors, of which a zero WinningCoder has none.
 func (c *WinningCoder) weights() *rows.Block {
-	if c.dictionary == nil {
+	if c == nil || c.dictionary == nil {
 		return &rows.Block{}
 	}
 	return c.dictionary.Units

@@ -23,8 +23,12 @@ type Barcode struct {
 
 const mostBars = 20
 
-// NewBarcode lays out the bars of t: of each kind, the 20 longest.
+// NewBarcode lays out the bars of t: of each kind, the 20 longest. The barcode
+// of a nil t is empty, and saving it is an error.
 func NewBarcode(t *topomap.Topology) *Barcode {
+	if t == nil {
+		return new(Barcode)
+	}
 	p := plot.New()
 	p.Title.Text = fmt.Sprintf("Betti numbers %d, %d, %d", t.Betti[0], t.Betti[1], t.Betti[2])
 	if !t.Conclusive {
@@ -57,6 +61,9 @@ func (b *Barcode) Save(path string) error { return b.picture().save(path) }
 func (b *Barcode) Encode(w io.Writer, format string) error { return b.picture().encode(w, format) }
 
 func (b *Barcode) picture() picture {
+	if b == nil || b.Axes == nil {
+		return picture{}
+	}
 	return picture{
 		draw:  func(c draw.Canvas) { b.Axes.Draw(draw.Crop(c, margin, -margin, margin, -margin)) },
 		width: 5 * vg.Inch, height: 3.5 * vg.Inch, dpi: defaultDPI,

@@ -58,6 +58,9 @@ func New(ctx context.Context, g *topomap.Graph, opts *Options) (*Figure, error) 
 	return f, nil
 }
 
+// empty reports whether f did not come from New, and so has nothing to draw.
+func (f *Figure) empty() bool { return f == nil || f.scene == nil || f.Axes == nil }
+
 // styleAxis labels an axis, and hides its line and ticks unless it has a scale.
 func styleAxis(a *plot.Axis, of axis) {
 	a.Label.Text, a.Label.Padding, a.Padding = of.name, 3, 2
@@ -70,11 +73,17 @@ func styleAxis(a *plot.Axis, of axis) {
 
 // DataRange implements [plot.DataRanger].
 func (f *Figure) DataRange() (xmin, xmax, ymin, ymax float64) {
+	if f.empty() {
+		return emptySpan.lo, emptySpan.hi, emptySpan.lo, emptySpan.hi
+	}
 	return f.across.lo, f.across.hi, f.up.lo, f.up.hi
 }
 
 // GlyphBoxes implements [plot.GlyphBoxer], to keep room for what overhangs the range.
 func (f *Figure) GlyphBoxes(p *plot.Plot) []plot.GlyphBox {
+	if f.empty() {
+		return nil
+	}
 	boxes := f.box.glyphBoxes(p)
 	x, y := extent(f.units)
 	r := f.marks.radius(defaultWidth)
@@ -87,6 +96,9 @@ func (f *Figure) GlyphBoxes(p *plot.Plot) []plot.GlyphBox {
 
 // Plot implements [plot.Plotter].
 func (f *Figure) Plot(c draw.Canvas, p *plot.Plot) {
+	if f.empty() {
+		return
+	}
 	sheet := f.sheet(c, p)
 	f.box.draw(sheet)
 	f.cloud.draw(sheet, f.dpi)

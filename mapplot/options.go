@@ -60,7 +60,12 @@ type Values struct {
 }
 
 // Counts returns the number of rows in each unit's cell.
-func Counts(cells *topomap.Cells) Values { return Values{Name: "Count", Data: cells.Masses()} }
+func Counts(cells *topomap.Cells) Values {
+	if cells == nil {
+		return Values{}
+	}
+	return Values{Name: "Count", Data: cells.Masses()}
+}
 
 // A View is the direction from which three columns are seen, in degrees.
 type View struct {

@@ -16,6 +16,9 @@ const margin vg.Length = 8
 // Draw draws the whole figure in c, which may be one panel of a larger page.
 // Text keeps its size, unless it would leave the map no room.
 func (f *Figure) Draw(c draw.Canvas) {
+	if f.empty() {
+		return
+	}
 	c.SetColor(color.White)
 	c.Fill(c.Path())
 	page, ok := f.arrange(c.Size())

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"image/png"
 	"io"
@@ -40,7 +41,7 @@ func (f *Figure) Save(path string) error { return f.picture().save(path) }
 // and with or without a dot. The same figure gives the same bytes.
 func (f *Figure) Encode(w io.Writer, format string) error { return f.picture().encode(w, format) }
 
-// A picture is a drawing on a page.
+// A picture is a drawing on a page. The zero value is that of an empty figure or barcode.
 type picture struct {
 	draw          func(draw.Canvas)
 	width, height vg.Length
@@ -48,6 +49,9 @@ type picture struct {
 }
 
 func (f *Figure) picture() picture {
+	if f.empty() {
+		return picture{}
+	}
 	width, height := f.pageSize()
 	return picture{f.Draw, width, height, f.dpi}
 }
@@ -62,8 +66,13 @@ func (p picture) save(path string) error {
 
 func (p picture) encode(w io.Writer, format string) error {
 	encode, err := encoder(format)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case p.draw == nil:
+		return fmt.Errorf("%w: the picture is empty; make it with New or NewBarcode", topomap.ErrSetting)
+	case w == nil:
+		return &topomap.SettingError{Field: "w", Want: "a writer"}
 	}
 	return encode(p, w)
 }
