@@ -10,18 +10,18 @@ import (
 	"github.com/topomap/topomap/internal/rows"
 )
 
-// An axis orders the units along the direction in which they vary most, so that
-// a row need score only those near its own place on it.
+// An axis sorts the units along the direction in which they vary most, so that
+// a row need score only those near its own coordinate.
 //
-// A point's place is its distance, in the frame, from a pivot far out on the
-// axis. By the triangle inequality no two points are nearer than their places.
-// That holds for any pivot, so a poor one costs only time.
+// A point's coordinate is its distance, in the frame, from a pivot far out on the
+// axis. By the triangle inequality, two points are at least as far apart as their
+// coordinates. That holds for any pivot, so a poor one costs only time.
 type axis struct {
 	pivot []float64
 	scale float64
 
-	// The places from low on are divided into buckets, and the units sorted by those.
-	low, perPlace float64
+	// The coordinates from low on are divided into buckets, and the units sorted by bucket.
+	low, perCoord float64
 	starts        []int32 // the first position of each bucket, and then the end
 }
 
@@ -51,19 +51,19 @@ func newAxis(ctx context.Context, units *rows.Block, frame *kernel.Frame, order 
 		pivot:    floats.AddScaledTo(direction, frame.Centre, far/frame.Scale, direction),
 		scale:    frame.Scale,
 		low:      far - 3*deviation,
-		perPlace: float64(buckets) / (6 * deviation),
+		perCoord: float64(buckets) / (6 * deviation),
 		starts:   make([]int32, buckets+1),
 	}
-	homes, next := make([]int32, units.Len), make([]int32, buckets+1)
-	units.EachRow(ctx, func(u int) { homes[u] = int32(a.bucket(a.place(units.Row(u)))) }) // A cancelled screen is thrown away.
-	for _, b := range homes {
+	bucketOf, next := make([]int32, units.Len), make([]int32, buckets+1)
+	units.EachRow(ctx, func(u int) { bucketOf[u] = int32(a.bucket(a.coord(units.Row(u)))) }) // A cancelled screen is thrown away.
+	for _, b := range bucketOf {
 		next[b+1]++
 	}
 	for b := range buckets {
 		next[b+1] += next[b]
 	}
 	copy(a.starts, next)
-	for u, b := range homes {
+	for u, b := range bucketOf {
 		order[next[b]] = int32(u)
 		next[b]++
 	}
@@ -96,11 +96,11 @@ func principal(units *rows.Block, frame *kernel.Frame) (direction []float64, dev
 	return direction, max(math.Sqrt(along/sample), 0x1p-40), along / all
 }
 
-func (a *axis) place(x []float64) float64 { return math.Sqrt(kernel.SqDist(x, a.pivot)) * a.scale }
+func (a *axis) coord(x []float64) float64 { return math.Sqrt(kernel.SqDist(x, a.pivot)) * a.scale }
 
-// bucket never falls as place rises.
-func (a *axis) bucket(place float64) int {
-	b := (place - a.low) * a.perPlace
+// bucket never falls as the coordinate rises.
+func (a *axis) bucket(coord float64) int {
+	b := (coord - a.low) * a.perCoord
 	if last := len(a.starts) - 2; b >= float64(last) {
 		return last
 	}
@@ -111,9 +111,9 @@ func (a *axis) bucket(place float64) int {
 }
 
 // around returns the positions of all units within a squared distance of a
-// point at a place. The slack is far above the rounding of any of these.
-func (a *axis) around(place, square float64) span {
+// point with a coordinate. The radius is widened by far more than any rounding.
+func (a *axis) around(coord, square float64) span {
 	radius := math.Sqrt(math.Abs(square))
-	radius += (radius + place) * 0x1p-24
-	return span{int(a.starts[a.bucket(place-radius)]), int(a.starts[a.bucket(place+radius)+1])}
+	radius += (radius + coord) * 0x1p-24
+	return span{int(a.starts[a.bucket(coord-radius)]), int(a.starts[a.bucket(coord+radius)+1])}
 }

@@ -1,9 +1,10 @@
 // Package search finds the nearest of a fixed set of units, exactly.
 //
-// Several methods propose candidates: a tree for narrow rows, a screen in low
-// precision for wide ones, and a plain loop where there are few units to rule
-// out. A cost model chooses between them. One ranking then orders candidates as
-// kernel.Reference does, so the choice never shows in a result.
+// Several methods propose candidates: a k-d tree for narrow rows (packets.go for
+// many, widetree.go for one), a screen in low precision for wide rows (screen.go),
+// and a plain loop where there are few units to rule out. A cost model chooses
+// between them (costmodel.go). One ranking then orders the candidates as
+// kernel.Reference does (ranking.go), so the choice never shows in a result.
 package search
 
 import (
@@ -30,24 +31,25 @@ type Index struct {
 	Units *rows.Block
 
 	ranker
-	twins   lazy[twins] // nil if all units differ
-	tree    lazy[tree]
-	fan     lazy[fan]
-	whole   island        // all the units, for the screen
-	islands lazy[islands] // nil if there are none
-	visits  lazy[float64]
+	duplicates lazy[duplicates] // nil if all units differ
+	tree       lazy[tree]
+	wideTree   lazy[wideTree]
+	whole      island        // all the units, for the screen
+	islands    lazy[islands] // nil if there are none
+	visits     lazy[float64]
 
-	demand atomic.Int64        // the rows asked for so far, until they are worth a tree
-	single atomic.Pointer[fan] // set once the fan is known to be best for one row
+	rowsAsked atomic.Int64             // the rows asked for so far, until they are worth a tree
+	single    atomic.Pointer[wideTree] // set once the wide tree is known to be best for one row
 }
 
 // New returns an index of the units, which must not change while it is in use.
 func New(units *rows.Block) *Index { return &Index{Units: units, ranker: newRanker(units)} }
 
-// newDistinct is New without the look for equal units, which only saves time.
+// newDistinct is New for units that are known to differ. If some are equal
+// after all, searches are slower but still right.
 func newDistinct(units *rows.Block) *Index {
 	ix := New(units)
-	ix.twins.set(nil)
+	ix.duplicates.set(nil)
 	return ix
 }
 
@@ -55,14 +57,14 @@ func newDistinct(units *rows.Block) *Index {
 // It keeps what was learned about how to search them.
 func (ix *Index) Moved() *Index {
 	next := newDistinct(ix.Units)
-	if ix.twins.peek() != nil {
+	if ix.duplicates.peek() != nil {
 		next = New(ix.Units)
 	}
-	next.demand.Store(ix.demand.Load())
+	next.rowsAsked.Store(ix.rowsAsked.Load())
 	if visits := ix.visits.peek(); visits != nil {
 		next.visits.set(visits)
 	}
-	if ix.islands.built.Load() && !ix.islands.peek().serve() {
+	if ix.islands.built.Load() && !ix.islands.peek().useful() {
 		next.islands.set(nil)
 	}
 	return next
@@ -70,28 +72,28 @@ func (ix *Index) Moved() *Index {
 
 // These return nil if the context is cancelled.
 
-func (ix *Index) getTwins(ctx context.Context) *twins {
-	return ix.twins.get(ctx, func() *twins { return findTwins(ctx, ix.Units) })
+func (ix *Index) getDuplicates(ctx context.Context) *duplicates {
+	return ix.duplicates.get(ctx, func() *duplicates { return findDuplicates(ctx, ix.Units) })
 }
 
 func (ix *Index) getTree(ctx context.Context) *tree {
 	return ix.tree.get(ctx, func() *tree { return newTree(ctx, ix.ranker) })
 }
 
-func (ix *Index) getFan(ctx context.Context) *fan {
-	return ix.fan.get(ctx, func() *fan { return newFan(ctx, ix.getTree(ctx)) })
+func (ix *Index) getWideTree(ctx context.Context) *wideTree {
+	return ix.wideTree.get(ctx, func() *wideTree { return newWideTree(ctx, ix.getTree(ctx)) })
 }
 
 func (ix *Index) getScreen(ctx context.Context) *screen { return ix.whole.getScreen(ctx, &ix.ranker) }
 
 // scratch is the memory of one search.
 type scratch struct {
-	run      []int32 // see searchAll
-	allRows  []int32
-	dists    []float64 // see offer
-	ranks    []float64 // see takeByRank
-	sorted   []Match   // see takeByRank and insertSorted
-	distinct []Match   // see twins
+	someUnits []int32 // see searchAll
+	allRows   []int32
+	dists     []float64 // see merge
+	ranks     []float64 // see takeByRank
+	sorted    []Match   // see takeByRank and insertSorted
+	distinct  []Match   // see duplicates
 	screenScratch
 	islandScratch
 	packetScratch
@@ -105,7 +107,7 @@ func (ix *Index) Nearest(dst []Match, x []float64) {
 		if len(dst) <= 2 && len(x) <= maxFastCols && ix.searchTiny(dst, x) {
 			return
 		}
-	} else if f := ix.single.Load(); f != nil && len(dst) <= 2 && f.searchFew(dst, x) {
+	} else if w := ix.single.Load(); w != nil && len(dst) <= 2 && w.searchFew(dst, x) {
 		return
 	}
 	ctx, row := context.Background(), rows.Block{Len: 1, Cols: ix.Units.Cols, Stride: ix.Units.Stride, Data: x}
@@ -116,15 +118,15 @@ func (ix *Index) Nearest(dst []Match, x []float64) {
 // It fails only if the context is cancelled.
 func (ix *Index) Block(ctx context.Context, dst []Match, b *rows.Block, k int) (err error) {
 	s := scratches.Get().(*scratch)
-	if t := ix.getTwins(ctx); t != nil {
-		err = t.search(ctx, s, &ix.ranker, dst, b, k)
+	if d := ix.getDuplicates(ctx); d != nil {
+		err = d.search(ctx, s, &ix.ranker, dst, b, k)
 	} else {
 		err = ix.search(ctx, s, dst, b, k)
 	}
 	scratches.Put(s)
 	if err == nil && b.Cols >= rows.Wide && (k > 1 || b.Cols > maxFastCols) {
 		for r := range b.Len {
-			ix.settle(dst[r*k:][:k], b.Row(r))
+			ix.remeasureTies(dst[r*k:][:k], b.Row(r))
 		}
 	}
 	return err
@@ -134,27 +136,27 @@ func (ix *Index) search(ctx context.Context, s *scratch, dst []Match, b *rows.Bl
 	if b.Len == 1 {
 		ix.expect(kernel.TileRows / 2) // Alone, a row costs as much as several.
 	}
-	var f *fan
-	switch method, _ := ix.plan(ctx, b.Len, k); method {
+	var w *wideTree
+	switch method, _ := ix.choose(ctx, b.Len, k); method {
 	case byScreen:
-		if is := ix.islands.peek(); is.serve() {
+		if is := ix.islands.peek(); is.useful() {
 			return is.search(ctx, s, ix, dst, b, k)
 		}
-		s.allRows = count(s.allRows, 0, b.Len)
+		s.allRows = sequence(s.allRows, 0, b.Len)
 		return ix.whole.search(ctx, s, &ix.ranker, dst, b, s.allRows, k)
 	case byPackets:
 		return ix.searchPackets(ctx, s, dst, b, k)
-	case byFan:
-		if f = ix.getFan(ctx); b.Len == 1 && k <= 2 && ix.single.Load() == nil {
-			ix.single.Store(f)
+	case byWideTree:
+		if w = ix.getWideTree(ctx); b.Len == 1 && k <= 2 && ix.single.Load() == nil {
+			ix.single.Store(w)
 		}
 	}
 	for r := 0; r < b.Len && ctx.Err() == nil; r++ {
 		list, x := dst[r*k:][:k], b.Row(r)
-		if f == nil {
+		if w == nil {
 			ix.searchAll(ctx, s, list, x)
-		} else if k > 2 || !f.searchFew(list, x) {
-			f.searchRow(s, list, x)
+		} else if k > 2 || !w.searchFew(list, x) {
+			w.searchRow(s, list, x)
 		}
 	}
 	return ctx.Err()

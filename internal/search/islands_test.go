@@ -11,9 +11,9 @@ import (
 
 // anyIslands divides any units into islands, however little that helps.
 func anyIslands(r ranker) *islands {
-	f := founding{ranker: r, reach: kernel.SqDist(r.units.Row(0), r.units.Row(1)) / 4}
+	f := islandBuilder{ranker: r, allowed: kernel.SqDist(r.units.Row(0), r.units.Row(1)) / 4}
 	for _, u := range shuffled(r.units.Len) {
-		f.joinOrLead(u)
+		f.assignOrLead(u)
 	}
 	if len(f.leaders) < 2 {
 		return nil
@@ -21,8 +21,8 @@ func anyIslands(r ranker) *islands {
 	return f.islands()
 }
 
-// archipelago has units in 11 clusters, and rows in those or on the way from one to the next.
-func archipelago(width float64) kind {
+// clustered has units in 11 clusters, and rows in those or on the way from one to the next.
+func clustered(width float64) kind {
 	return func(rng *rand.Rand, i, c int, unit bool) float64 {
 		centre := func(cluster int) float64 { return math.Sin(float64((cluster%11 + 1) * (c*c + 1))) }
 		v := centre(i)
@@ -37,22 +37,22 @@ func TestIslandsAreExact(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 0))
 	for _, width := range []float64{1e-9, 0.05, 0.2} {
 		for _, k := range []int{1, 2, 30, 70} {
-			units, x := draw(rng, archipelago(width), 600, 24, true), draw(rng, archipelago(width), 150, 24, false)
+			units, x := draw(rng, clustered(width), 600, 24, true), draw(rng, clustered(width), 150, 24, false)
 			checkEveryWay(t, units, x, k)
 		}
 	}
 }
 
-func TestIslandsServeOnlyWhereTheySettleRows(t *testing.T) {
+func TestIslandsAreUsedOnlyWhereTheyResolveRows(t *testing.T) {
 	if !kernel.Active().Vectors() {
 		t.Skip("only the screen has islands")
 	}
 	rng := rand.New(rand.NewPCG(6, 0))
 	const n, cols = 2200, 70
-	noise, clusters := draw(rng, scaled(1, 0), n, cols, true), draw(rng, archipelago(0.05), n, cols, true)
+	noise, clusters := draw(rng, scaled(1, 0), n, cols, true), draw(rng, clustered(0.05), n, cols, true)
 	for name, test := range map[string]struct {
-		units, x     *rows.Block
-		found, serve bool
+		units, x      *rows.Block
+		found, useful bool
 	}{
 		"noise":               {noise, noise, false, false},
 		"clusters":            {clusters, clusters, true, true},
@@ -63,7 +63,7 @@ func TestIslandsServeOnlyWhereTheySettleRows(t *testing.T) {
 		if _, err := ix.Search(t.Context(), "", test.x.Source(), 2); err != nil {
 			t.Fatal(err)
 		}
-		if is := ix.islands.peek(); (is != nil) != test.found || is.serve() != test.serve || is != nil && len(is.each) != 11 {
+		if is := ix.islands.peek(); (is != nil) != test.found || is.useful() != test.useful || is != nil && len(is.each) != 11 {
 			t.Errorf("%s: the islands are %+v", name, is)
 		}
 	}

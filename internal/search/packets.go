@@ -39,11 +39,11 @@ func (ix *Index) searchPackets(ctx context.Context, s *scratch, dst []Match, b *
 			if t.readKeys(list, x, s.keys[lane:]) {
 				continue
 			}
-			f := ix.getFan(ctx)
+			w := ix.getWideTree(ctx)
 			if err := ctx.Err(); err != nil { // A far row can tie with every unit, and take long.
 				return err
 			}
-			f.searchRow(s, list, x)
+			w.searchRow(s, list, x)
 		}
 		if err := ctx.Err(); err != nil {
 			return err

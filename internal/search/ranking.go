@@ -24,7 +24,7 @@ const (
 // kernel.SqDists, and asks the reference only about near ties.
 type ranker struct {
 	units *rows.Block
-	// tolerance is twice the most by which the two can differ, relatively.
+	// tolerance is twice the greatest relative difference between those two.
 	tolerance float64
 }
 
@@ -51,9 +51,9 @@ func (r *ranker) limit(list []Match) float64 {
 	return r.above(list[len(list)-1].SqDist)
 }
 
-// offer merges the picked units into a list of the nearest to x so far, which
+// merge adds the picked units to a list of the nearest to x so far, which
 // it returns. The list's capacity is k.
-func (r *ranker) offer(s *scratch, list []Match, x []float64, picks []int32) []Match {
+func (r *ranker) merge(s *scratch, list []Match, x []float64, picks []int32) []Match {
 	k, n := cap(list), len(picks)
 	s.dists = rows.Resize(s.dists, n+8)[:n]
 	kernel.SqDists(s.dists, x, r.units.Data, picks)
@@ -80,28 +80,28 @@ func (r *ranker) offer(s *scratch, list []Match, x []float64, picks []int32) []M
 }
 
 // takeFew fills a list of one or two with no branch to mispredict. It reports
-// false if there is a near tie.
+// false if there is a near tie: two distances that rounding may have swapped.
 func takeFew(list []Match, picks []int32, dists []float64) bool {
 	first, second, third := leastKeys(dists)
-	list[0] = Match{int(picks[first&whichBits]), dists[first&whichBits]}
+	list[0] = Match{int(picks[first&indexMask]), dists[first&indexMask]}
 	if len(list) == 1 {
-		return second-first > 2*whichBits
+		return second-first > 2*indexMask
 	}
-	list[1] = Match{int(picks[second&whichBits]), dists[second&whichBits]}
-	return second-first > 2*whichBits && third-second > 2*whichBits
+	list[1] = Match{int(picks[second&indexMask]), dists[second&indexMask]}
+	return second-first > 2*indexMask && third-second > 2*indexMask
 }
 
-// whichBits covers the low bits of a key, which say which distance it is.
-const whichBits = 1<<kernel.UnitBits - 1
+// indexMask covers the low bits of a key, which hold the index of its distance.
+const indexMask = 1<<kernel.UnitBits - 1
 
-// leastKeys is kept apart, because the compiler would branch if it saw that the
-// results are used as indices.
+// leastKeys returns the three least distances, as keys. If it were inlined, the
+// compiler would see that they are used as indices, and would branch.
 //
 //go:noinline
 func leastKeys(dists []float64) (first, second, third uint64) {
 	first, second, third = math.MaxInt64, math.MaxInt64, math.MaxInt64
 	for i, d := range dists {
-		key := math.Float64bits(d)&^whichBits | uint64(i)
+		key := math.Float64bits(d)&^indexMask | uint64(i)
 		first, second, third = min(first, key), min(second, max(first, key)), min(third, max(second, key))
 	}
 	return first, second, third
@@ -175,9 +175,9 @@ func (r *ranker) precedes(x []float64, a, b int) bool {
 	return da < db || da == db && a < b
 }
 
-// settle gives a finished list the reference distances if it has a near tie,
+// remeasureTies gives a finished list the reference distances if it has a near tie,
 // so that its distances never fall and equal ones are equal.
-func (r *ranker) settle(list []Match, x []float64) {
+func (r *ranker) remeasureTies(list []Match, x []float64) {
 	redo := r.units.Cols > maxFastCols
 	for i := 1; i < len(list) && !redo; i++ {
 		redo = list[i].SqDist <= r.above(list[i-1].SqDist)
@@ -192,14 +192,14 @@ func (r *ranker) settle(list []Match, x []float64) {
 // searchAll fills dst from every unit, unless the context is cancelled.
 func (r *ranker) searchAll(ctx context.Context, s *scratch, dst []Match, x []float64) {
 	list := dst[:0:len(dst)]
-	for first := 0; first < r.units.Len && (first == 0 || ctx.Err() == nil); first += len(s.run) {
-		s.run = count(s.run, first, min(max(256, 4*len(dst)), r.units.Len-first))
-		list = r.offer(s, list, x, s.run)
+	for first := 0; first < r.units.Len && (first == 0 || ctx.Err() == nil); first += len(s.someUnits) {
+		s.someUnits = sequence(s.someUnits, first, min(max(256, 4*len(dst)), r.units.Len-first))
+		list = r.merge(s, list, x, s.someUnits)
 	}
 }
 
-// count returns n numbers from first on, in dst if they fit.
-func count(dst []int32, first, n int) []int32 {
+// sequence returns n numbers from first on, in dst if they fit.
+func sequence(dst []int32, first, n int) []int32 {
 	dst = rows.Resize(dst, n)
 	for i := range dst {
 		dst[i] = int32(first + i)

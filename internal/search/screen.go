@@ -21,32 +21,43 @@ const retryRows = 1 << 16
 //
 // # The bound
 //
-// Take a row x and a unit w in the frame, where ‖w‖ ≤ 1, and let packing move
-// them by at most eₓ and e. The reach of a unit is max(‖w‖, e/ρ), for a ρ that
-// its chunk shares. By the Cauchy–Schwarz inequality the packed dot product is
-// off by at most
+// Rows and units are first moved into a frame: centred, and scaled so that every
+// unit has ‖w‖ ≤ 1. There a unit's true score is ‖w‖² − 2·x·w, which is its squared
+// distance from the row x less ‖x‖². The computed score differs in two ways.
 //
-//	eₓ·‖w‖ + (‖x‖ + eₓ)·e ≤ (eₓ + (‖x‖ + eₓ)·ρ)·reach.
+// Packing moves x by at most eₓ and w by at most e, which are measured. By the
+// Cauchy–Schwarz inequality, that moves x·w by at most eₓ·‖w‖ + (‖x‖ + eₓ)·e. To
+// make this one number for the row times one for the unit, let ρ be the typical
+// e/‖w‖ of the unit's chunk, and let the unit's norm be N = max(‖w‖, e/ρ). Then
+// ‖w‖ ≤ N and e ≤ ρ·N, so x·w moves by at most
 //
-// A score holds twice that product. Rounding in float32 adds less than
-// γ·(‖x‖ + eₓ)·(1 + ρ)·reach to it, and δ·reach to ‖w‖², where γ and δ are the
-// format's Rounding. So every error is a multiple of reach, which chunk.slack
-// returns. What is left is the same for all units: the reference's own rounding,
-// and underflow. See screen.margin.
+//	(eₓ + (‖x‖ + eₓ)·ρ)·N.
+//
+// Arithmetic in float32 moves the product of the packed vectors by at most γ times
+// their lengths, which is γ·(‖x‖ + eₓ)·(1 + ρ)·N, and ‖w‖² by at most δ·N. The
+// format's Rounding gives γ and δ.
+//
+// A score holds the product twice, so it is within ε·N of the true one, where
+//
+//	ε = 2·(eₓ + (‖x‖ + eₓ)·(ρ + γ·(1 + ρ))) + δ.
+//
+// If k units have score + ε·N ≤ B, a unit with score − ε·N > B is truly farther
+// than them all. The reference has its own rounding, and may yet rank that unit
+// first, so B is raised by screen.margin. The units that are left are candidates.
 type screen struct {
 	ranker
 	frame   kernel.Frame
 	order   []int32 // the unit at each position
-	axis    *axis   // nil if that order means nothing
+	axis    *axis   // nil if that order is random
 	fastest kernel.Format
 	chunks  [kernel.Formats][]chunk // by format
 
-	costly     bool // a distance costs more than the work of avoiding it
-	keepRanges bool // so it does, or there are many units: candidates keep their scores
+	costly        bool // a distance costs more than the work of avoiding it
+	keepIntervals bool // candidates keep their scores, so that a later bound can rule them out
 
-	present atomic.Int32 // the format in use
+	format  atomic.Int32 // in use
 	untried atomic.Int64 // the rows that are expected, until a format has passed a trial
-	debt    atomic.Int64 // the cycles that a finer format would have saved of late
+	wasted  atomic.Int64 // recent cycles that a finer format would have saved
 	since   atomic.Int64 // the rows since the format changed
 }
 
@@ -56,7 +67,7 @@ type chunk struct {
 	span
 	pack              sync.Once
 	units             kernel.PackedUnits
-	reach             []float32
+	norms             []float32 // the N of each
 	rho, gamma, delta float64
 }
 
@@ -83,8 +94,8 @@ func newScreen(ctx context.Context, r ranker, members []int32) *screen {
 		return nil
 	}
 	_, exponent := math.Frexp(1.001 * math.Sqrt(farthest))
-	sc := &screen{ranker: r, costly: r.distanceCost() > 70, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
-	sc.order, sc.keepRanges = order, sc.costly || len(order) > 2048
+	sc := &screen{ranker: r, costly: r.distanceCost() > costlyDistance, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
+	sc.order, sc.keepIntervals = order, sc.costly || len(order) > intervalsAtUnits
 	if members == nil {
 		sc.axis = newAxis(ctx, units, &sc.frame, order)
 	}
@@ -109,8 +120,8 @@ func shuffled(n int) []int32 {
 }
 
 func (sc *screen) use(format kernel.Format) {
-	sc.present.Store(int32(format))
-	sc.debt.Store(0)
+	sc.format.Store(int32(format))
+	sc.wasted.Store(0)
 	sc.since.Store(0)
 }
 
@@ -123,7 +134,7 @@ func (sc *screen) chunkUnits(format kernel.Format) int {
 // until the context is cancelled.
 func (sc *screen) prepare(ctx context.Context, n int) {
 	sc.untried.Store(int64(n))
-	format := kernel.Format(sc.present.Load())
+	format := kernel.Format(sc.format.Load())
 	_ = rows.Each(ctx, len(sc.chunks[format]), func(_, i int) { sc.chunk(format, i) }) // The search will report it.
 }
 
@@ -138,16 +149,16 @@ func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 		for _, loss := range c.units.Losses {
 			lengths, errors = lengths+loss.Length, errors+loss.Error
 		}
-		c.rho, c.reach = min(1, errors/lengths), make([]float32, c.units.Len())
+		c.rho, c.norms = min(1, errors/lengths), make([]float32, c.units.Len())
 		for u, loss := range c.units.Losses {
-			c.reach[u] = float32(max(loss.Length, loss.Error/c.rho))
+			c.norms[u] = float32(max(loss.Length, loss.Error/c.rho))
 		}
 	})
 	return c
 }
 
-// slack returns the most by which a row's scores can be off, for each unit of reach.
-func (c *chunk) slack(row kernel.Loss) float32 {
+// eps returns the ε of a row, with a little to spare for its own rounding.
+func (c *chunk) eps(row kernel.Loss) float32 {
 	length := row.Length + row.Error
 	return float32(2.001*(row.Error+length*(c.rho+c.gamma*(1+c.rho))) + c.delta)
 }
@@ -156,26 +167,25 @@ func (c *chunk) slack(row kernel.Loss) float32 {
 // be and still come first. No squared distance there exceeds 2·(‖x‖² + 1).
 func (sc *screen) margin(row kernel.Loss) float64 { return 8 * sc.tolerance * (row.Square + 1) }
 
-// adapt weighs the distances that were measured for a run, beyond those that
-// any screen needs, against the cost of a finer format. Its rows stand for so
-// many times their number.
-func (sc *screen) adapt(r *run, standsFor float64) {
-	tier, format, n := kernel.Active(), r.format, len(r.rows)
+// adapt changes to a finer format once the needless distances have cost more than
+// that would. The batch counts weight times, which is over 1 for a trial.
+func (sc *screen) adapt(b *batch, weight float64) {
+	tier, format, n := kernel.Active(), b.format, len(b.rows)
 	if format != sc.fastest && sc.since.Add(int64(n)) > retryRows {
 		sc.use(sc.fastest)
 		return
 	}
 	units, cols := float64(len(sc.order)), float64(sc.units.Cols)
-	needed := 1.3 * float64(n*r.k)
-	extra := float64(r.scored) * (scoreCost(tier.Finer(format), cols, n) - scoreCost(format, cols, n))
-	saved := standsFor * ((float64(r.measured)-needed)*(sc.distanceCost()+10) - 1.5*extra)
-	debt := float64(sc.debt.Load())
+	needed := candidatesPerMatch * float64(n*b.k)
+	extra := float64(b.scored) * (scoreCost(tier.Finer(format), cols, n) - scoreCost(format, cols, n))
+	saved := weight * ((float64(b.measured)-needed)*(sc.distanceCost()+costs.Candidate) - finerFormatMargin*extra)
+	wasted := float64(sc.wasted.Load())
 	switch {
-	case format != kernel.Float32 && debt+saved > 2*units*cols: // about the cost of packing anew
+	case format != kernel.Float32 && wasted+saved > costs.RepackValue*units*cols:
 		sc.use(tier.Finer(format))
-	case standsFor > 1:
+	case weight > 1:
 		sc.untried.Store(0)
-	case format != kernel.Float32 && (saved > 0 || debt > 0):
-		sc.debt.Store(int64(max(0, debt+saved)))
+	case format != kernel.Float32 && (saved > 0 || wasted > 0):
+		sc.wasted.Store(int64(max(0, wasted+saved)))
 	}
 }

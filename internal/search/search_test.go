@@ -68,7 +68,7 @@ var kinds = []struct {
 	{"near ties", grid(1, 1e-9)},
 	{"ties in float32", grid(1, 1e-6)},
 	{"ties in int16", grid(1, 1e-4)},
-	{"twins", func(_ *rand.Rand, i, c int, _ bool) float64 { return float64((i%7 + c) % 5) }},
+	{"duplicates", func(_ *rand.Rand, i, c int, _ bool) float64 { return float64((i%7 + c) % 5) }},
 	{"all equal", scaled(0, 0.1)},
 	{"one huge column", func(rng *rand.Rand, _, c int, _ bool) float64 {
 		if c == 0 {
@@ -115,8 +115,8 @@ func everyWay(units *rows.Block, f func(name string, ix *Index)) {
 	for _, tier := range kernel.Tiers() {
 		restore := kernel.Use(tier)
 		forced = nil
-		f(tier.Name+", planned", New(units))
-		for m := byLoop; m < byScreen; m++ {
+		f(tier.Name+", chosen", New(units))
+		for _, m := range []method{byLoop, byWideTree, byPackets} {
 			if forced = &m; m == byLoop || units.Cols <= maxTreeCols {
 				f(fmt.Sprint(tier.Name, ", method ", m), New(units))
 			}
@@ -305,7 +305,7 @@ func TestScreenChangesFormat(t *testing.T) {
 		if err := ix.Block(context.Background(), make([]Match, x.Len), x, 1); err != nil {
 			t.Fatal(err)
 		}
-		if got := kernel.Format(ix.getScreen(context.Background()).present.Load()); (got == tier.Best()) != want {
+		if got := kernel.Format(ix.getScreen(context.Background()).format.Load()); (got == tier.Best()) != want {
 			t.Errorf("format %d; want the fastest: %t", got, want)
 		}
 	}

@@ -3,8 +3,49 @@ package search
 import (
 	"context"
 
+	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
 )
+
+// Prepare builds, on all workers, what finding the k nearest units of n rows
+// needs. It returns the best size of block, which depends on their number.
+func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
+	if d := ix.getDuplicates(ctx); d != nil {
+		return max(1, min(d.distinct.Prepare(ctx, n, min(k, len(d.first))), maxBlockMatches/k))
+	}
+	ix.expect(n)
+	cached := rows.BlockRows(ix.Units.Cols)
+	size := min(max(cached, ix.Units.Len), 8*cached) // Packets need several rows for each leaf.
+	method, cost := ix.choose(ctx, min(n, size), k)
+	switch {
+	case method == byPackets:
+		ix.getTree(ctx)
+	case method == byScreen && ix.useIslands(ctx, n, k):
+		size = 4 * cached // Rows of one island share the work.
+	case method == byScreen && ix.getScreen(ctx) != nil:
+		sc := ix.getScreen(ctx)
+		sc.prepare(ctx, n)
+		size, cost = max(cached/2, 2*kernel.TileRows), min(cost, maxBlockCycles/batchRows) // It looks at the context itself.
+		if sc.axis != nil || ix.Units.Len > sc.chunkUnits(sc.fastest) {
+			size = min(max(size, batchRows), 4*cached)
+		}
+	case method == byWideTree:
+		ix.getWideTree(ctx)
+		fallthrough
+	default:
+		size = cached
+	}
+	size = max(1, min(size, int(maxBlockCycles/cost), maxBlockMatches/k))
+
+	// Give every worker the same number of blocks, in case there are only a few.
+	workers := int(max(1, min(float64(rows.Workers(ctx)), float64(n)*cost/minBlockCycles)))
+	blocks := max(1, (n+size*workers-1)/(size*workers)) * workers
+	size = max(1, (n+blocks-1)/blocks)
+	if method == byScreen && size > kernel.TileRows {
+		size += (kernel.TileRows - size%kernel.TileRows) % kernel.TileRows
+	}
+	return size
+}
 
 // Pass returns a pass over n rows whose Work finds the k nearest units of each.
 func (ix *Index) Pass(ctx context.Context, stage string, n, k int) *rows.Pass[[]Match] {

@@ -38,7 +38,7 @@ func newTree(ctx context.Context, r ranker) *tree {
 		splits:  make([]split, leaves),
 		members: make([][]int32, leaves),
 	}
-	t.build(ctx, rows.Workers(ctx), 1, count(nil, 0, units.Len), make([]float64, units.Len))
+	t.build(ctx, rows.Workers(ctx), 1, sequence(nil, 0, units.Len), make([]float64, units.Len))
 	return t
 }
 

@@ -10,17 +10,17 @@ import (
 	"github.com/topomap/topomap/internal/rows"
 )
 
-// twins searches units of which some are equal. Equal units tie for every row,
+// duplicates searches units of which some are equal. Equal units tie for every row,
 // and ties are slow, so it searches one of each and then adds the copies.
-type twins struct {
+type duplicates struct {
 	distinct *Index
 	first    []int   // the lowest unit that equals each distinct one
 	next     []int32 // the next higher copy of each unit, or 0
 }
 
-// findTwins returns nil if all the units differ.
-func findTwins(ctx context.Context, units *rows.Block) *twins {
-	t := &twins{next: make([]int32, units.Len), first: make([]int, 0, units.Len)}
+// findDuplicates returns nil if all the units differ.
+func findDuplicates(ctx context.Context, units *rows.Block) *duplicates {
+	d := &duplicates{next: make([]int32, units.Len), first: make([]int, 0, units.Len)}
 	hashes := hashRows(ctx, units)
 	latest := make([]int32, 2<<bits.Len(uint(units.Len))) // an open hash table of units, plus 1
 	for u := range units.Len {
@@ -35,18 +35,18 @@ func findTwins(ctx context.Context, units *rows.Block) *twins {
 			}
 		}
 		if *slot == 0 {
-			t.first = append(t.first, u)
+			d.first = append(d.first, u)
 		} else {
-			t.next[*slot-1] = int32(u)
+			d.next[*slot-1] = int32(u)
 		}
 		*slot = int32(u + 1)
 	}
-	if len(t.first) == units.Len {
+	if len(d.first) == units.Len {
 		return nil
 	}
-	distinct, _ := units.Source().Pick(t.first).All() // A block has no bad values.
-	t.distinct = newDistinct(distinct)
-	return t
+	distinct, _ := units.Source().Pick(d.first).All() // A block has no bad values.
+	d.distinct = newDistinct(distinct)
+	return d
 }
 
 func hashRows(ctx context.Context, b *rows.Block) []uint64 {
@@ -57,19 +57,19 @@ func hashRows(ctx context.Context, b *rows.Block) []uint64 {
 	return hashes
 }
 
-func (t *twins) search(ctx context.Context, s *scratch, all *ranker, dst []Match, b *rows.Block, k int) error {
-	few := min(k, len(t.first))
+func (d *duplicates) search(ctx context.Context, s *scratch, all *ranker, dst []Match, b *rows.Block, k int) error {
+	few := min(k, len(d.first))
 	s.distinct = rows.Resize(s.distinct, b.Len*few)
-	if err := t.distinct.search(ctx, s, s.distinct, b, few); err != nil {
+	if err := d.distinct.search(ctx, s, s.distinct, b, few); err != nil {
 		return err
 	}
 	for r := range b.Len {
 		list := dst[r*k : r*k : r*k+k]
 		for _, m := range s.distinct[r*few:][:few] {
-			u := t.first[m.Unit]
+			u := d.first[m.Unit]
 			for copies := 0; copies < k && m.SqDist <= all.limit(list); copies++ {
 				list = all.insert(list, b.Row(r), Match{u, m.SqDist})
-				if u = int(t.next[u]); u == 0 {
+				if u = int(d.next[u]); u == 0 {
 					break
 				}
 			}

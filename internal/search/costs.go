@@ -1,0 +1,105 @@
+package search
+
+// costs holds the coefficients of the cost model, in cycles unless they are
+// marked as factors. They were measured on Zen 5, and affect only speed. To fit
+// them to another processor, or after a change to a method, run
+//
+//	go test -run=NONE -bench=Calibrate ./internal/search
+var costs = struct {
+	// Measuring one candidate in float64, and rejecting it.
+	NarrowDistance, NarrowColumn float64 // under rows.Wide columns
+	WideDistance, WideVector     float64 // the units are in the core's own cache
+	SharedCacheColumn            float64
+	MemoryDistance, MemoryColumn float64
+
+	// Putting one of the k nearest in its list, and moving one match to do so.
+	Insert, Shift float64
+
+	LoopRow, LoopAlone float64 // a row, and more if it is the only one
+
+	ScreenRow, ScreenAlone float64 // likewise
+	PackColumn             float64 // of a row
+	RepackValue            float64 // of a unit
+	ScoreWord, ScoreUnit   float64 // for a vector of units
+	PartialTile            float64 // factor on ScoreWord, under kernel.TileRows rows
+	Candidate              float64 // beside its distance
+
+	WideNodes  float64 // factor on the leaves' cost, for the boxes above them
+	WideLeaf   float64 // beside its distances
+	WideMerge  float64 // more for a leaf, if k is over 2
+	WideInsert float64 // factor on the cost of inserting
+
+	PacketRow, PacketColumn  float64
+	PacketWideMatch          float64 // from rows.Wide columns
+	PacketVector, PacketUnit float64 // for a vector of rows: a column, and the rest
+}{
+	NarrowDistance: 4, NarrowColumn: 1.5,
+	WideDistance: 8, WideVector: 1.5,
+	SharedCacheColumn: 0.4,
+	MemoryDistance:    50, MemoryColumn: 1.2,
+
+	Insert: 15, Shift: 0.25,
+
+	LoopRow: 60, LoopAlone: 90,
+
+	ScreenRow: 380, ScreenAlone: 100,
+	PackColumn:  0.5,
+	RepackValue: 2,
+	ScoreWord:   0.5, ScoreUnit: 3,
+	PartialTile: 3,
+	Candidate:   10,
+
+	WideNodes: 1.3, WideLeaf: 50, WideMerge: 80, WideInsert: 3,
+
+	PacketRow: 40, PacketColumn: 4,
+	PacketWideMatch: 25,
+	PacketVector:    1.5, PacketUnit: 3,
+}
+
+// The number of float64 values that stay in each cache.
+const (
+	coreCacheValues   = 1 << 16
+	sharedCacheValues = 1 << 21
+)
+
+// How much work the methods meet. These depend on the data and not on the processor.
+const (
+	visitsPerCubedCol = 0.04 // a narrow row visits 1 + this × columns³ leaves of the wide tree
+	ranksPerVisit     = 32   // and as many again for each so many of k
+	packetLeastSpread = 1.3  // a packet visits this many times the leaves of one row,
+	packetSpread      = 2    // and this × √(leaves for each row) times more
+
+	extraCandidates    = 2   // beyond k, that the screen lets through
+	candidatesPerMatch = 1.3 // that even the finest format lets through
+	finerFormatMargin  = 1.5 // by which a finer format must repay its slower scores
+)
+
+// The sizes from which a method is used.
+const (
+	maxTreeCols = 64
+	maxPacketK  = 256
+
+	// Whether a tree prunes wide rows depends on the data, and shows only once it
+	// is built. That takes as long as screening thousands of rows, and with few
+	// units even a perfect tree saves little.
+	treeAtRows  = 512 // for each column
+	treeAtUnits = 16  // likewise
+
+	// Int7 packs more slowly and lets more through, which many wide units repay.
+	int7AtUnits, int7AtCols = 192, 40
+
+	islandsAtUnits, islandsAtRows = 512, 256
+	islandsAtScores               = 1 << 21 // rows × units, beside which finding none is cheap
+	islandsAtValues               = 1 << 16 // rows × columns, beside which assigning a unit is
+	maxIslands                    = 1024
+
+	costlyDistance   = 70   // cycles, from which ruling a candidate out is cheaper than measuring it
+	intervalsAtUnits = 2048 // from which candidates keep their scores even so
+)
+
+// The limits on a block of rows.
+const (
+	minBlockCycles  = 1e5     // worth waking a worker for
+	maxBlockCycles  = 3e7     // soon over, if it is cancelled
+	maxBlockMatches = 1 << 17 // 2 MB
+)
