@@ -56,9 +56,12 @@ func (c *Cells) Masses() []float64 {
 	return masses
 }
 
-// Rows returns the rows in a unit's cell, in rising order. The first call
-// sorts all the labels into cells, so that the others only copy.
+// Rows returns the rows in a unit's cell, in rising order, or nil if there is no
+// such unit. The first call sorts all the labels into cells, so that the others only copy.
 func (c *Cells) Rows(unit int) []int {
+	if unit < 0 || unit >= len(c.Counts) {
+		return nil
+	}
 	c.group.Do(func() {
 		c.byUnit = make([][]int, len(c.Counts))
 		for u, n := range c.Counts {

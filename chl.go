@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/internal/kernel"
@@ -49,8 +50,9 @@ func (h *CompetitiveHebb) strengthen(first, second Match, weight float64) Link {
 type HebbOptions struct {
 	// Sigma is the width σ of each unit's Gaussian receptive field. It changes
 	// the links' strengths, never which links there are. Zero means the median
-	// of the positive distances from a unit to its nearest neighbour, or 1 if
-	// there are none. Past 1,024 units the median is of that many, evenly chosen.
+	// distance from a unit to its nearest neighbour, over those that differ by
+	// more than rounding, or 1 if none do.
+	// Past 1,024 units the median is of that many, evenly chosen.
 	Sigma float64
 }
 
@@ -142,6 +144,9 @@ func (h *CompetitiveHebb) Learn(ctx context.Context, x mat.Matrix, weights []flo
 // Merge adds the links of other to those of h, as if h had seen its patterns
 // too. The two must have equal units, spaces and sigmas.
 func (h *CompetitiveHebb) Merge(other *CompetitiveHebb) error {
+	if other == nil {
+		return errMergeNil
+	}
 	if err := h.codebook.checkSame(other.codebook); err != nil {
 		return err
 	}
@@ -164,17 +169,18 @@ func (h *CompetitiveHebb) Graph() *Graph {
 
 // medianSpacing returns the default of [HebbOptions.Sigma].
 func (c *Codebook) medianSpacing(ctx context.Context) (float64, error) {
-	sample := make([]int, min(c.Len(), 1024))
+	units, sample := c.index.Units, make([]int, min(c.Len(), 1024))
 	for i := range sample {
 		sample[i] = int(int64(i) * int64(c.Len()) / int64(len(sample)))
 	}
-	pairs, err := c.index.Search(ctx, "", c.index.Units.Source().Pick(sample), 2)
+	pairs, err := c.index.Search(ctx, "", units.Source().Pick(sample), 2)
 	if err != nil {
 		return 0, err
 	}
 	var spacings []float64
-	for i := range sample {
-		if d := pairs[2*i+1].SqDist; d > 0 { // The nearest is the unit itself.
+	rounding := func(a, b float64) bool { return scalar.EqualWithinULP(a, b, 8) }
+	for pair := range slices.Chunk(pairs, 2) { // The nearest is the unit itself.
+		if d := pair[1].SqDist; d > 0 && !slices.EqualFunc(units.Row(pair[0].Unit), units.Row(pair[1].Unit), rounding) {
 			spacings = append(spacings, math.Sqrt(d))
 		}
 	}

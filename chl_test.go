@@ -95,6 +95,13 @@ func TestDefaultSigma(t *testing.T) {
 	}
 }
 
+func TestDefaultSigmaIgnoresRounding(t *testing.T) {
+	c := orFail(topomap.NewCodebook(column(0.3, 0.30000000000000004, 0.7, 0.7000000000000001, 10, 12)))(t)
+	if got := orFail(topomap.NewCompetitiveHebb(c, nil))(t).Sigma(); got != 2 {
+		t.Errorf("σ = %v, want 2", got)
+	}
+}
+
 func TestFarPatternStillLinks(t *testing.T) {
 	for _, scale := range []float64{1e-100, 1, 1e100} {
 		hebb := orFail(topomap.NewCompetitiveHebb(orFail(topomap.NewCodebook(column(0, scale, 2*scale)))(t), nil))(t)

@@ -93,7 +93,7 @@ func emptyCodebook(cols int, space rows.Space) *Codebook {
 
 // Len returns the number of units.
 func (c *Codebook) Len() int {
-	if c.units == nil {
+	if c == nil || c.units == nil {
 		return 0
 	}
 	return c.units.Len
@@ -101,7 +101,7 @@ func (c *Codebook) Len() int {
 
 // Dim returns the number of columns.
 func (c *Codebook) Dim() int {
-	if c.units == nil {
+	if c == nil || c.units == nil {
 		return 0
 	}
 	return c.units.Cols
@@ -116,14 +116,27 @@ func (c *Codebook) Units() *mat.Dense {
 }
 
 // Space returns a copy of the space in which distances are measured.
-func (c *Codebook) Space() Space { return Space(c.space.Clone()) }
+func (c *Codebook) Space() Space {
+	if c == nil {
+		return Space{}
+	}
+	return Space(c.space.Clone())
+}
 
 // Columns returns a copy of the columns' names, or nil if they have none.
-func (c *Codebook) Columns() []string { return slices.Clone(c.columns) }
+func (c *Codebook) Columns() []string {
+	if c == nil {
+		return nil
+	}
+	return slices.Clone(c.columns)
+}
 
 // WithColumns returns the same codebook with a name for each column, or with
 // none if names is nil. Names are saved and exported, and change no result.
 func (c *Codebook) WithColumns(names []string) (*Codebook, error) {
+	if err := c.checkMade(); err != nil {
+		return nil, err
+	}
 	if names != nil && len(names) != c.Dim() {
 		return nil, &DimensionError{What: "column names", Got: len(names), Want: c.Dim()}
 	}
@@ -142,7 +155,7 @@ func (c *Codebook) Nearest(v mat.Vector) (Match, error) {
 // NearestK fills dst with the len(dst) units nearest to v, nearest first.
 // It does not allocate.
 func (c *Codebook) NearestK(dst []Match, v mat.Vector) error {
-	if c == nil || c.units == nil || len(dst) < 1 || len(dst) > c.units.Len {
+	if len(dst) < 1 || len(dst) > c.Len() {
 		return c.checkK(len(dst))
 	}
 	found := unsafe.Slice((*search.Match)(&dst[0]), len(dst))
@@ -191,7 +204,7 @@ func (c *Codebook) open(x mat.Matrix) (*rows.Source, error) {
 
 // checkMade reports whether the codebook is more than a zero value.
 func (c *Codebook) checkMade() error {
-	if c == nil || c.units == nil || c.Dim() == 0 {
+	if c.Dim() == 0 {
 		return errEmptyCodebook
 	}
 	return nil
@@ -204,7 +217,7 @@ func (c *Codebook) checkK(k int) error {
 	switch {
 	case k < 1:
 		return &SettingError{Field: "k", Value: k, Want: "at least 1"}
-	case c == nil || c.units == nil || c.Len() == 0:
+	case c.Len() == 0:
 		return errEmptyCodebook
 	case k > c.Len():
 		return fmt.Errorf("%w: the %d nearest are needed, and the codebook has %d", ErrTooFewUnits, k, c.Len())

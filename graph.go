@@ -90,9 +90,6 @@ func (g *Graph) Links() []Link { return slices.Clone(g.links) }
 
 // WithColumns returns the same map with a name for each column; see [Codebook.WithColumns].
 func (g *Graph) WithColumns(names []string) (*Graph, error) {
-	if err := g.codebook.checkMade(); err != nil {
-		return nil, err
-	}
 	named, err := g.codebook.WithColumns(names)
 	if err != nil {
 		return nil, err
@@ -114,12 +111,7 @@ func (g *Graph) UnitID(unit int) UnitID {
 }
 
 // order returns the number of nodes.
-func (g *Graph) order() int {
-	if g.codebook == nil || g.codebook.units == nil {
-		return 0
-	}
-	return g.codebook.Len()
-}
+func (g *Graph) order() int { return g.codebook.Len() }
 
 func (g *Graph) has(id int64) bool { return 0 <= id && id < int64(g.order()) }
 

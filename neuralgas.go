@@ -23,6 +23,12 @@ import (
 //
 // The range λ falls from step to step, until only the winner moves.
 //
+// By default the ranks act only in the first few steps, and the fit is mostly
+// k-means that relocates its least useful units; Schedule runs Neural Gas as
+// published, with every rank at every step. The default is much faster and has
+// the lower error as a rule. Choose Schedule to reproduce the paper, or for cells
+// of more even size.
+//
 // Only Units must be set. The defaults need no tuning, from 50 rows to billions.
 type NeuralGas struct {
 	// Units is the number of units. It may be zero if Start is set.
@@ -39,23 +45,24 @@ type NeuralGas struct {
 	// means 1, and the most is 1,000. Doubling it doubles the time or more, and
 	// lowers the error by well under 1%.
 	Effort float64
-	// Schedule, unless empty, selects the textbook mode: one step for each
-	// range λ in it, over all rows and all ranks, and nothing else. A range of
-	// zero is a step of k-means. It is for study, and slow.
+	// Schedule, unless empty, selects the published method: one step for each
+	// range λ in it, over all rows and all ranks, with no relocation. A range of
+	// zero is a step of k-means. Let λ fall geometrically, from about 5 to 0.01.
 	Schedule []float64
 }
 
 // Fit places the units on the rows of x. weights is nil or holds one for each
 // row; a row of weight 2 counts as two rows.
 //
-// It checks every row, and then works on a sample of about a thousand rows for
-// each unit, which keeps the outliers. The units start on rows drawn by squared
-// distance. The steps run on growing batches, and between them the least useful
-// units are relocated to where they are most needed. Winner-only steps end it.
+// It checks every row, and draws a sample of about a thousand rows for each
+// unit, which keeps the outliers. The units start on rows of the sample, drawn by
+// squared distance. Unless Schedule is set, the steps run on growing batches of
+// the sample, and between them the least useful units are relocated to where
+// they are most needed. [Codebook.Refine] can follow with steps on all the rows.
 //
-// No unit ends with an empty cell, unless fewer rows differ than there are
-// units. Then each distinct row has a unit, and the spare units are copies of
-// one of those.
+// Without Schedule no unit ends with an empty cell, unless fewer rows differ than
+// there are units. Then each distinct row has a unit, and the spare units are
+// copies of one of those.
 func (g NeuralGas) Fit(ctx context.Context, x mat.Matrix, weights []float64) (*Codebook, error) {
 	src, err := rows.Open(x, 0, rows.Space(g.Space))
 	if err != nil {

@@ -105,7 +105,7 @@ func (g *Graph) TopographicFunction(ctx context.Context, lattice graph.Graph) (f
 type neighbourhoods [][]int
 
 func neighbourhoodsOf(g graph.Graph, units int) (neighbourhoods, error) {
-	if g == nil {
+	if rows.IsNil(g) {
 		return nil, &SettingError{Field: "lattice", Value: nil, Want: "a graph"}
 	}
 	around := make(neighbourhoods, units)

@@ -20,6 +20,9 @@ import (
 // prior is nil, or holds the mass of rows that each unit already stands for,
 // such as its count in [Cells]. A unit ends at the mean of its new rows and of
 // its old place with that mass, so a large prior holds it still.
+//
+// It takes steps of k-means over all the rows, until one lowers the error by
+// less than 0.1%, and at most 20.
 func (c *Codebook) Refine(ctx context.Context, x mat.Matrix, weights, prior []float64) (*Codebook, error) {
 	if err := c.checkK(1); err != nil {
 		return nil, err
@@ -39,16 +42,12 @@ func (c *Codebook) Refine(ctx context.Context, x mat.Matrix, weights, prior []fl
 	for u := range prior {
 		prior[u] = min(prior[u]*factor, 1e60) // Past that no row can move the unit.
 	}
-	fit, err := gas.NewFit(ctx, src, weights, c.Len(), 1, 0)
+	units := c.index.Units.Clone()
+	masses, err := gas.Refine(ctx, units, src, weights, prior)
 	if err != nil {
 		return nil, err
 	}
-	fit.Units = c.index.Units.Clone()
-	masses, err := fit.Follow(ctx, prior)
-	if err != nil {
-		return nil, err
-	}
-	return c.movedTo(ctx, fit.Units, masses)
+	return c.movedTo(ctx, units, masses)
 }
 
 func (c *Codebook) checkPrior(prior []float64) error {

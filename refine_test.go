@@ -2,6 +2,7 @@ package topomap_test
 
 import (
 	"context"
+	"math"
 	"slices"
 	"testing"
 
@@ -44,6 +45,23 @@ func TestRefineFollowsADriftAndKeepsLabels(t *testing.T) {
 		after := orFail(orFail(c.Refine(t.Context(), drifted, nil, nil))(t).Assign(t.Context(), drifted))(t)
 		if !slices.Equal(after.Labels, before.Labels) || after.Distortion > 1.1*before.Distortion {
 			t.Errorf("%s: error %v after %v, or other labels", name, after.Distortion, before.Distortion)
+		}
+	}
+}
+
+func TestRefineMovesUnitsWithFewRows(t *testing.T) {
+	const n, rare = 100_000, 10 // A sample would hold a sixth of the rows.
+	x := gaussianCloud(n, 1, 1)
+	x.Apply(func(_, _ int, v float64) float64 { return 100*v + math.Copysign(1000, v) }, x)
+	start := []float64{-1080, 1080}
+	for u := range rare {
+		x.Set(7919*(u+1), 0, 10*float64(u))
+		start = append(start, 10*float64(u)+2)
+	}
+	units := orFail(orFail(topomap.NewCodebook(column(start...)))(t).Refine(t.Context(), x, nil, nil))(t).Units()
+	for u := range rare {
+		if got := units.At(2+u, 0); got != 10*float64(u) {
+			t.Errorf("unit %d is at %v, and its row at %d", 2+u, got, 10*u)
 		}
 	}
 }

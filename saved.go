@@ -42,7 +42,7 @@ func (c *Codebook) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary loads what [Codebook.MarshalBinary] returned into a zero Codebook.
 func (c *Codebook) UnmarshalBinary(data []byte) error {
-	if c.units != nil {
+	if c == nil || c.units != nil {
 		return errInUse
 	}
 	d, err := container.Open(data, container.Codebook, codebookVersion)

@@ -70,6 +70,9 @@ func (s *GasSums) Add(ctx context.Context, x mat.Matrix, weights []float64) erro
 // Merge adds the rows that other has seen. The two must have equal units,
 // spaces and ranges.
 func (s *GasSums) Merge(other *GasSums) error {
+	if other == nil {
+		return errMergeNil
+	}
 	if err := s.codebook.checkSame(other.codebook); err != nil {
 		return err
 	}
@@ -156,6 +159,9 @@ func couldBeSums(mass, pull []float64) bool {
 // equal units and spaces. Where both have a link, its counts and strengths add.
 // So the Hebb graphs of shards of the rows merge into that of all the rows.
 func (g *Graph) Merge(other *Graph) (*Graph, error) {
+	if other == nil {
+		return nil, errMergeNil
+	}
 	if err := g.codebook.checkSame(other.codebook); err != nil {
 		return nil, err
 	}
@@ -174,6 +180,8 @@ func (g *Graph) Merge(other *Graph) (*Graph, error) {
 	}
 	return NewGraph(g.codebook, append(append(links, a...), b...)) // which refuses a sum that overflowed
 }
+
+var errMergeNil = fmt.Errorf("%w: the one to merge is nil", ErrSetting)
 
 // checkSame reports whether what was learned over c and other can be merged.
 func (c *Codebook) checkSame(other *Codebook) error {

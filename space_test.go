@@ -97,6 +97,21 @@ func TestStandardScale(t *testing.T) {
 	}
 }
 
+func TestStandardScaleTellsRoundingFromSpread(t *testing.T) {
+	for _, n := range []int{10, 20_000} {
+		x, noise := mat.NewDense(n, 5, nil), gaussianCloud(n, 1, 1).RawMatrix().Data
+		for r, v := range noise {
+			a, b, c := math.Exp(v), float64(r), 0.1
+			total, dose := a+b+c, []float64{0.3, 0.30000000000000004}[r%2]
+			x.SetRow(r, []float64{dose, a/total + b/total + c/total, -1e6 * dose, 1e-15 * v, 1e12 + v})
+		}
+		sd, got := stat.PopStdDev(noise, nil), orFail(topomap.StandardScale(x))(t)
+		if !slices.Equal(got[:3], []float64{1, 1, 1}) || !floats.EqualApprox([]float64{got[3] * 1e15, got[4]}, []float64{sd, sd}, 1e-4) {
+			t.Errorf("%d rows with a deviation of %v: got %v", n, sd, got)
+		}
+	}
+}
+
 func BenchmarkStandardScale(b *testing.B) {
 	eachShape(b, func(b *testing.B, _ *topomap.Codebook, x *mat.Dense, n int) {
 		benchmarkPerRow(b, n, func() (any, error) { return topomap.StandardScale(x) })

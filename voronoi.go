@@ -21,6 +21,9 @@ import (
 // cell V_i of Martinetz (1993), equation 1, and two the second-order cell V_ij
 // of equation 7. Cells include their borders, so a pattern may lie in several.
 func (c *Codebook) InCell(v mat.Vector, units ...int) (bool, error) {
+	if len(units) == 0 {
+		return false, &SettingError{Field: "units", Value: units, Want: "at least one unit"}
+	}
 	if err := c.checkK(len(units)); err != nil {
 		return false, err
 	}
@@ -28,12 +31,15 @@ func (c *Codebook) InCell(v mat.Vector, units ...int) (bool, error) {
 	if err := rows.Vector(x, v, c.Dim(), c.space); err != nil {
 		return false, err
 	}
-	reach := 0.0
-	for _, i := range units {
-		reach = max(reach, kernel.Reference(x, c.index.Units.Row(i)))
+	farthest := 0.0
+	for n, i := range units {
+		if i < 0 || i >= c.Len() {
+			return false, &SettingError{Field: fmt.Sprintf("units[%d]", n), Value: i, Want: fmt.Sprint("0 to ", c.Len()-1)}
+		}
+		farthest = max(farthest, kernel.Reference(x, c.index.Units.Row(i)))
 	}
 	for k := range c.Len() {
-		if kernel.Reference(x, c.index.Units.Row(k)) < reach && !slices.Contains(units, k) {
+		if kernel.Reference(x, c.index.Units.Row(k)) < farthest && !slices.Contains(units, k) {
 			return false, nil
 		}
 	}

@@ -3,7 +3,7 @@
 //
 // Every sampler returns one point a row, uniform by area and in random order.
 // The same seed gives the same points, and a longer sample starts with the
-// shorter one. Like mat.NewDense, the samplers panic unless rows is positive.
+// shorter one. If rows is not positive, the matrix is empty.
 package manifold
 
 import (
@@ -66,6 +66,9 @@ func InTwoRegions(x, y float64) bool {
 
 // sample fills each row with the first point that propose accepts.
 func sample(rows, cols int, seed uint64, propose func(p []float64, rng *rand.Rand) bool) *mat.Dense {
+	if rows < 1 {
+		return new(mat.Dense)
+	}
 	// A stream of its own keeps the points apart from the draws of a learner
 	// that is given the same seed.
 	const stream = 0x6d616e69666f6c64 // "manifold"

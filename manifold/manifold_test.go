@@ -81,6 +81,14 @@ func TestSeedDecidesThePoints(t *testing.T) {
 	}
 }
 
+func TestNoRowsGiveAnEmptyMatrix(t *testing.T) {
+	for _, shape := range shapes {
+		if !shape.sample(0, 1).IsEmpty() || !shape.sample(-1, 1).IsEmpty() {
+			t.Errorf("%s: the matrix is not empty", shape.name)
+		}
+	}
+}
+
 func BenchmarkSample(b *testing.B) {
 	const rows = 100_000
 	for _, shape := range shapes {

@@ -135,12 +135,13 @@ func (f *Fit) add(ctx context.Context, b batch, h []float64, votes bool, winner 
 	return pass.Run(ctx, b.Source)
 }
 
-// Follow moves each unit to the mean of its cell and of its own starting place,
-// which has the mass prior[unit], until the error hardly falls. prior may be
-// nil. It returns the weight that each unit has won in all.
-func (f *Fit) Follow(ctx context.Context, prior []float64) (won []float64, err error) {
+// Refine moves each unit to the mean of its cell and of its own starting place,
+// which has the mass prior[unit], until the error hardly falls. Every step reads
+// all the rows: a sample could miss those of a small cell. weights and prior may
+// be nil. It returns the weight that each unit has won in all.
+func Refine(ctx context.Context, units *rows.Block, src *rows.Source, weights, prior []float64) (won []float64, err error) {
 	const steps, enough = 20, 1e-3
-	start, b := f.Units.Clone(), f.pool.draw(math.MaxInt)
+	f, start, b := &Fit{Units: units, sphere: src.Space.Cosine}, units.Clone(), batch{src, weights}
 	won = make([]float64, start.Len)
 	for step, before := 0, math.Inf(1); step < steps; step++ {
 		f.carry(0)

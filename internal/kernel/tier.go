@@ -47,11 +47,15 @@ func Tiers() []Tier {
 	offer(hasAVX512, Tier{"AVX-512", avx512, false})
 	offer(hasAVX2 && cpu.X86.HasAVXVNNI, Tier{"AVX-VNNI", avx2, true})
 	offer(hasAVX2, Tier{"AVX2", avx2, false})
-	offer(arm && cpu.ARM64.HasASIMDDP, Tier{"NEON DotProd", neon, true})
+	offer(arm && hasDotProd(runtime.GOOS), Tier{"NEON DotProd", neon, true})
 	offer(arm, Tier{"NEON", neon, false})
 	offer(true, Tier{"portable", portable, false})
 	return tiers
 }
+
+// hasDotProd reports whether an arm64 processor has dot products of int8. On
+// macOS x/sys v0.41 detects no features, and every Mac since the M1 has this one.
+func hasDotProd(goos string) bool { return cpu.ARM64.HasASIMDDP || goos == "darwin" }
 
 // Active returns the tier in use.
 func Active() Tier { return active }

@@ -8,8 +8,8 @@ import (
 // A Table sums counts and strengths for each pair of units, several times
 // as fast as a map does. The zero value is empty.
 type Table struct {
-	entries []entry // in the order in which they came
-	slots   []uint32    // an open hash table of places in entries, plus 1; at most a quarter full
+	entries []entry  // in the order in which they came
+	slots   []uint32 // an open hash table of places in entries, plus 1; at most a quarter full
 }
 
 type entry struct {

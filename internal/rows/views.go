@@ -93,9 +93,15 @@ func (m *Stack) find(row int) (part, start int) {
 	return part, start
 }
 
+// IsNil reports whether x is nil or holds a nil pointer.
+func IsNil(x any) bool {
+	v := reflect.ValueOf(x)
+	return x == nil || v.Kind() == reflect.Pointer && v.IsNil()
+}
+
 // dims is x.Dims, with no rows for a nil matrix.
 func dims(x mat.Matrix) (r, c int) {
-	if v := reflect.ValueOf(x); x == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+	if IsNil(x) {
 		return 0, 0
 	}
 	return x.Dims()
