@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/topomap/topomap/internal/container"
+	"github.com/topomap/topomap/internal/fault"
 	"github.com/topomap/topomap/internal/online"
 	"github.com/topomap/topomap/internal/rows"
 )
@@ -21,21 +23,21 @@ type GrowingGas struct {
 }
 
 // step learns one pattern. The first two become linked units.
-func (g *GrowingGas) step(v []float64) (first, second UnitID) {
-	g.units.Tidy()
+func (g *GrowingGas) step(v []float64) (first, second int64) {
+	g.units.Compact()
 	if g.units.Len() < 2 {
-		return g.found(v)
+		return g.firstSteps(v)
 	}
 	winner, runnerUp := g.units.NearestTwo(v)
-	miss := g.units.SqDist(winner, v)
-	if g.opts.Resolution > 0 && !g.resolves(miss) && g.makeRoom() {
-		winner, _ = g.units.NearestTwo(v) // the old one may have made the room
-		first, second = g.settle(v, winner)
+	sqDist := g.units.SqDist(winner, v)
+	if g.opts.Resolution > 0 && !g.withinResolution(sqDist) && g.makeRoom() {
+		winner, _ = g.units.NearestTwo(v) // makeRoom may have removed the winner
+		first, second = g.insertAt(v, winner)
 	} else {
-		first, second = g.id(winner), g.id(runnerUp)
-		g.adapt(v, winner, runnerUp, miss)
+		first, second = g.units.ID(winner), g.units.ID(runnerUp)
+		g.adapt(v, winner, runnerUp, sqDist)
 	}
-	if g.opts.Resolution == 0 && (g.steps+1)%uint64(g.opts.InsertEvery) == 0 && g.makeRoom() {
+	if g.opts.Resolution == 0 && (g.core.Step+1)%uint64(g.opts.InsertEvery) == 0 && g.makeRoom() {
 		g.split()
 	}
 	g.units.Decay(g.decay())
@@ -50,18 +52,18 @@ func (g *GrowingGas) decay() float64 {
 	return g.opts.Decay
 }
 
-// adapt charges the winner for its squared distance from the pattern, moves it
+// adapt adds its squared distance from the pattern to the winner's error, moves it
 // and its neighbours, and renews its edge to the runner-up. A unit whose last
 // edge expires is removed.
-func (g *GrowingGas) adapt(v []float64, winner, runnerUp int, miss float64) {
-	g.units.AddError(winner, miss)
+func (g *GrowingGas) adapt(v []float64, winner, runnerUp int, sqDist float64) {
+	g.units.AddError(winner, sqDist)
 	if g.opts.Forget { // Utility is the error that there would be without the winner, less its own.
-		g.units.AddUtility(winner, g.units.SqDist(runnerUp, v)-miss)
+		g.units.AddUtility(winner, g.units.SqDist(runnerUp, v)-sqDist)
 	}
 	g.units.Pull(winner, v, g.opts.WinnerRate)
 	g.units.PullNeighbours(winner, v, g.opts.NeighbourRate)
-	for _, lonely := range g.units.Hebb(winner, runnerUp, int32(g.opts.MaxAge)) {
-		g.remove(int(lonely))
+	for _, isolated := range g.units.Hebb(winner, runnerUp, int32(g.opts.MaxAge)) {
+		g.core.Remove(int(isolated))
 	}
 }
 
@@ -78,7 +80,7 @@ func (g *GrowingGas) split() {
 	units.ScaleError(worst, g.opts.SplitError)
 	units.ScaleError(neighbour, g.opts.SplitError)
 	units.Inherit(middle, worst, neighbour)
-	g.inserted(middle, g.id(worst), g.id(neighbour))
+	g.core.Inserted(middle, g.units.ID(worst), g.units.ID(neighbour))
 }
 
 // makeRoom reports whether there is room for a unit. A full map that forgets
@@ -90,41 +92,41 @@ func (g *GrowingGas) makeRoom() bool {
 	if !g.opts.Forget {
 		return false
 	}
-	idle := g.units.LeastUseful()
-	if g.units.Error(g.units.Worst()) <= g.opts.ForgetRatio*g.units.Utility(idle) {
+	leastUseful := g.units.LeastUseful()
+	if g.units.Error(g.units.Worst()) <= g.opts.ForgetRatio*g.units.Utility(leastUseful) {
 		return false
 	}
-	g.remove(idle)
+	g.core.Remove(leastUseful)
 	return true
 }
 
-// resolves reports whether a squared distance is within the resolution.
-func (g *GrowingGas) resolves(sqDist float64) bool {
+// withinResolution reports whether a squared distance is within the resolution.
+func (g *GrowingGas) withinResolution(sqDist float64) bool {
 	return sqDist <= g.opts.Resolution*g.opts.Resolution
 }
 
-// settle puts a unit on the pattern, and links it to the nearest other.
-func (g *GrowingGas) settle(v []float64, nearest int) (first, second UnitID) {
+// insertAt puts a unit on the pattern, and links it to the nearest other.
+func (g *GrowingGas) insertAt(v []float64, nearest int) (first, second int64) {
 	unit := g.units.Insert(v)
 	g.units.AddUtility(unit, g.units.SqDist(nearest, v))
 	g.units.Hebb(unit, nearest, int32(g.opts.MaxAge))
-	g.inserted(unit, g.id(nearest), NoUnit)
-	return g.id(unit), g.id(nearest)
+	g.core.Inserted(unit, g.units.ID(nearest), online.NoUnit)
+	return g.units.ID(unit), g.units.ID(nearest)
 }
 
-// found learns a pattern while there are too few units for a pair.
-func (g *GrowingGas) found(v []float64) (first, second UnitID) {
+// firstSteps learns a pattern while there are too few units for a pair.
+func (g *GrowingGas) firstSteps(v []float64) (first, second int64) {
 	if g.units.Len() == 0 {
 		unit := g.units.Insert(v)
-		g.inserted(unit, NoUnit, NoUnit)
-		return g.id(unit), NoUnit
+		g.core.Inserted(unit, online.NoUnit, online.NoUnit)
+		return g.units.ID(unit), online.NoUnit
 	}
 	only := int(g.units.Nearest(v, 1)[0])
-	if g.opts.Resolution > 0 && g.resolves(g.units.SqDist(only, v)) {
+	if g.opts.Resolution > 0 && g.withinResolution(g.units.SqDist(only, v)) {
 		g.units.Pull(only, v, g.opts.WinnerRate)
-		return g.id(only), NoUnit
+		return g.units.ID(only), online.NoUnit
 	}
-	return g.settle(v, only)
+	return g.insertAt(v, only)
 }
 
 // GrowingOptions are the settings of a [GrowingGas]. Each zero field means its default.
@@ -177,14 +179,20 @@ type GrowingOptions struct {
 // NewGrowingGas returns a learner with no units, for patterns of dim columns.
 // opts may be nil.
 func NewGrowingGas(dim int, opts *GrowingOptions) (*GrowingGas, error) {
-	g := &GrowingGas{opts: cmp.Or(opts, &GrowingOptions{}).withDefaults()}
-	in := inputs{cols: dim, space: rows.Space(g.opts.Space).Clone(), skipNaN: g.opts.SkipNaN}
-	g.opts.Space = Space{} // The caller's slice is not kept.
-	if err := cmp.Or(in.check(), g.opts.check()); err != nil {
+	o := cmp.Or(opts, &GrowingOptions{}).withDefaults()
+	in := online.Input{Cols: dim, Space: rows.Space(o.Space).Clone(), SkipNaN: o.SkipNaN}
+	o.Space = Space{} // The caller's slice is not kept.
+	if err := cmp.Or(in.Check(), o.check()); err != nil {
 		return nil, err
 	}
-	g.begin(g, in, newMoment(online.Initial(nil, dim), g.opts.Seed))
+	g := new(GrowingGas)
+	g.start(o, in, online.NewCheckpoint(online.EmptyState(), o.Seed))
 	return g, nil
+}
+
+func (g *GrowingGas) start(o GrowingOptions, in online.Input, at *online.Checkpoint) {
+	g.opts, g.resolution = o, o.Resolution
+	g.units = g.core.Start(online.Rule{Step: g.step, Cost: g.cost}, in, at)
 }
 
 func (o GrowingOptions) withDefaults() GrowingOptions {
@@ -207,31 +215,53 @@ func (o GrowingOptions) check() error {
 		return &SettingError{Field: "GrowingOptions.Decay", Value: o.Decay, Want: "above 0 and below 1"}
 	}
 	return cmp.Or(
-		checkCount("GrowingOptions.MaxUnits", o.MaxUnits, 2, online.MaxUnits),
-		checkCount("GrowingOptions.InsertEvery", o.InsertEvery, 1, math.MaxInt),
-		checkPositive("GrowingOptions.Resolution", cmp.Or(o.Resolution, 1)),
-		checkPositive("GrowingOptions.ForgetRatio", o.ForgetRatio),
-		checkFraction("GrowingOptions.WinnerRate", o.WinnerRate),
-		checkFraction("GrowingOptions.NeighbourRate", o.NeighbourRate),
-		checkCount("GrowingOptions.MaxAge", o.MaxAge, 1, online.MaxAge),
-		checkFraction("GrowingOptions.SplitError", o.SplitError),
+		fault.CheckCount("GrowingOptions.MaxUnits", o.MaxUnits, 2, online.MaxUnits),
+		fault.CheckCount("GrowingOptions.InsertEvery", o.InsertEvery, 1, math.MaxInt),
+		fault.CheckPositive("GrowingOptions.Resolution", cmp.Or(o.Resolution, 1)),
+		fault.CheckPositive("GrowingOptions.ForgetRatio", o.ForgetRatio),
+		fault.CheckFraction("GrowingOptions.WinnerRate", o.WinnerRate),
+		fault.CheckFraction("GrowingOptions.NeighbourRate", o.NeighbourRate),
+		fault.CheckCount("GrowingOptions.MaxAge", o.MaxAge, 1, online.MaxAge),
+		fault.CheckFraction("GrowingOptions.SplitError", o.SplitError),
 	)
 }
 
-func (g *GrowingGas) fewestUnits() int { return 0 }
-
-func (g *GrowingGas) shown(state *online.State) []online.Edge {
-	if g.opts.Resolution == 0 {
-		return state.Edges
-	}
-	return state.WithoutShortcuts(g.cols, g.opts.Resolution)
-}
-
-func (g *GrowingGas) load(steps int) (units, moved int) {
+// cost estimates the most units after some steps, and the most that a step will move.
+func (g *GrowingGas) cost(steps int) (units, moved int) {
 	if g.opts.Resolution == 0 {
 		steps = steps/g.opts.InsertEvery + 1
 	}
 	units = g.units.Len() + min(steps, g.opts.MaxUnits-g.units.Len())
 	// Units have more neighbours in more dimensions.
-	return units, min(units, 4*g.cols, 64)
+	return units, min(units, 4*g.core.Cols, 64)
+}
+
+// MarshalBinary returns the learner's settings and whole state, in a form that
+// every later release opens, on any platform.
+func (g *GrowingGas) MarshalBinary() ([]byte, error) {
+	return g.core.Marshal(container.GrowingGas, g.opts.saved())
+}
+
+// UnmarshalBinary loads what [GrowingGas.MarshalBinary] returned into a zero
+// GrowingGas, which then goes on exactly as the saved one would.
+func (g *GrowingGas) UnmarshalBinary(data []byte) error {
+	if g.units != nil {
+		return errInUse
+	}
+	var o GrowingOptions
+	in, at, err := online.Unmarshal(data, container.GrowingGas, o.saved(), func(units int) error {
+		return cmp.Or(o.check(), fault.CheckCount("units", units, 0, o.MaxUnits))
+	})
+	if err == nil {
+		g.start(o, in, at)
+	}
+	return err
+}
+
+// saved lists the settings in their saved order. The stream saves the others.
+func (o *GrowingOptions) saved() []any {
+	return []any{
+		&o.MaxUnits, &o.InsertEvery, &o.Resolution, &o.Forget, &o.ForgetRatio,
+		&o.WinnerRate, &o.NeighbourRate, &o.MaxAge, &o.Decay, &o.SplitError,
+	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/topomap/topomap/internal/container"
+	"github.com/topomap/topomap/internal/fault"
 	"github.com/topomap/topomap/internal/online"
 )
 
@@ -24,11 +26,11 @@ type OnlineGas struct {
 //	Δw = ε·exp(−k/λ)·(v − w),
 //
 // and then renews the edge between the two units that were nearest.
-func (g *OnlineGas) step(v []float64) (first, second UnitID) {
-	rate, reach := g.schedule()
-	moved := g.ranks(reach)
+func (g *OnlineGas) step(v []float64) (first, second int64) {
+	rate, lambda := g.schedule()
+	moved := g.ranks(lambda)
 	ranked := g.units.Nearest(v, max(moved, 2))
-	falloff := math.Exp(-1 / reach)
+	falloff := math.Exp(-1 / lambda)
 	for _, unit := range ranked[:moved] {
 		g.units.Pull(int(unit), v, rate)
 		rate *= falloff
@@ -37,17 +39,17 @@ func (g *OnlineGas) step(v []float64) (first, second UnitID) {
 	if !g.opts.NoEdges {
 		g.units.Hebb(winner, runnerUp, int32(g.opts.MaxAge))
 	}
-	return g.id(winner), g.id(runnerUp)
+	return g.units.ID(winner), g.units.ID(runnerUp)
 }
 
 // schedule returns the rate ε and the range λ for the next step. Each falls
 // geometrically, and then keeps its final value.
-func (g *OnlineGas) schedule() (rate, reach float64) {
+func (g *OnlineGas) schedule() (rate, lambda float64) {
 	o := &g.opts
-	if g.steps >= uint64(o.Steps) {
+	if g.core.Step >= uint64(o.Steps) {
 		return o.EndRate, o.EndRange
 	}
-	done := float64(g.steps) / float64(o.Steps)
+	done := float64(g.core.Step) / float64(o.Steps)
 	between := func(start, end float64) float64 {
 		return math.Exp((1-done)*math.Log(start) + done*math.Log(end))
 	}
@@ -55,8 +57,8 @@ func (g *OnlineGas) schedule() (rate, reach float64) {
 }
 
 // ranks returns the number of ranks whose weight exp(−k/λ) is at least 1e-6.
-func (g *OnlineGas) ranks(reach float64) int {
-	return int(min(6*math.Ln10*reach+1, float64(g.units.Len())))
+func (g *OnlineGas) ranks(lambda float64) int {
+	return int(min(6*math.Ln10*lambda+1, float64(g.units.Len())))
 }
 
 // OnlineOptions are the settings of an [OnlineGas]. Each zero field means its default.
@@ -93,16 +95,23 @@ func NewOnlineGas(start *Codebook, opts *OnlineOptions) (*OnlineGas, error) {
 	if err := start.checkK(2); err != nil {
 		return nil, err
 	}
-	g := &OnlineGas{opts: cmp.Or(opts, &OnlineOptions{}).withDefaults(start.Len())}
-	if err := g.opts.check(); err != nil {
+	o := cmp.Or(opts, &OnlineOptions{}).withDefaults(start.Len())
+	if err := o.check(); err != nil {
 		return nil, err
 	}
-	state, err := start.initialState()
+	state, err := online.StateOf(start.index.Units, start.ids)
 	if err != nil {
 		return nil, err
 	}
-	g.begin(g, inputs{start.Dim(), start.space, start.columns, g.opts.SkipNaN}, newMoment(state, g.opts.Seed))
+	in := online.Input{Cols: start.Dim(), Space: start.space, Columns: start.columns, SkipNaN: o.SkipNaN}
+	g := new(OnlineGas)
+	g.start(o, in, online.NewCheckpoint(state, o.Seed))
 	return g, nil
+}
+
+func (g *OnlineGas) start(o OnlineOptions, in online.Input, at *online.Checkpoint) {
+	g.opts = o
+	g.units = g.core.Start(online.Rule{Step: g.step, Cost: g.cost, MinUnits: 2}, in, at)
 }
 
 func (o OnlineOptions) withDefaults(units int) OnlineOptions {
@@ -115,20 +124,44 @@ func (o OnlineOptions) withDefaults(units int) OnlineOptions {
 
 func (o OnlineOptions) check() error {
 	return cmp.Or(
-		checkCount("OnlineOptions.Steps", o.Steps, 1, math.MaxInt),
-		checkFraction("OnlineOptions.StartRate", o.StartRate),
-		checkFraction("OnlineOptions.EndRate", o.EndRate),
-		checkPositive("OnlineOptions.StartRange", o.StartRange),
-		checkPositive("OnlineOptions.EndRange", o.EndRange),
-		checkCount("OnlineOptions.MaxAge", o.MaxAge, 1, online.MaxAge),
+		fault.CheckCount("OnlineOptions.Steps", o.Steps, 1, math.MaxInt),
+		fault.CheckFraction("OnlineOptions.StartRate", o.StartRate),
+		fault.CheckFraction("OnlineOptions.EndRate", o.EndRate),
+		fault.CheckPositive("OnlineOptions.StartRange", o.StartRange),
+		fault.CheckPositive("OnlineOptions.EndRange", o.EndRange),
+		fault.CheckCount("OnlineOptions.MaxAge", o.MaxAge, 1, online.MaxAge),
 	)
 }
 
-func (g *OnlineGas) fewestUnits() int { return 2 }
+// cost returns the number of units, and the most that a step will move.
+func (g *OnlineGas) cost(int) (units, moved int) {
+	_, lambda := g.schedule()
+	return g.units.Len(), g.ranks(max(lambda, g.opts.EndRange))
+}
 
-func (g *OnlineGas) shown(state *online.State) []online.Edge { return state.Edges }
+// MarshalBinary returns the learner's settings and whole state, in a form that
+// every later release opens, on any platform.
+func (g *OnlineGas) MarshalBinary() ([]byte, error) {
+	return g.core.Marshal(container.OnlineGas, g.opts.saved())
+}
 
-func (g *OnlineGas) load(int) (units, moved int) {
-	_, reach := g.schedule()
-	return g.units.Len(), g.ranks(max(reach, g.opts.EndRange))
+// UnmarshalBinary loads what [OnlineGas.MarshalBinary] returned into a zero
+// OnlineGas, which then goes on exactly as the saved one would.
+func (g *OnlineGas) UnmarshalBinary(data []byte) error {
+	if g.units != nil {
+		return errInUse
+	}
+	var o OnlineOptions
+	in, at, err := online.Unmarshal(data, container.OnlineGas, o.saved(), func(units int) error {
+		return cmp.Or(o.check(), fault.CheckCount("units", units, 2, online.MaxUnits))
+	})
+	if err == nil {
+		g.start(o, in, at)
+	}
+	return err
+}
+
+// saved lists the settings in their saved order. The stream saves the others.
+func (o *OnlineOptions) saved() []any {
+	return []any{&o.Steps, &o.StartRate, &o.EndRate, &o.StartRange, &o.EndRange, &o.MaxAge, &o.NoEdges}
 }

@@ -7,11 +7,11 @@ const usualDegree = 8
 
 // edges holds the edges between units, each with an age and a count.
 type edges struct {
-	ends   [][]end // of each unit, in no particular order
-	ages   []int32
-	counts []uint64
-	spare  []int32 // numbers of edges that are not in use
-	lonely []int32 // the result of Hebb
+	ends     [][]end // of each unit, in no particular order
+	ages     []int32
+	counts   []uint64
+	spare    []int32 // numbers of edges that are not in use
+	isolated []int32 // the result of Hebb
 }
 
 // end is an edge as one of its units sees it.
@@ -59,9 +59,9 @@ func (e *edges) detach(a, b int) int32 {
 }
 
 // Hebb ages the edges of first, makes its edge to second new, and removes those
-// that are older than maxAge. It returns the units that so lost their last
+// that are older than maxAge. It returns the units that thereby lost their last
 // edge, in order, in a slice that the next call reuses.
-func (e *edges) Hebb(first, second int, maxAge int32) (lonely []int32) {
+func (e *edges) Hebb(first, second int, maxAge int32) (isolated []int32) {
 	chosen, oldest, ages := int32(absent), int32(0), e.ages
 	for _, end := range e.ends[first] {
 		ages[end.edge]++
@@ -81,16 +81,16 @@ func (e *edges) Hebb(first, second int, maxAge int32) (lonely []int32) {
 	return e.expire(first, maxAge)
 }
 
-func (e *edges) expire(unit int, maxAge int32) (lonely []int32) {
-	e.lonely = e.lonely[:0]
+func (e *edges) expire(unit int, maxAge int32) (isolated []int32) {
+	e.isolated = e.isolated[:0]
 	for _, end := range slices.Backward(e.ends[unit]) {
 		if e.ages[end.edge] > maxAge {
 			e.Unlink(unit, int(end.other))
 			if len(e.ends[end.other]) == 0 {
-				e.lonely = append(e.lonely, end.other)
+				e.isolated = append(e.isolated, end.other)
 			}
 		}
 	}
-	slices.Sort(e.lonely)
-	return e.lonely
+	slices.Sort(e.isolated)
+	return e.isolated
 }

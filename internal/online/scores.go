@@ -9,8 +9,8 @@ import (
 const span = 64
 
 // scores holds a number for each unit, and finds the greatest without reading
-// them all. Bounds rise at once with a score, but fall only when a search has
-// been misled by them.
+// them all. It keeps two layers of upper bounds. A bound rises at once with a
+// score, and is lowered only when a search finds that it is too high.
 type scores struct {
 	values []float64
 	lower  []float64 // bounds on the values

@@ -2,11 +2,11 @@ package online
 
 import (
 	"cmp"
-	"math"
+	"fmt"
 	"slices"
 
-	"github.com/topomap/topomap/internal/container"
 	"github.com/topomap/topomap/internal/fault"
+	"github.com/topomap/topomap/internal/rows"
 )
 
 // State is all that a Store knows, as plain values. Stores that behave alike
@@ -32,30 +32,57 @@ type Edge struct {
 	Count uint64 // the times that Hebb chose it
 }
 
-// Initial returns the state of new units, with IDs from 0, at the given points.
-func Initial(points []float64, cols int) *State {
-	units := make([]Unit, len(points)/cols)
-	for i := range units {
-		units[i].ID = int64(i)
+// EmptyState returns the state of a learner that has had no units.
+func EmptyState() *State { return &State{Weight: 1} }
+
+// StateOf returns a state with a copy of the given units, and no edges. ids is
+// nil for IDs from 0, or holds a different one for each unit, in any order.
+func StateOf[ID ~int64](units *rows.Block, ids []ID) (*State, error) {
+	if units.Len > MaxUnits {
+		return nil, fmt.Errorf("%w: %d units, and the limit for an online learner is %d", fault.ErrTooLarge, units.Len, MaxUnits)
 	}
-	return &State{Units: units, Points: points, NextID: int64(len(units)), Weight: 1}
+	idOf := func(unit int) int64 {
+		if ids == nil {
+			return int64(unit)
+		}
+		return int64(ids[unit])
+	}
+	order := make([]int, units.Len)
+	for unit := range order {
+		order[unit] = unit
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(idOf(a), idOf(b)) })
+	s := &State{Points: make([]float64, 0, units.Len*units.Cols), Weight: 1}
+	for _, unit := range order {
+		id := idOf(unit)
+		if id < 0 || id >= MaxID {
+			return nil, fault.Setting(fmt.Sprintf("UnitID(%d)", unit), ID(id), "at least 0 and below 2^62")
+		}
+		s.Units, s.Points, s.NextID = append(s.Units, Unit{ID: id}), append(s.Points, units.Row(unit)[:units.Cols]...), id+1
+	}
+	return s, nil
 }
 
 // New returns a store in the given state, which it does not keep. On the
 // sphere, units are scaled back to length 1 whenever they move.
 func New(state *State, cols int, sphere bool) *Store {
-	s := &Store{index: index{cols: cols, sphere: sphere}, ledger: ledger{weight: state.Weight}, nextID: state.NextID}
+	s := new(Store)
+	s.restore(state, cols, sphere)
+	return s
+}
+
+func (s *Store) restore(state *State, cols int, sphere bool) {
+	*s = Store{index: index{cols: cols, sphere: sphere}, sums: sums{weight: state.Weight}, nextID: state.NextID}
 	s.reset(state.Points)
 	for _, unit := range state.Units {
 		s.addUnit()
-		s.open(unit.Error, unit.Utility)
+		s.appendSums(unit.Error, unit.Utility)
 		s.ids = append(s.ids, unit.ID)
 	}
 	for _, e := range state.Edges {
 		edge := s.Link(int(e.I), int(e.J))
 		s.ages[edge], s.counts[edge] = e.Age, e.Count
 	}
-	return s
 }
 
 // State returns a copy of the store's state.
@@ -72,7 +99,7 @@ func (s *Store) State() *State {
 		if i == absent {
 			continue
 		}
-		state.Units = append(state.Units, Unit{s.ids[unit], s.errors.values[unit], -s.useless.values[unit]})
+		state.Units = append(state.Units, Unit{s.ids[unit], s.errors.values[unit], -s.negUtilities.values[unit]})
 		state.Points = s.appendPosition(state.Points, unit)
 		start := len(state.Edges)
 		for _, end := range s.ends[unit] {
@@ -86,71 +113,3 @@ func (s *Store) State() *State {
 }
 
 func compareEdges(a, b Edge) int { return cmp.Or(cmp.Compare(a.I, b.I), cmp.Compare(a.J, b.J)) }
-
-// Encode writes the state.
-func (s *State) Encode(e *container.Encoder) {
-	e.Uint64(uint64(s.NextID))
-	e.Float(s.Weight)
-	container.WriteList(e, s.Units, func(unit Unit) {
-		e.Uint64(uint64(unit.ID))
-		e.Float(unit.Error)
-		e.Float(unit.Utility)
-	})
-	e.Floats(s.Points)
-	container.WriteList(e, s.Edges, func(edge Edge) {
-		e.Int(int(edge.I))
-		e.Int(int(edge.J))
-		e.Int(int(edge.Age))
-		e.Uint64(edge.Count)
-	})
-}
-
-// Decode reads a state of units with cols columns. It makes d fail unless a
-// store can work with the state.
-func Decode(d *container.Decoder, cols int) *State {
-	s := &State{NextID: int64(d.Uint64()), Weight: d.Float()}
-	s.Units = container.ReadList(d, 3*container.Word, func() Unit {
-		return Unit{int64(d.Uint64()), d.Float(), d.Float()}
-	})
-	s.Points = d.Floats()
-	s.Edges = container.ReadList(d, 4*container.Word, func() Edge {
-		return Edge{int32(d.Index(len(s.Units))), int32(d.Index(len(s.Units))), int32(d.Index(MaxAge + 1)), d.Uint64()}
-	})
-	s.checkUnits(d, cols)
-	for n, edge := range s.Edges {
-		if edge.I >= edge.J || n > 0 && compareEdges(s.Edges[n-1], edge) >= 0 {
-			d.Failf("edge %d is a loop, a repeat or out of order", n)
-		}
-	}
-	return s
-}
-
-func (s *State) checkUnits(d *container.Decoder, cols int) {
-	const maxSum = 0x1p1000 // out of reach, and far from overflow
-	switch {
-	case len(s.Units) > MaxUnits:
-		d.Failf("%d units, and the limit is %d", len(s.Units), MaxUnits)
-	case int64(len(s.Points)) != int64(len(s.Units))*int64(cols):
-		d.Failf("%d coordinates for %d units of %d columns", len(s.Points), len(s.Units), cols)
-	case !(s.Weight >= 1 && s.Weight <= maxWeight):
-		d.Failf("the weight of the errors is %g", s.Weight)
-	case s.NextID < 0 || s.NextID > MaxID:
-		d.Failf("the next ID is %d", s.NextID)
-	}
-	last := int64(-1)
-	for i, unit := range s.Units {
-		if unit.ID <= last || unit.ID >= s.NextID {
-			d.Failf("the ID of unit %d is out of order", i)
-		}
-		if !(min(unit.Error, unit.Utility) >= 0 && max(unit.Error, unit.Utility) <= maxSum) {
-			d.Failf("unit %d has the error %g and the utility %g", i, unit.Error, unit.Utility)
-		}
-		last = unit.ID
-	}
-	for _, x := range s.Points {
-		// Rounding can carry a unit just past the pattern that pulls it.
-		if !(math.Abs(x) <= 2*fault.MaxValue) {
-			d.Failf("a unit has the coordinate %g", x)
-		}
-	}
-}

@@ -1,9 +1,3 @@
-// Package online holds the state of the online learners: units that move, come
-// and go, the ageing edges between them, and their decaying errors.
-//
-// Units are numbered in the order of their insertion, and every tie goes to the
-// lower number. Results therefore depend on the [State] alone, and not on the
-// history of the structures that hold it.
 package online
 
 import "slices"
@@ -16,16 +10,16 @@ const (
 )
 
 // Store is a set of units with their edges. A unit's number lasts until
-// [Store.Tidy] is called, and its ID for good.
+// [Store.Compact] is called, and its ID until it is removed.
 type Store struct {
 	index
 	edges
-	ledger
+	sums
 
 	ids    []int64 // rising
 	nextID int64
 
-	numbers   []int32 // working memory of Tidy
+	numbers   []int32 // working memory of Compact
 	positions []float64
 }
 
@@ -45,7 +39,7 @@ func (s *Store) Find(id int64) (unit int, ok bool) {
 func (s *Store) Insert(position []float64) (unit int) {
 	s.add(position)
 	s.addUnit()
-	s.open(0, 0)
+	s.appendSums(0, 0)
 	s.ids = append(s.ids, s.nextID)
 	s.nextID++
 	return len(s.ids) - 1
@@ -65,7 +59,7 @@ func (s *Store) Remove(unit int) {
 		s.Unlink(unit, int(s.ends[unit][0].other))
 	}
 	s.remove(unit)
-	s.close(unit)
+	s.dropSums(unit)
 }
 
 // PullNeighbours moves every unit that has an edge to the given one a fraction
@@ -94,18 +88,18 @@ func (s *Store) WorstNeighbour(unit int) int {
 	return int(worst)
 }
 
-// Tidy numbers the units anew, in the same order, once the removed ones are
+// Compact numbers the units anew, in the same order, once the removed ones are
 // the majority. That bounds the memory by the number of units that are left.
-func (s *Store) Tidy() {
+func (s *Store) Compact() {
 	if len(s.ids) > 2*s.live {
 		s.renumber()
 	}
 }
 
 func (s *Store) renumber() {
-	errors, useless := s.errors.values, s.useless.values
+	errors, negUtilities := s.errors.values, s.negUtilities.values
 	s.errors.clear()
-	s.useless.clear()
+	s.negUtilities.clear()
 	s.numbers, s.positions = s.appendNumbers(s.numbers[:0]), s.positions[:0]
 	for unit, number := range s.numbers {
 		if number == absent {
@@ -116,7 +110,7 @@ func (s *Store) renumber() {
 		}
 		s.ends[number], s.ends[unit] = s.ends[unit], s.ends[number] // addUnit reuses the memory
 		s.ids[number] = s.ids[unit]
-		s.open(errors[unit], -useless[unit])
+		s.appendSums(errors[unit], -negUtilities[unit])
 		s.positions = s.appendPosition(s.positions, unit)
 	}
 	s.ends, s.ids = s.ends[:s.live], s.ids[:s.live]

@@ -12,6 +12,11 @@ import (
 	"github.com/topomap/topomap/internal/kernel"
 )
 
+// storeAt returns a store with a unit at each of the points.
+func storeAt(points []float64, cols int, sphere bool) *Store {
+	return New(&State{Units: make([]Unit, len(points)/cols), Points: points, Weight: 1}, cols, sphere)
+}
+
 // hardPoints draw column c of a point.
 var hardPoints = map[string]func(r *rand.Rand, c int) float64{
 	"normal":     func(r *rand.Rand, _ int) float64 { return r.NormFloat64() },
@@ -44,7 +49,7 @@ func testSearches(t *testing.T) {
 		for _, cols := range []int{1, 3, 40} {
 			t.Run(fmt.Sprint(name, " ", cols), func(t *testing.T) {
 				r := rand.New(rand.NewPCG(1, uint64(cols)))
-				m := mirror{Store: New(Initial(nil, cols), cols, false), r: r, draw: draw}
+				m := mirror{Store: New(EmptyState(), cols, false), r: r, draw: draw}
 				for range 1300 / (1 + cols/8) { // enough to split the root
 					m.insert()
 				}
@@ -94,7 +99,7 @@ func (m *mirror) change() {
 		m.insert()
 	case op < 70:
 		m.Remove(unit)
-		m.Tidy()
+		m.Compact()
 		m.listed = slices.Delete(m.listed, i, i+1)
 	case op < 99:
 		v, rate, w := m.point(), m.r.Float64(), m.listed[i].at
@@ -129,7 +134,7 @@ func (m *mirror) checkSearches(t *testing.T) {
 // A line of units, each beyond the last, is the worst order for a tree that
 // grows by splitting.
 func TestSearchVisitsFewLeaves(t *testing.T) {
-	s := New(Initial(nil, 2), 2, false)
+	s := New(EmptyState(), 2, false)
 	const units = 40000
 	for i := range units {
 		s.Insert([]float64{float64(i), float64(i % 3)})
@@ -144,9 +149,9 @@ func TestSearchVisitsFewLeaves(t *testing.T) {
 	}
 }
 
-func TestLedgerFollowsPlainDecay(t *testing.T) {
+func TestSumsFollowsPlainDecay(t *testing.T) {
 	const units, decay = 5000, 0.01
-	s := New(Initial(make([]float64, units), 1), 1, false)
+	s := storeAt(make([]float64, units), 1, false)
 	r := rand.New(rand.NewPCG(2, 0))
 	errors, utilities := make([]float64, units), make([]float64, units)
 	for step := range 10000 { // The weight wraps twice.
@@ -176,9 +181,9 @@ func TestLedgerFollowsPlainDecay(t *testing.T) {
 	}
 }
 
-func TestTidyKeepsTheState(t *testing.T) {
+func TestCompactKeepsTheState(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 0))
-	s := New(Initial(nil, 1), 1, false)
+	s := New(EmptyState(), 1, false)
 	for unit := range 100 {
 		s.AddError(s.Insert([]float64{r.Float64()}), r.Float64())
 		s.AddUtility(unit, r.Float64())
@@ -191,14 +196,14 @@ func TestTidyKeepsTheState(t *testing.T) {
 		s.Remove(unit)
 	}
 	want := s.State()
-	s.Tidy()
+	s.Compact()
 	if len(s.ids) != 40 || len(want.Edges) == 0 || !reflect.DeepEqual(s.State(), want) {
 		t.Errorf("%d numbers are in use, and the state is\n%v, want\n%v", len(s.ids), s.State(), want)
 	}
 }
 
 func TestUnitOnTheSphereStaysRatherThanReachTheCentre(t *testing.T) {
-	s := New(Initial([]float64{1, 0, -1, 0}, 2), 2, true)
+	s := storeAt([]float64{1, 0, -1, 0}, 2, true)
 	s.InsertBetween(0, 1)
 	if got := s.State().Points[4:]; !slices.Equal(got, []float64{1, 0}) {
 		t.Errorf("between opposite units: %v, want the first", got)

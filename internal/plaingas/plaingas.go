@@ -168,12 +168,12 @@ func (g *Growing) Step(v []float64) (first, second *Unit) {
 	far := math.Sqrt(sqDist(v, first.Position)) > g.Resolution
 	switch {
 	case second == nil && (far || g.Resolution == 0):
-		return g.settle(v)
+		return g.insertAt(v)
 	case second == nil:
 		g.move(first, v, g.WinnerRate)
 		return first, nil
 	case g.Resolution > 0 && far && g.room():
-		first, second = g.settle(v)
+		first, second = g.insertAt(v)
 	default:
 		g.adapt(v, first, second)
 	}
@@ -202,7 +202,7 @@ func (g *Growing) adapt(v []float64, first, second *Unit) {
 	}
 }
 
-func (g *Growing) settle(v []float64) (unit, nearest *Unit) {
+func (g *Growing) insertAt(v []float64) (unit, nearest *Unit) {
 	nearest, _ = g.nearestTwo(v)
 	unit = g.Add(v)
 	unit.Utility = sqDist(v, nearest.Position)

@@ -8,10 +8,10 @@ import (
 	"github.com/topomap/topomap/manifold"
 )
 
-// endure teaches a torus that drifts away, so that units keep coming and going.
+// checkBounded teaches a torus that drifts away, so that units keep coming and going.
 // The heap must stop growing, and the lazily decayed errors must stay true to
 // their sum: decay takes as much as the steps add.
-func endure(tb testing.TB, units, frames, frameRows int) {
+func checkBounded(tb testing.TB, units, frames, frameRows int) {
 	g, err := NewGrowingGas(3, &GrowingOptions{MaxUnits: units, InsertEvery: 10, Forget: true})
 	if err != nil {
 		tb.Fatal(err)
@@ -48,11 +48,11 @@ func endure(tb testing.TB, units, frames, frameRows int) {
 	}
 }
 
-func TestStreamStaysBounded(t *testing.T) { endure(t, 50, 50, 5000) }
+func TestStreamStaysBounded(t *testing.T) { checkBounded(t, 50, 50, 5000) }
 
 // BenchmarkHundredMillionSteps takes some 20 seconds.
 func BenchmarkHundredMillionSteps(b *testing.B) {
 	for b.Loop() {
-		endure(b, 1000, 1000, 100000)
+		checkBounded(b, 1000, 1000, 100000)
 	}
 }
