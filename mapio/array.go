@@ -51,7 +51,7 @@ func openArray(f *file, keep bool, opts *Options, m *model) (*array, error) {
 		}
 		a.data = a.data[min(h.length, len(a.data)):]
 	case h.fortran: // the first row is not complete until the last column
-		if a.data, err = io.ReadAll(io.LimitReader(f.r, h.dataSize()+1)); err != nil {
+		if a.data, err = readAll(io.LimitReader(f.r, h.dataSize()+1)); err != nil {
 			return nil, err
 		}
 	default:

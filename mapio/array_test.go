@@ -81,7 +81,7 @@ func TestNativeFloatsAreReadInPlace(t *testing.T) {
 	}
 	defer d.Close()
 	got, _ := d.X.(float32Matrix).RawFloat32()
-	if file := d.mappings[0]; !slices.Equal(got, values) || &view[byte](got)[0] != &file[len(file)-4*len(values)] {
+	if file := d.mappings[0].bytes; !slices.Equal(got, values) || &view[byte](got)[0] != &file[len(file)-4*len(values)] {
 		t.Error("the matrix is not the mapped file")
 	}
 }

@@ -135,12 +135,12 @@ func eachBlock(ctx context.Context, src source, use func(*block) error) error {
 		if err := <-j.done; err != nil {
 			return nil, err
 		}
-		return j, use(&j.block)
+		return j, catchFault(func() error { return use(&j.block) })
 	}
 	workers := make(chan struct{}, min(rows.Workers(ctx), 8)) // reading cannot feed more
 	decode := func(j *job) {
 		workers <- struct{}{}
-		j.done <- src.decode(&j.block)
+		j.done <- catchFault(func() error { return src.decode(&j.block) })
 		<-workers
 	}
 	var readErr error
@@ -170,6 +170,8 @@ func eachBlock(ctx context.Context, src source, use func(*block) error) error {
 type store struct {
 	parts  []floats
 	mapped bool // the last part lies in a mapped file
+
+	copied, copiedRows int64 // the bytes and the rows that are not in a mapped file
 }
 
 // partCost is about the memory that one more part of a stack takes. Where missing
@@ -196,6 +198,7 @@ func (s *store) add(b *block) {
 		}
 	}
 	s.parts, s.mapped = append(s.parts, part), false
+	s.copied, s.copiedRows = s.copied+int64(cap(part.data)), s.copiedRows+int64(part.len())
 }
 
 // refer keeps rows of a mapped file where they are.

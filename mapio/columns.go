@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/topomap/topomap/internal/label"
 )
 
 // columns describes the columns of one file.
@@ -23,7 +25,7 @@ type columns struct {
 func newColumns(header []string, kinds []kind) *columns {
 	names := make([]string, len(kinds))
 	copy(names, header)
-	c := &columns{names: uniqueNames(names), kinds: kinds, named: header != nil}
+	c := &columns{names: label.Unique(names), kinds: kinds, named: header != nil}
 	firstNamed := slices.IndexFunc(header, func(name string) bool { return name != "" })
 	for i, name := range header {
 		if (i < firstNamed || rereadIndex.MatchString(name)) && len(kinds) > 1 && kinds[i] != emptyKind {
@@ -36,40 +38,6 @@ func newColumns(header []string, kinds []kind) *columns {
 // rereadIndex matches what pandas and readr call an unnamed first column, once
 // they have read it and written it again.
 var rereadIndex = regexp.MustCompile(`^(Unnamed: 0(\.\d+)*|\.\.\.1)$`)
-
-// uniqueNames turns repeats of x into x.1, x.2 and so on, and then fills in the
-// empty names.
-func uniqueNames(names []string) []string {
-	unique := make([]string, len(names))
-	uses := make(map[string]int, len(names))
-	claim := func(base string) string {
-		name := base
-		for ; uses[name] > 0; uses[base]++ {
-			name = base + "." + strconv.Itoa(uses[base])
-		}
-		uses[name]++
-		return name
-	}
-	for i, name := range names {
-		if name != "" {
-			unique[i] = claim(name)
-		}
-	}
-	for i, name := range names {
-		if name == "" {
-			unique[i] = claim(placeholder(i))
-		}
-	}
-	return unique
-}
-
-// placeholder is the name of a column that has none.
-func placeholder(i int) string { return "V" + strconv.Itoa(i+1) }
-
-func isPlaceholder(name string) bool {
-	n, err := strconv.Atoi(strings.TrimPrefix(name, "V"))
-	return err == nil && name == placeholder(n-1)
-}
 
 // A model is a set of columns that a file must supply: those of a codebook, or
 // of the first of several files.
@@ -105,12 +73,12 @@ func (c *columns) choose(opts *Options, m *model) (*selection, error) {
 		if s.used, err = c.find(m.names, false); err == nil && opts.For == nil {
 			s.noteExtra(m, excluded)
 		}
-		unnamed := !c.named || !slices.ContainsFunc(m.names, func(name string) bool { return !isPlaceholder(name) })
+		unnamed := !c.named || !slices.ContainsFunc(m.names, func(name string) bool { return !label.IsPlaceholder(name) })
 		if err != nil && unnamed {
 			if s.takeNumeric(excluded); len(s.used) == m.width || !c.named {
 				err = nil
 			}
-			s.notes = append(s.notes, "took the columns in order for "+list(m.names))
+			s.notes = append(s.notes, "took the columns in order for "+label.List(m.names))
 		}
 	default:
 		s.takeNumeric(excluded)
@@ -145,7 +113,7 @@ func (s *selection) noteExtra(m *model, excluded []int) {
 		}
 	}
 	if extra != nil {
-		s.notes = append(s.notes, "left out, as "+m.owner+" has no numbers for them: "+list(extra))
+		s.notes = append(s.notes, "left out, as "+m.owner+" has no numbers for them: "+label.List(extra))
 	}
 }
 
@@ -166,13 +134,13 @@ func (s *selection) takeNumeric(excluded []int) {
 	}
 	s.used = without(s.used, excluded)
 	if n := len(others[indexKind]); n > 0 {
-		s.notes = append(s.notes, "left out "+count(n, "unnamed column")+" of row labels")
+		s.notes = append(s.notes, "left out "+label.Count(n, "unnamed column")+" of row labels")
 	}
 	if names := others[textKind]; names != nil {
-		s.notes = append(s.notes, "left out as text: "+list(names))
+		s.notes = append(s.notes, "left out as text: "+label.List(names))
 	}
 	if names := others[emptyKind]; names != nil {
-		s.notes = append(s.notes, "left out as empty: "+list(names))
+		s.notes = append(s.notes, "left out as empty: "+label.List(names))
 	}
 }
 
@@ -184,7 +152,7 @@ func (s *selection) check(m *model) error {
 		return errors.New("Options.Exclude leaves no column")
 	case m != nil && len(s.used) != m.width:
 		return fmt.Errorf("%s (%s), but %s has %d; choose them with Options.Columns",
-			count(len(s.used), "numeric column"), list(s.usedNames()), m.owner, m.width)
+			label.Count(len(s.used), "numeric column"), label.List(s.usedNames()), m.owner, m.width)
 	}
 	for _, name := range s.usedNames() {
 		if !utf8.ValidString(name) {
@@ -205,7 +173,7 @@ func (s *selection) usedNames() []string {
 // label names the i-th selected column in a message.
 func (s *selection) label(i int) string { return s.columns.label(s.used[i]) }
 
-func (c *columns) label(i int) string { return display(c.names[i]) }
+func (c *columns) label(i int) string { return label.Display(c.names[i]) }
 
 // find returns the index of each name. A name that is not there as spelled may
 // differ in what fold ignores, or, if byNumber is set, be a number from 1.
@@ -229,7 +197,7 @@ func (c *columns) find(names []string, byNumber bool) ([]int, error) {
 		}
 		switch {
 		case !ok && c.named:
-			return nil, fmt.Errorf("no column %q; the columns are %s", name, list(c.names))
+			return nil, fmt.Errorf("no column %q; the columns are %s", name, label.List(c.names))
 		case !ok:
 			return nil, fmt.Errorf("no column %q; the file has no header, so its columns go by number, 1 to %d", name, len(c.names))
 		case taken[i]:

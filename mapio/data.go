@@ -6,7 +6,6 @@ import (
 	"math"
 	"sort"
 
-	"github.com/edsrzf/mmap-go"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
@@ -30,7 +29,7 @@ type Data struct {
 	rows     int // with the missing ones
 	origins  []span
 	marks    []mark
-	mappings []mmap.MMap
+	mappings []mapping
 }
 
 // An origin is a file that rows came from.
@@ -47,15 +46,43 @@ type span struct {
 }
 
 // Len returns the number of data rows: those of X, and the missing ones.
-func (d *Data) Len() int { return d.rows }
+func (d *Data) Len() int {
+	if d == nil {
+		return 0
+	}
+	return d.rows
+}
+
+// Check returns an error if a mapped file has been written to since it was
+// opened, so that what was computed from X may be wrong.
+//
+// If the file was cut, reading X ends the program. After
+// [runtime/debug.SetPanicOnFault] it is a panic on the calling goroutine instead,
+// whichever of topomap's workers met it.
+func (d *Data) Check() error {
+	if d == nil {
+		return nil
+	}
+	for _, m := range d.mappings {
+		if err := m.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // Close releases the mapped files. Closing again does nothing.
 func (d *Data) Close() error {
-	var err error
-	for _, m := range d.mappings {
-		err = errors.Join(err, m.Unmap())
+	if d == nil {
+		return nil
 	}
-	d.X, d.mappings = nil, nil
+	var err error
+	for i := range d.mappings {
+		if m := &d.mappings[i]; m.bytes != nil {
+			err = errors.Join(err, m.bytes.Unmap())
+		}
+	}
+	d.X = nil
 	return err
 }
 
@@ -64,7 +91,7 @@ func (d *Data) Close() error {
 // It returns any other error as it is.
 func (d *Data) Locate(err error) error {
 	var bad *topomap.ValueError
-	if !errors.As(err, &bad) || bad.Row < 0 || bad.Row >= d.rows-len(d.Missing) {
+	if d == nil || !errors.As(err, &bad) || bad.Row < 0 || bad.Row >= d.rows-len(d.Missing) {
 		return err
 	}
 	skipped := sort.Search(len(d.Missing), func(i int) bool { return d.Missing[i]-i > bad.Row })

@@ -151,6 +151,18 @@ func numbersAmong(words []string) (numbers []float64) {
 // lineLength returns the length of the first line, with its line feed.
 func lineLength(text []byte) int { return bytes.IndexByte(text, '\n') + 1 }
 
+// emptyLines returns the length of the lines of nothing but spaces that text begins with.
+func emptyLines(text []byte) (n int) {
+	for at, c := range text {
+		if c == '\n' {
+			n = at + 1
+		} else if c != ' ' && c != '\r' {
+			break
+		}
+	}
+	return n
+}
+
 func countLines(text []byte) int { return bytes.Count(text, []byte{'\n'}) }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }

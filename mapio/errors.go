@@ -40,7 +40,7 @@ func (e *Error) Error() string {
 	if e.Column != "" {
 		place = append(place, "column "+e.Column)
 	}
-	return strings.Join(place, ", ") + ": " + e.Err.Error()
+	return fmt.Sprintf("%s: %v", strings.Join(place, ", "), e.Err)
 }
 
 // Unwrap returns the cause.
@@ -63,35 +63,4 @@ func inFile(name string, err error) error {
 	}
 	e.File = name
 	return e
-}
-
-// count returns "1 row" or "2 rows".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// list returns the first few names, for a message.
-func list(names []string) string {
-	const most = 12
-	shown := make([]string, min(len(names), most))
-	for i := range shown {
-		shown[i] = display(names[i])
-	}
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-most)
-	}
-	return strings.Join(shown, ", ")
-}
-
-// display returns a name as it is, or in quotes if it would break a line of
-// text, steer a terminal or blur a list.
-func display(name string) string {
-	quoted := fmt.Sprintf("%.80q", name)
-	if quoted[1:len(quoted)-1] != name || strings.Contains(name, ",") {
-		return quoted
-	}
-	return name
 }

@@ -1,18 +1,16 @@
 package mapio
 
 import (
-	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
 	"github.com/topomap/topomap/internal/atomicfile"
+	"github.com/topomap/topomap/internal/export"
 )
 
 // A Format is a kind of export. Its value is the extension of its files.
@@ -30,13 +28,14 @@ const (
 	EdgesCSV Format = "edges.csv" // a row for each edge
 )
 
-var writers = map[Format]func(*export) error{
-	JSON: (*export).json, DOT: (*export).dot, GraphML: (*export).graphML, PLY: (*export).ply,
-	NPY: (*export).npy, CSV: (*export).unitsCSV, EdgesCSV: (*export).edgesCSV,
-}
-
 // Formats returns all the formats.
-func Formats() []Format { return []Format{JSON, DOT, GraphML, PLY, NPY, CSV, EdgesCSV} }
+func Formats() []Format {
+	all := make([]Format, len(export.Formats))
+	for i, f := range export.Formats {
+		all[i] = Format(f.Ending)
+	}
+	return all
+}
 
 // FormatOf returns the format that a file's name ends in, in any letter case.
 func FormatOf(path string) (Format, error) {
@@ -73,100 +72,16 @@ func Export(path string, g *topomap.Graph, values ...Values) error {
 // refuse them. Columns without a name are called V1, V2 and so on, and a name
 // that is already taken gets a suffix, .1 or .2.
 func Write(w io.Writer, format Format, g *topomap.Graph, values ...Values) error {
-	write, ok := writers[format]
-	if !ok {
+	f := export.Find(string(format))
+	switch {
+	case f == nil:
 		return fmt.Errorf("%q is not one of the formats %v", string(format), Formats())
+	case w == nil:
+		return errors.New("the writer is nil")
 	}
-	if len(values) > 0 && (format == NPY || format == EdgesCSV) {
-		return fmt.Errorf("the format %s has no place for values of the units, such as %s", format, display(values[0].Name))
+	fields := make([]export.Values, len(values))
+	for i, v := range values {
+		fields[i] = export.Values(v)
 	}
-	e, err := newExport(g, values)
-	if err != nil {
-		return err
-	}
-	e.w = bufio.NewWriter(w)
-	if err := write(e); err != nil {
-		return err
-	}
-	return e.w.Flush()
-}
-
-// An export is a map in the terms that all formats share.
-type export struct {
-	w       *bufio.Writer // keeps its first error until Flush
-	space   topomap.Space
-	columns []string
-	units   *mat.Dense
-	values  []Values
-	edges   []edge
-}
-
-type edge struct {
-	Source   int     `json:"source"`
-	Target   int     `json:"target"`
-	Length   float64 `json:"length"`
-	Count    float64 `json:"count"`
-	Strength float64 `json:"strength"`
-}
-
-// edgeFields names what edge.fields returns.
-var edgeFields = []string{"length", "count", "strength"}
-
-func (e edge) fields() []float64 { return []float64{e.Length, e.Count, e.Strength} }
-
-func newExport(g *topomap.Graph, values []Values) (*export, error) {
-	if g == nil || g.Codebook() == nil {
-		return nil, topomap.ErrTooFewUnits
-	}
-	c := g.Codebook()
-	names := make([]string, c.Dim())
-	copy(names, c.Columns())
-	names = uniqueNames(names)
-	for _, v := range values {
-		if len(v.Units) != c.Len() {
-			return nil, &topomap.DimensionError{What: "values of " + display(v.Name), Got: len(v.Units), Want: c.Len()}
-		}
-		names = append(names, v.Name)
-	}
-	e := &export{space: c.Space(), units: c.Units(), values: slices.Clone(values)}
-	names = uniqueNames(names)
-	e.columns = names[:c.Dim()]
-	for i, name := range names[c.Dim():] {
-		e.values[i].Name = name
-	}
-	for _, link := range g.Links() {
-		length, _ := g.Weight(int64(link.I), int64(link.J))
-		e.edges = append(e.edges, edge{link.I, link.J, length, link.Count, link.Strength})
-	}
-	return e, nil
-}
-
-func (e *export) len() int { return e.units.RawMatrix().Rows }
-
-// unitFields names what unit returns: the columns, then the values.
-func (e *export) unitFields() []string {
-	names := slices.Clone(e.columns)
-	for _, v := range e.values {
-		names = append(names, v.Name)
-	}
-	return names
-}
-
-func (e *export) unit(i int) []float64 {
-	fields := slices.Clone(e.units.RawRowView(i))
-	for _, v := range e.values {
-		fields = append(fields, v.Units[i])
-	}
-	return fields
-}
-
-func (e *export) printf(format string, args ...any) { _, _ = fmt.Fprintf(e.w, format, args...) }
-
-// formatFloat gives the shortest text that reads back as v. Counts, up to
-// 10^15, have no exponent, so that they also read as integers.
-func formatFloat(v float64) string {
-	if 1e6 <= v && v < 1e15 {
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(v, 'g', -1, 64)
+	return f.Write(w, g, fields)
 }

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -250,5 +251,33 @@ func TestNoCellOfACSVStartsAFormula(t *testing.T) {
 	var text strings.Builder
 	if err := Write(&text, CSV, hebb.Graph()); err != nil || !strings.HasPrefix(text.String(), "unit,a;'=1+1,'\t@b,CD4+;c-\n") {
 		t.Errorf("%q, %v", text.String(), err)
+	}
+}
+
+func TestNamesThatOtherToolsCannotTake(t *testing.T) {
+	long := strings.Repeat("n😀", 5000)
+	c, _ := topomap.NewCodebook(mat.NewDense(2, 2, []float64{0, 0, 3, 4}))
+	c, _ = c.WithColumns([]string{"id", long})
+	g, _ := topomap.NewGraph(c, nil)
+	if got := written(t, GraphML, g); !strings.Contains(got, `attr.name="id.1"`) || strings.Contains(got, `attr.name="id"`) {
+		t.Errorf("a column takes the place of igraph's IDs:\n%.400s", got)
+	}
+	values, name := Values{long, []float64{1, 2}}, ""
+	for line := range strings.Lines(written(t, PLY, g, values)) {
+		if len(line) > 1023 || strings.HasPrefix(line, "property") && len(line) > 255 {
+			t.Fatalf("Open3D cannot read the line %.60s… of %d bytes", line, len(line))
+		}
+		if piece, ok := strings.CutPrefix(strings.TrimSpace(line), "comment y "); ok {
+			piece, _ = strconv.Unquote(piece)
+			name += piece
+		}
+	}
+	if name != long {
+		t.Errorf("the comments hold %d of the name's %d bytes", len(name), len(long))
+	}
+	for part := range strings.SplitSeq(written(t, DOT, g, values), `"`) {
+		if len(part) > 16_000 {
+			t.Fatalf("Graphviz cannot read a string of %d bytes", len(part))
+		}
 	}
 }

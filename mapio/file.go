@@ -7,12 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/topomap/topomap/internal/container"
+	"github.com/topomap/topomap/internal/memory"
 )
 
 // A file is one input.
@@ -26,6 +29,7 @@ type file struct {
 	read     int64    // bytes of those that have been read
 	mappable bool     // r gives the bytes of a regular file as they are
 	mapping  mmap.MMap
+	info     fs.FileInfo // from before it was mapped
 }
 
 func newFile(name string, r io.Reader) *file {
@@ -67,6 +71,9 @@ func (f *file) close() {
 func (f *file) mapBytes() (_ []byte, err error) {
 	if f.size > math.MaxInt {
 		return nil, errors.New("the file is larger than this machine can address")
+	}
+	if f.info, err = f.disk.Stat(); err != nil {
+		return nil, err
 	}
 	if f.mapping, err = mmap.Map(f.disk, mmap.RDONLY, 0); err != nil {
 		return nil, fmt.Errorf("mapping the file: %w", err)
@@ -140,4 +147,18 @@ func (c counter) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
 	*c.n += int64(n)
 	return n, err
+}
+
+// readAll is io.ReadAll within the memory that the process may use.
+func readAll(r io.Reader) ([]byte, error) {
+	var budget memory.Budget
+	for data := make([]byte, 0, 4096); ; data = slices.Grow(data, len(data)) {
+		n, err := readUpTo(r, data[len(data):cap(data)])
+		if data = data[:len(data)+n]; err != nil || len(data) < cap(data) {
+			return data, err
+		}
+		if err := budget.Check(4 * int64(len(data))); err != nil { // the next buffer, and all before it
+			return nil, err
+		}
+	}
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/topomap/topomap/internal/label"
 )
 
 // A top tells apart the titles, the header and the first data row of a sample.
@@ -184,7 +186,7 @@ func (t *top) checkLastTitle() error {
 	title, first := t.records[t.titles-1], t.body[0]
 	if !allEmpty(title.cells[1:]) {
 		return lineError(title.line, "%s, but the rows below have %d; if this is a title, pass over it with Options.Skip",
-			count(len(title.cells), "column name"), t.width)
+			label.Count(len(title.cells), "column name"), t.width)
 	}
 	if t.separator == ',' && t.width == 2 && t.numeric == 2 && !slices.ContainsFunc(first.cells, hasDecimals) {
 		return lineError(title.line, "one name above rows with a comma; for decimal commas set Options.Separator to ';', or pass over a title with Options.Skip")

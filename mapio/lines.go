@@ -101,6 +101,17 @@ func (l *lineReader) take(n int, spare []byte) []byte {
 	return taken
 }
 
+// skipEmpty passes over chunks that hold nothing but white space.
+func (l *lineReader) skipEmpty() error {
+	for {
+		lines, err := l.peek(func([]byte) bool { return true })
+		if err != nil || len(lines) == 0 || len(bytes.TrimSpace(lines)) > 0 {
+			return err
+		}
+		l.take(len(lines), l.held)
+	}
+}
+
 // skip passes over the first n lines.
 func (l *lineReader) skip(n int) error {
 	for l.line <= n {

@@ -1,6 +1,7 @@
 package mapio
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/topomap/topomap"
@@ -11,7 +12,7 @@ import (
 // Save writes the map to a file, as [topomap.Graph.MarshalBinary] gives it.
 // If it fails, an earlier file is as it was.
 func Save(path string, g *topomap.Graph) error {
-	data, err := g.MarshalBinary()
+	data, err := cmp.Or(g, new(topomap.Graph)).MarshalBinary()
 	if err != nil {
 		return err
 	}

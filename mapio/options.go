@@ -69,6 +69,8 @@ func (o *Options) checked() (*Options, error) {
 		return nil, fmt.Errorf("Options.Decimal is %q; use a point or a comma", o.Decimal)
 	case o.Header < GuessHeader || o.Header > NoHeader:
 		return nil, fmt.Errorf("Options.Header has the unknown value %d", o.Header)
+	case o.For != nil && o.For.Dim() == 0:
+		return nil, fmt.Errorf("Options.For is an empty codebook: %w", topomap.ErrTooFewUnits)
 	case o.Skip < 0:
 		return nil, errors.New("Options.Skip is negative")
 	}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/topomap/topomap/internal/label"
+	"github.com/topomap/topomap/internal/memory"
 	"github.com/topomap/topomap/internal/rows"
 )
 
@@ -16,7 +18,8 @@ import (
 //
 // A .npy file of float32 or float64 in the machine's byte order and in C order
 // is mapped, not copied, unless columns are chosen. It must not be changed
-// until the result is closed. All else takes the memory of its numbers.
+// until the result is closed; see [Data.Check]. All else takes the memory of its
+// numbers, and is refused once it exceeds the memory that the process may use.
 //
 // Open follows [topomap.WithWorkers], and reports the stage "loading", in KiB,
 // to [topomap.WithProgress]. A fault in a file is an [*Error].
@@ -26,7 +29,7 @@ func Open(ctx context.Context, opts *Options, paths ...string) (*Data, error) {
 
 // Read is [Open] for one stream. Errors give name as its file.
 func Read(ctx context.Context, opts *Options, name string, stream io.Reader) (*Data, error) {
-	return gather(opts, func(r *reader) error { return r.readFile(ctx, newFile(name, stream)) })
+	return gather(opts, func(r *reader) error { return r.readStream(ctx, name, stream) })
 }
 
 // Scan reads the files as [Open] does, but in little memory: it calls use for
@@ -40,7 +43,7 @@ func Scan(ctx context.Context, opts *Options, use func(batch *Data) error, paths
 
 // ScanStream is [Scan] for one stream. Errors give name as its file.
 func ScanStream(ctx context.Context, opts *Options, use func(batch *Data) error, name string, stream io.Reader) error {
-	return scan(opts, use, func(r *reader) error { return r.readFile(ctx, newFile(name, stream)) })
+	return scan(opts, use, func(r *reader) error { return r.readStream(ctx, name, stream) })
 }
 
 // scan hands the rows that read produces to use.
@@ -48,6 +51,9 @@ func scan(opts *Options, use func(batch *Data) error, read func(*reader) error) 
 	r, err := newReader(opts)
 	if err != nil {
 		return err
+	}
+	if use == nil {
+		return errors.New("the function that takes the batches is nil")
 	}
 	r.use = func(from *origin, b *block) error {
 		batch := &Data{Columns: r.columns, Notes: r.notes}
@@ -74,12 +80,18 @@ func gather(opts *Options, read func(*reader) error) (*Data, error) {
 	d := &Data{}
 	var complete store
 	gaps := map[string]int{} // by column
+	var budget memory.Budget
 	r.keeper = d
 	r.use = func(from *origin, b *block) error {
 		d.record(from, b)
 		complete.add(b)
 		for _, h := range b.missing {
 			gaps[from.names[from.used[h.column]]]++
+		}
+		// The lists are copied as they grow, and learning takes two words for a row.
+		lists := 24*int64(len(d.Missing)) + 48*int64(len(d.marks))
+		if err := budget.Check(complete.copied + 16*complete.copiedRows + lists); err != nil {
+			return inFile(from.file, err)
 		}
 		return nil
 	}
@@ -92,7 +104,7 @@ func gather(opts *Options, read func(*reader) error) (*Data, error) {
 		return nil, errors.Join(inFile(d.origins[0].file, cause), d.Close())
 	}
 	if n := len(d.Missing); n > 0 {
-		d.Notes = append(d.Notes, fmt.Sprintf("left out %s with a missing value, %s", count(n, "row"), worstGap(gaps, n)))
+		d.Notes = append(d.Notes, fmt.Sprintf("left out %s with a missing value, %s", label.Count(n, "row"), worstGap(gaps, n)))
 	}
 	return d, nil
 }
@@ -106,9 +118,9 @@ func worstGap(gaps map[string]int, total int) string {
 		}
 	}
 	if gaps[worst] == total {
-		return "in column " + display(worst)
+		return "in column " + label.Display(worst)
 	}
-	return fmt.Sprintf("%d of them in column %s", gaps[worst], display(worst))
+	return fmt.Sprintf("%d of them in column %s", gaps[worst], label.Display(worst))
 }
 
 // A reader takes files one after another, and holds them to the same columns.
@@ -135,6 +147,13 @@ func newReader(opts *Options) (*reader, error) {
 		r.model = &model{owner: "the map", names: c.Columns(), width: c.Dim()}
 	}
 	return r, nil
+}
+
+func (r *reader) readStream(ctx context.Context, name string, stream io.Reader) error {
+	if stream == nil {
+		return noRows("the stream is nil")
+	}
+	return r.readFile(ctx, newFile(name, stream))
 }
 
 func (r *reader) readPaths(ctx context.Context, paths []string) error {
@@ -164,7 +183,7 @@ func (r *reader) readPaths(ctx context.Context, paths []string) error {
 func (r *reader) readFile(ctx context.Context, f *file) (err error) {
 	src, from, err := f.open(r.keeper != nil, r.opts, r.model)
 	if f.mapping != nil && r.keeper != nil {
-		r.keeper.mappings = append(r.keeper.mappings, f.mapping)
+		r.keeper.mappings = append(r.keeper.mappings, mapping{f.mapping, f.name, f.info})
 	} else if f.mapping != nil {
 		defer func() { _ = f.mapping.Unmap() }() // nothing was written
 	}
@@ -188,6 +207,9 @@ func (r *reader) readFile(ctx context.Context, f *file) (err error) {
 		rows.Report(ctx, "loading", int((r.done+f.done(src, b))>>10), int(r.total>>10))
 		return useErr
 	})
+	if changed := (mapping{f.mapping, f.name, f.info}).check(); changed != nil {
+		return changed
+	}
 	r.done += max(f.size, f.read)
 	if err != nil && useErr == nil && ctx.Err() == nil {
 		return inFile(f.name, err)

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -200,5 +201,29 @@ func BenchmarkRead(b *testing.B) {
 		run("Open", func() error { return closed(Open(b.Context(), nil, path)) })
 		run("Read", func() error { return closed(Read(b.Context(), nil, "", bytes.NewReader(input.content))) })
 		run("Scan", func() error { return Scan(b.Context(), nil, func(*Data) error { return nil }, path) })
+	}
+}
+
+func TestNilAndZeroValuesDoNotPanic(t *testing.T) {
+	ctx, path, table := t.Context(), filepath.Join(t.TempDir(), "a.json"), tempFile(t, "a.csv", "1,2\n")
+	failure := func(_ *Data, err error) error { return err }
+	for i, err := range []error{
+		Save(path, nil), Save(path, new(topomap.Graph)), Export(path, nil), Export(path, new(topomap.Graph)),
+		Write(nil, JSON, awkwardMap(t)), Write(io.Discard, "", awkwardMap(t)), Write(io.Discard, CSV, awkwardMap(t), Values{}),
+		failure(Read(ctx, nil, "", nil)), failure(Open(ctx, &Options{For: new(topomap.Codebook)}, table)),
+		Scan(ctx, nil, nil, table), ScanStream(ctx, nil, func(*Data) error { return nil }, "", nil), new(Error),
+	} {
+		if err == nil || err.Error() == "" {
+			t.Errorf("call %d gives no error", i)
+		}
+	}
+	bad := &topomap.ValueError{}
+	for _, d := range []*Data{nil, {}} {
+		if d.Len() != 0 || d.Check() != nil || d.Close() != nil || !errors.Is(d.Locate(bad), bad) {
+			t.Errorf("%#v is not empty", d)
+		}
+	}
+	if n := len(ColumnValues("", nil, nil)) + len(ColumnValues("", nil, (*mat.Dense)(nil))); n != 0 {
+		t.Errorf("no matrix gives %d columns", n)
 	}
 }

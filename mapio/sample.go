@@ -64,6 +64,10 @@ func newSample(d *dialect, text []byte, line, limit int) *sample {
 	var next record
 	for at, n := 0, 0; at < len(text) && len(s.records) < limit; at += n {
 		line += countLines(text[at-n : at])
+		if n = emptyLines(text[at:]); n > 0 {
+			next.afterGap = true
+			continue
+		}
 		if d.isComment(text[at:]) {
 			n = lineLength(text[at:])
 			next.comment = text[at : at+n]
@@ -112,9 +116,10 @@ func (s *sample) measure() {
 
 // findDialect picks the separator that brings out the most numbers.
 func findDialect(text []byte, opts *Options) *dialect {
+	hashRows := hasHashRows(text)
 	try := func(separator byte) *sample {
 		d := newDialect(separator, opts.Missing)
-		d.hashRows = hasHashRows(text)
+		d.hashRows = hashRows
 		return newSample(d, text, 1, glance)
 	}
 	if opts.Separator != 0 {
@@ -173,7 +178,7 @@ func (s *sample) hasWordWith(c byte) bool {
 // #ff8800, the last one too. Such lines are data.
 func hasHashRows(text []byte) bool {
 	hashed, others, last := 0, 0, false
-	for line := range bytes.Lines(text) {
+	for line := range bytes.Lines(bytes.TrimSpace(text)) {
 		if line = bytes.TrimSpace(line); len(line) > 0 {
 			if last = len(line) > 1 && line[0] == '#' && !isSpace(line[1]); last {
 				hashed++

@@ -8,6 +8,8 @@ import (
 	"math"
 	"regexp"
 	"slices"
+
+	"github.com/topomap/topomap/internal/label"
 )
 
 // A table is a source of rows that are written as text.
@@ -52,7 +54,7 @@ func openTable(r io.Reader, chunk int, opts *Options, m *model) (*table, error) 
 		}
 	}
 	if top.titles > 0 {
-		t.notes = append(t.notes, "passed over "+count(top.titles, "line")+" above the table")
+		t.notes = append(t.notes, "passed over "+label.Count(top.titles, "line")+" above the table")
 	}
 	t.totals = slices.ContainsFunc(top.body[:len(top.body)-1], func(r record) bool { return isTotal(r.cells) })
 	t.place()
@@ -67,16 +69,20 @@ func openTable(r io.Reader, chunk int, opts *Options, m *model) (*table, error) 
 
 // sample finds the dialect, and splits the top of the table.
 func (t *table) sample(opts *Options) (*sample, error) {
-	if err := t.lines.skip(opts.Skip); err != nil {
+	if err := cmp.Or(t.lines.skip(opts.Skip), t.lines.skipEmpty()); err != nil {
 		return nil, err
 	}
 	var s *sample
 	split := func(text []byte) bool {
 		t.dialect = findDialect(text, opts)
 		s = newSample(t.dialect, text, t.lines.line, math.MaxInt)
-		return len(s.records) >= 16 || s.err != nil && !errors.Is(s.err, errOpenQuote)
+		sparse := len(s.records) >= 2 && countLines(text) > 1<<16 // more text is unlikely to bring more rows
+		return len(s.records) >= 16 || sparse || s.err != nil && !errors.Is(s.err, errOpenQuote)
 	}
 	text, err := t.lines.peek(split)
+	if errors.Is(err, errLong) && s != nil && s.err == nil && len(text) > MaxLine/2 && len(s.records) < 2 && countLines(text) > 16 {
+		return nil, lineError(t.lines.line, "the next %d lines are nearly all empty or comments; if rows follow, pass over them with Options.Skip", countLines(text))
+	}
 	if err != nil && (s == nil || len(s.records) < 2 || !errors.Is(err, errLong)) {
 		return nil, err
 	}

@@ -361,3 +361,24 @@ func checkQuickRows(t *testing.T, text string, flags uint8) {
 		t.Fatalf("%d rows and %d missing, of %d", len(rowsOf(d.X)), len(d.Missing), d.Len())
 	}
 }
+
+func TestFloodsOfEmptyLines(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads 33 MiB several times")
+	}
+	for _, c := range []struct{ before, after, want string }{
+		{"", "", "t: no data rows"},
+		{"", "x\n1\n", "[[1]]"},
+		{"x,y\n1,2\n", "3,4\n", "[[1 2] [3 4]]"},
+		{"x,y\n", "", "lines are nearly all empty or comments"},
+	} {
+		d, err := Read(t.Context(), nil, "t", strings.NewReader(c.before+strings.Repeat("\n", MaxLine+chunkSize)+c.after))
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(rowsOf(d.X))
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}

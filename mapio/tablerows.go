@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"unicode"
+
+	"github.com/topomap/topomap/internal/label"
 )
 
 // decode parses the text of a block. Most rows are plain, and take the quick way.
@@ -20,6 +22,10 @@ func (t *table) decode(b *block) error {
 		row := values[rows*width:][:width]
 		n, lines := t.quickRow(row, text), 1
 		if n == 0 {
+			if n = emptyLines(text); n > 0 {
+				text, line = text[n:], line+countLines(text[:n])
+				continue
+			}
 			var err error
 			if cells, n, err = t.cells(cells[:0], text); err != nil {
 				return lineError(line, "%w", err)
@@ -146,7 +152,7 @@ func (t *table) hasShapeOfRow(line []byte) bool {
 func (t *table) carefulRow(row []float64, cells [][]byte, line int) (gap int, err error) {
 	width := len(t.slots)
 	if len(cells) < t.needed || len(cells) > width && !allEmpty(cells[width:]) {
-		return 0, lineError(line, "%s, starting with %.20q, but the table has %d%s", count(len(cells), "field"), cells[0], width, t.skipHint(line))
+		return 0, lineError(line, "%s, starting with %.20q, but the table has %d%s", label.Count(len(cells), "field"), cells[0], width, t.skipHint(line))
 	}
 	gap = -1
 	for c, cell := range cells[:min(len(cells), width)] {

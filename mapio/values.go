@@ -1,6 +1,11 @@
 package mapio
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/label"
+)
 
 // IntValues returns whole numbers, such as groups or counts, as values to export.
 func IntValues(name string, units []int) Values {
@@ -15,10 +20,10 @@ func IntValues(name string, units []int) Values {
 // as the cells' medians, as values to export. Each is called by the prefix and
 // its column's name, or V1, V2 and so on if it has none.
 func ColumnValues(prefix string, names []string, units mat.Matrix) []Values {
-	_, cols := units.Dims()
+	_, cols := topomap.Stack(units).Dims() // 0 for nil
 	values := make([]Values, cols)
 	for c := range values {
-		name := placeholder(c)
+		name := label.Placeholder(c)
 		if c < len(names) {
 			name = names[c]
 		}

@@ -3,10 +3,12 @@ package main
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/topomap/topomap/internal/export"
 	"github.com/topomap/topomap/mapio"
 )
 
@@ -19,16 +21,8 @@ func exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export MAP -o OUT",
 		Short: "Write a map for other tools",
-		Long: `Export writes a map in the format that the name of OUT ends in:
-
-  .json       units and edges, as node-link data for NetworkX
-  .dot        units and edges, for Graphviz
-  .graphml    units and edges, for NetworkX, igraph, Gephi and Cytoscape
-  .ply        units and edges, for mesh viewers
-  .npy        the units × columns array
-  .csv        a row for each unit
-  .edges.csv  a row for each edge`,
-		Example: `  topomap export scan.map -o scan.ply
+		Long:  exportHelp(),
+		Example: `  topomap export scan.map -o graph.ply
   topomap export cells.map --clusters 12 --data cells.csv -o units.csv
   topomap export cells.map --format dot | neato -Tsvg > cells.svg`,
 		Args: arguments("MAP"),
@@ -37,18 +31,27 @@ func exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if (format == mapio.NPY || format == mapio.EdgesCSV) && (o.clusters != 0 || o.files != nil) {
+			if !export.Find(string(format)).HasValues && (o.clusters != 0 || o.files != nil) {
 				return usagef("the format %s has no place for the values that --clusters and --data add; use .csv", format)
 			}
 			defer o.close()
 			if err := o.load(cmd, args[0], file); err != nil {
 				return err
 			}
+			if file != nil {
+				start := export.Find(string(format)).Start(o.graph)
+				if err := checkKind(output, "an earlier export", start); err != nil {
+					return err
+				}
+			}
 			values, err := o.unitValues(cmd.Context())
 			if err != nil {
 				return err
 			}
 			if terminal.clear(); file == nil {
+				if err := checkInputs(); err != nil {
+					return err
+				}
 				return mapio.Write(os.Stdout, format, o.graph, values...)
 			}
 			var text bytes.Buffer
@@ -67,6 +70,14 @@ func exportCommand() *cobra.Command {
 	addChoice(cmd, "format", "write to standard output instead", &format, formats)
 	o.addFlags(cmd, "add each unit's count and medians of the rows in `FILE`")
 	return cmd
+}
+
+func exportHelp() string {
+	help := "Export writes a map in the format that the name of OUT ends in:\n\n"
+	for _, f := range export.Formats {
+		help += fmt.Sprintf("  .%-10s %s\n", f.Ending, f.About)
+	}
+	return help + "\nIt replaces an earlier export, but no other file."
 }
 
 // exportTarget returns the file to write, or nil for standard output, and its format.

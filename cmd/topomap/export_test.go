@@ -16,6 +16,7 @@ func TestExportFollowsTheExtension(t *testing.T) {
 	} {
 		name := "out." + string(format)
 		f.ok("export cells.map -o " + name)
+		f.ok("export cells.map -o " + name) // it replaces its own files
 		if file := f.read(name); file[:len(start)] != start || file != f.ok("export - --format "+string(format)) {
 			t.Errorf("%s starts with %.20q, or differs from standard output", name, file)
 		}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/memory"
 	"github.com/topomap/topomap/mapio"
 )
 
@@ -38,7 +40,24 @@ func (in *input) addFlags(cmd *cobra.Command) {
 // open reads the files as one data set. The caller closes it, and passes errors
 // from calls on its rows through its Locate.
 func (in *input) open(ctx context.Context, paths []string) (*mapio.Data, error) {
-	return mapio.Open(ctx, &in.Options, paths...)
+	data, err := mapio.Open(ctx, &in.Options, paths...)
+	opened = append(opened, data)
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), memory.Limit()/8*7)) // collect garbage before memory runs out
+	return data, err
+}
+
+// opened is the data that the command has read.
+var opened []*mapio.Data
+
+// checkInputs is called before any result goes out. It fails if another program
+// has written to a mapped input.
+func checkInputs() error {
+	for _, data := range opened {
+		if err := data.Check(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // release unmaps data that was only read, which cannot lose anything.

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/container"
 	"github.com/topomap/topomap/mapio"
 )
 
@@ -36,7 +37,7 @@ missing value, are left out, and the summary says so.`,
 			if err := checkOutput(output, paths...); err != nil {
 				return err
 			}
-			if err := checkMapName(output); err != nil {
+			if err := checkKind(output, "a map", container.Graph.Start()); err != nil {
 				return err
 			}
 			data, err := in.open(cmd.Context(), paths)
@@ -52,12 +53,12 @@ missing value, are left out, and the summary says so.`,
 			if err != nil {
 				return err
 			}
-			if err := save(output, saved); err != nil {
-				return err
-			}
 			var s summary
 			s.addData(data, g.Codebook().Space())
 			s.addGraph(g)
+			if err := save(output, saved); err != nil {
+				return err
+			}
 			s.add("saved", "%s", output)
 			return s.print()
 		},

@@ -41,7 +41,8 @@ func TestInterruptLeavesTheEarlierMap(t *testing.T) {
 		t.Skip("Windows cannot send an interrupt")
 	}
 	f := newFolder(t)
-	f.write("a.map", "earlier")
+	const earlier = "\x89TOPOMAP\x02\x00\x00\x00 and so on"
+	f.write("a.map", earlier)
 	before := f.list()
 	cmd := f.command("learn - --units 2 -o a.map")
 	stdin, _ := cmd.StdinPipe()
@@ -55,7 +56,7 @@ func TestInterruptLeavesTheEarlierMap(t *testing.T) {
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	if err := cmd.Wait(); fmt.Sprint(err) != "signal: interrupt" || f.read("a.map") != "earlier" || f.list() != before {
+	if err := cmd.Wait(); fmt.Sprint(err) != "signal: interrupt" || f.read("a.map") != earlier || f.list() != before {
 		t.Errorf("the command gave %v and left %s", err, f.list())
 	}
 }

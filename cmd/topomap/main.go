@@ -24,7 +24,7 @@ func main() {
 		run := cmd.RunE
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			started = true
-			return run(cmd, args)
+			return guarded(func() error { return run(cmd, args) })
 		}
 	}
 	cmd, err := root.ExecuteC()
@@ -38,6 +38,26 @@ func main() {
 		message("%s", err)
 		os.Exit(1)
 	}
+}
+
+// guarded runs a command. If it fails or panics after a mapped input has changed,
+// that is the cause to report.
+func guarded(run func() error) (err error) {
+	debug.SetPanicOnFault(true)
+	defer func() {
+		cause := recover()
+		if cause == nil && err == nil {
+			return
+		}
+		if changed := checkInputs(); changed != nil {
+			err = changed
+		} else if _, fault := cause.(interface{ Addr() uintptr }); fault && opened != nil {
+			err = errors.New("a mapped input can no longer be read; was it changed, or its disk removed?")
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
+	return run()
 }
 
 func newRoot() *cobra.Command {

@@ -123,9 +123,17 @@ func TestFailuresAreOneLineAndHarmNothing(t *testing.T) {
 	f.write("other.csv", "x,z\n1,2\n")
 	f.write("marks.csv", "x,y\n1,2\n3,?\n")
 	f.write("cut.map", f.read("cells.map")[:100])
-	outputs := []string{"out.map", "out.json", "out.npy", "out.png"}
+	outputs := []string{"out.map", "out.json", "out.npy", "out.png", "cells.csv", "cells.tab", "scan.ply", "rows.npy"}
+	f.write("out.png", "earlier")
+	f.write("cells.tab", "1\t2\n")
+	f.write("scan.ply", "ply\nformat ascii 1.0\nelement vertex 0\nend_header\n")
+	f.write("out.map", f.read("cells.map"))
+	f.ok("export cells.map -o out.json")
+	f.ok("export cells.map -o out.npy")
+	f.write("rows.npy", strings.Replace(f.read("out.npy"), "(8, 2)", "(4, 4)", 1))
+	earlier := map[string]string{}
 	for _, name := range outputs {
-		f.write(name, "earlier")
+		earlier[name] = f.read(name)
 	}
 	before := f.list()
 	for _, c := range []struct {
@@ -141,7 +149,11 @@ func TestFailuresAreOneLineAndHarmNothing(t *testing.T) {
 		{"learn cells.csv --units 2 -o out.map --header maybe", 2, "use one of no, yes"},
 		{"learn cells.csv --units 2 -o out.map --skip -1", 2, "--skip is -1"},
 		{"learn cells.csv --units 2 -o ./cells.csv", 2, "would overwrite the input"},
-		{"learn --units 2 -o other.csv cells.csv", 2, "would overwrite data with a map"},
+		{"learn --units 2 -o other.csv cells.csv", 2, "would overwrite a file that is not a map"},
+		{"learn --units 2 -o cells.tab cells.csv", 2, "would overwrite a file that is not a map"},
+		{"export cells.map -o cells.csv", 2, "not an earlier export"},
+		{"export cells.map -o scan.ply", 2, "not an earlier export"},
+		{"export cells.map -o rows.npy", 2, "not an earlier export"},
 		{"assign - -", 2, "only once"},
 		{"assign cells.map cells.csv --clusters 0", 2, "--clusters is 0"},
 		{"export cells.map", 2, "give -o"},
@@ -178,7 +190,7 @@ func TestFailuresAreOneLineAndHarmNothing(t *testing.T) {
 		}
 	}
 	for _, name := range outputs {
-		if f.read(name) != "earlier" {
+		if f.read(name) != earlier[name] {
 			t.Errorf("%s was harmed", name)
 		}
 	}

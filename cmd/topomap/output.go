@@ -3,13 +3,9 @@ package main
 import (
 	"os"
 	"os/signal"
-	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/topomap/topomap/internal/atomicfile"
-	"github.com/topomap/topomap/mapio"
 )
 
 // checkOutput finds out, before any work, whether path can be written without
@@ -36,14 +32,11 @@ func checkOutput(path string, inputs ...string) error {
 	return err
 }
 
-// checkMapName keeps a map from replacing data, as in "learn -o *.csv".
-func checkMapName(path string) error {
-	dataEndings := []string{".csv", ".tsv", ".txt", ".dat", ".data", ".xyz", ".npy", ".gz"}
-	if info, err := os.Stat(path); err != nil || info.Size() == 0 || !slices.Contains(dataEndings, strings.ToLower(filepath.Ext(path))) {
-		return nil
-	}
-	if _, err := mapio.Load(path); err != nil {
-		return usagef("-o %s would overwrite data with a map; give a name such as cells.map", path)
+// checkKind keeps an output from replacing a file of another kind, as in
+// "learn -o *.csv". start is what files of the output's kind begin with.
+func checkKind(path, kind, start string) error {
+	if atomicfile.HoldsOther(path, start) {
+		return usagef("-o %s would overwrite a file that is not %s; give another name, or remove the file", path, kind)
 	}
 	return nil
 }
@@ -51,6 +44,9 @@ func checkMapName(path string) error {
 // save is a command's last step. Up to here Ctrl-C ends the program at once, and
 // no file has changed. From here on it comes too late, and the command succeeds.
 func save(path string, data []byte) error {
+	if err := checkInputs(); err != nil {
+		return err
+	}
 	signal.Ignore(interrupts...)
 	return atomicfile.Write(path, data)
 }

@@ -26,6 +26,9 @@ func (s *summary) add(label, format string, args ...any) {
 }
 
 func (s *summary) print() error {
+	if err := checkInputs(); err != nil {
+		return err
+	}
 	terminal.clear()
 	_, err := os.Stdout.WriteString(s.text.String())
 	return err

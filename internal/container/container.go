@@ -45,6 +45,9 @@ var kindNames = map[Kind]string{
 // Magic starts all saved data.
 const Magic = "\x89TOPOMAP"
 
+// Start returns the first bytes of all saved data of this kind, in any version.
+func (k Kind) Start() string { return string(order.AppendUint32([]byte(Magic), uint32(k))) }
+
 // Where the other parts of the frame are.
 const (
 	kindAt       = 8

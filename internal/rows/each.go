@@ -2,6 +2,7 @@ package rows
 
 import (
 	"context"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
@@ -30,13 +31,38 @@ func (b *Block) EachRow(ctx context.Context, f func(i int)) {
 }
 
 // together runs f on n goroutines, the caller's among them, and waits for all.
+//
+// If the caller has asked to panic on a fault, as reading a mapped file that was
+// cut gives, a fault on any of them becomes a panic on the caller's.
 func together(n int, f func(worker int)) {
+	if n <= 1 {
+		f(0)
+		return
+	}
+	catch := debug.SetPanicOnFault(false)
+	debug.SetPanicOnFault(catch)
 	var wg sync.WaitGroup
-	defer wg.Wait()
+	var fault atomic.Pointer[any]
+	defer func() {
+		if wg.Wait(); fault.Load() != nil {
+			panic(*fault.Load())
+		}
+	}()
 	for worker := 1; worker < n; worker++ {
 		wg.Add(1)
 		go func() {
 			defer wg.Done()
+			if debug.SetPanicOnFault(catch); catch {
+				defer func() {
+					switch cause := recover(); cause.(type) {
+					case nil:
+					case interface{ Addr() uintptr }:
+						fault.Store(&cause)
+					default:
+						panic(cause) // a bug, whose trace is on this goroutine
+					}
+				}()
+			}
 			f(worker)
 		}()
 	}

@@ -2,6 +2,7 @@ package rows
 
 import (
 	"context"
+	"errors"
 	"sync"
 )
 
@@ -120,12 +121,21 @@ func (s *sweep[S]) readyShard() int {
 	return -1
 }
 
-// unlocked calls f without the lock.
+// unlocked calls f without the lock. If f panics the sweep ends, so that no
+// worker waits for its block.
 func (s *sweep[S]) unlocked(f func()) {
 	s.mu.Unlock()
-	defer s.mu.Lock()
+	returned := false
+	defer func() {
+		if s.mu.Lock(); !returned {
+			s.err = errPanicked
+		}
+	}()
 	f()
+	returned = true
 }
+
+var errPanicked = errors.New("a worker panicked")
 
 func (s *sweep[S]) work() {
 	block, sl := s.started, s.takeSlot()

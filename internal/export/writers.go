@@ -1,4 +1,4 @@
-package mapio
+package export
 
 import (
 	"encoding/binary"
@@ -11,6 +11,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/topomap/topomap/internal/label"
+)
+
+const (
+	dotStart     = "graph topomap {\n"
+	graphMLStart = xml.Header + `<graphml xmlns="http://graphml.graphdrawing.org/xmlns">` + "\n"
+	plyStart     = "ply\nformat ascii 1.0\n"
 )
 
 func (e *export) json() error {
@@ -18,7 +26,7 @@ func (e *export) json() error {
 	for _, v := range e.values {
 		names = append(names, v.Name)
 	}
-	names = uniqueNames(names)
+	names = label.Unique(names)
 	nodes := make([]map[string]any, e.len())
 	for i := range nodes {
 		nodes[i] = map[string]any{"id": i, "position": e.units.RawRowView(i)}
@@ -48,9 +56,9 @@ func (e *export) keys() []string {
 		keys = append(keys, "x"+strconv.Itoa(c))
 	}
 	for _, v := range e.values {
-		keys = append(keys, "value_"+notIdentifier.ReplaceAllString(v.Name, "_"))
+		keys = append(keys, fmt.Sprintf("value_%.100s", notIdentifier.ReplaceAllString(v.Name, "_")))
 	}
-	keys = uniqueNames(keys)
+	keys = label.Unique(keys)
 	for i, key := range keys {
 		keys[i] = strings.ReplaceAll(key, ".", "__")
 	}
@@ -61,6 +69,14 @@ var (
 	notIdentifier = regexp.MustCompile(`[^A-Za-z0-9]+`)
 	dotEscaper    = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\x00", "\uFFFD")
 )
+
+// pieces cuts a name after every n characters.
+func pieces(name string, n int) (parts []string) {
+	for part := range slices.Chunk([]rune(name), n) {
+		parts = append(parts, string(part))
+	}
+	return parts
+}
 
 // dot does not use gonum's encoder, which takes a name in <> or in quotes to be
 // DOT already.
@@ -73,9 +89,13 @@ func (e *export) dot() error {
 		e.printf(" [%s];\n", strings.Join(list, ", "))
 	}
 	keys := e.keys()
-	e.printf("graph topomap {\n")
+	e.printf(dotStart)
 	for i, name := range e.unitFields() {
-		e.printf("\t%s=\"%s\";\n", keys[i], dotEscaper.Replace(name))
+		parts := pieces(name, 2000) // Graphviz allows 16,384 bytes between quotes
+		for k, part := range parts {
+			parts[k] = `"` + dotEscaper.Replace(part) + `"`
+		}
+		e.printf("\t%s=%s;\n", keys[i], strings.Join(parts, " + "))
 	}
 	for i := range e.len() {
 		e.printf("\t%d", i)
@@ -104,8 +124,8 @@ func (e *export) graphML() error {
 			e.printf("\"/>\n")
 		}
 	}
-	e.printf("%s<graphml xmlns=\"http://graphml.graphdrawing.org/xmlns\">\n", xml.Header)
-	keys("n", "node", e.unitFields())
+	e.printf(graphMLStart)
+	keys("n", "node", label.Unique(append([]string{"id"}, e.unitFields()...))[1:]) // igraph keeps the units' IDs in id
 	keys("e", "edge", edgeFields)
 	e.printf("<graph id=\"topomap\" edgedefault=\"undirected\">\n")
 	for i := range e.len() {
@@ -127,12 +147,14 @@ func (e *export) ply() error {
 	dim := len(e.columns)
 	lacking := make([]float64, max(3-dim, 0))
 	keys := append([]string{"x", "y", "z"}, e.keys()[min(dim, 3):]...)
-	e.printf("ply\nformat ascii 1.0\n")
+	e.printf(plyStart)
 	for i, name := range e.unitFields() {
 		if i >= dim {
 			i += len(lacking)
 		}
-		e.printf("comment %s %+q\n", keys[i], name)
+		for _, piece := range pieces(name, 80) { // Open3D's reader allows 1,023 bytes, and a character may take 10
+			e.printf("comment %s %+q\n", keys[i], piece)
+		}
 	}
 	properties := func(keys []string) {
 		for _, key := range keys {
@@ -153,12 +175,16 @@ func (e *export) ply() error {
 	return nil
 }
 
-// npy writes version 1.0, whose header is padded to a multiple of 64 bytes.
+// npyHeader is that of version 1.0, which is padded to a multiple of 64 bytes.
+func npyHeader(rows, cols int) string {
+	const magic = "\x93NUMPY\x01\x00"
+	header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", rows, cols)
+	header += strings.Repeat(" ", 63-(len(magic)+2+len(header))%64) + "\n"
+	return string(binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(header)))) + header
+}
+
 func (e *export) npy() error {
-	const prefix = len(npyMagic) + 4
-	header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", e.len(), len(e.columns))
-	header += strings.Repeat(" ", 63-(prefix+len(header))%64) + "\n"
-	e.printf("%s\x01\x00%s%s", npyMagic, binary.LittleEndian.AppendUint16(nil, uint16(len(header))), header)
+	e.printf("%s", npyHeader(e.len(), len(e.columns)))
 	for i := range e.len() {
 		if err := binary.Write(e.w, binary.LittleEndian, e.units.RawRowView(i)); err != nil {
 			return err
@@ -176,7 +202,7 @@ func (e *export) unitsCSV() error {
 	for i, name := range header {
 		header[i] = formula.ReplaceAllString(name, "$1'$2")
 	}
-	rows := [][]string{uniqueNames(append([]string{"unit"}, header...))}
+	rows := [][]string{label.Unique(append([]string{"unit"}, header...))}
 	for i := range e.len() {
 		rows = append(rows, append([]string{strconv.Itoa(i)}, formatAll(e.unit(i))...))
 	}
