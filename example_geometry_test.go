@@ -134,3 +134,26 @@ func ExampleGraph_TopographicFunction() {
 	fmt.Println(phi(-1), phi(0), phi(1), phi(2), phi(3))
 	// Output: 0 0.5 0.5 0.5 0
 }
+
+func ExampleGraph_TopographicFunctionOfGrid() {
+	ctx := context.Background()
+	// The units of a 2 × 3 self-organising map, row by row.
+	som, err := topomap.NewCodebook(topomap.Rows([][]float64{{0, 0}, {1, 0}, {2, 0}, {0.1, 1}, {1.1, 1}, {2.1, 1}}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	g, err := som.Delaunay(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, sides := range [][]int{{2, 3}, {6}} {
+		phi, err := g.TopographicFunctionOfGrid(ctx, sides...)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("as a grid of %v, Φ(0) = %.2f\n", sides, phi(0))
+	}
+	// Output:
+	// as a grid of [2 3], Φ(0) = 0.00
+	// as a grid of [6], Φ(0) = 2.00
+}

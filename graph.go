@@ -8,15 +8,16 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/graph"
-	"gonum.org/v1/gonum/graph/iterator"
-	"gonum.org/v1/gonum/graph/simple"
+
+	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/links"
 )
 
 // A Graph is a learned map: a codebook, and links between its units. It is
 // immutable and safe for concurrent use.
 //
 // It is an undirected gonum graph, for the packages topo, path, traverse and
-// encoding/dot. A node is a [simple.Node] whose ID is a unit's index. An edge's
+// encoding/dot. A node is a [gonum.org/v1/gonum/graph/simple.Node] whose ID is a unit's index. An edge's
 // weight is its length in the codebook's [Space], which suits shortest paths
 // and spanning trees. Algorithms that take a weight for an affinity, such as
 // community.Modularize, need [Graph.ByCount] instead.
@@ -24,8 +25,8 @@ type Graph struct {
 	codebook *Codebook
 	links    []Link
 
-	once     sync.Once
-	adjacent adjacency
+	once              sync.Once
+	byLength, byCount *links.Graph // see view
 }
 
 // A Link is an edge between two units. The edge exists whatever its count.
@@ -51,7 +52,7 @@ func NewGraph(c *Codebook, links []Link) (*Graph, error) {
 	}
 	sorted := make([]Link, len(links))
 	for n, l := range links {
-		if want := l.lacks(c.Len()); want != "" {
+		if want := l.check(c.Len()); want != "" {
 			return nil, &SettingError{Field: fmt.Sprintf("links[%d]", n), Value: fmt.Sprintf("%+v", l), Want: want}
 		}
 		sorted[n] = Link{min(l.I, l.J), max(l.I, l.J), l.Count, l.Strength}
@@ -69,8 +70,8 @@ func NewGraph(c *Codebook, links []Link) (*Graph, error) {
 // so whatever only some callers need is better built on first use.
 func newGraph(c *Codebook, links []Link) *Graph { return &Graph{codebook: c, links: links} }
 
-// lacks describes what a link between that many units should be, if it is not.
-func (l Link) lacks(units int) string {
+// check returns what a link between so many units should be, or "" if it is that.
+func (l Link) check(units int) (want string) {
 	switch {
 	case min(l.I, l.J) < 0 || max(l.I, l.J) >= units || l.I == l.J:
 		return fmt.Sprintf("a link between two different units from 0 to %d", units-1)
@@ -97,11 +98,27 @@ func (g *Graph) WithColumns(names []string) (*Graph, error) {
 	return newGraph(named, g.links), nil
 }
 
+// Merge returns a graph with the links of both g and other, which must have
+// equal units and spaces. Where both have a link, its counts and strengths add.
+// So the Hebb graphs of shards of the rows merge into that of all the rows.
+func (g *Graph) Merge(other *Graph) (*Graph, error) {
+	if other == nil {
+		return nil, errMergeNil
+	}
+	if err := g.codebook.checkSame(other.codebook); err != nil {
+		return nil, err
+	}
+	var both links.Table
+	both.Add(links.As[links.Link](g.links)...)
+	both.Add(links.As[links.Link](other.links)...)
+	return NewGraph(g.codebook, links.As[Link](both.Sorted(g.order()))) // which refuses a sum that overflowed
+}
+
 // UnitID returns the lasting name of a unit in an online learner's snapshot.
 // For any other map it is the unit's index. IDs belong to the codebook, so they
 // survive pruning and saving. UnitID panics if there is no such unit.
 func (g *Graph) UnitID(unit int) UnitID {
-	if !g.has(int64(unit)) {
+	if unit < 0 || unit >= g.order() {
 		panic(fmt.Sprintf("topomap: there is no unit %d among %d", unit, g.order()))
 	}
 	if ids := g.codebook.ids; ids != nil {
@@ -113,43 +130,31 @@ func (g *Graph) UnitID(unit int) UnitID {
 // order returns the number of nodes.
 func (g *Graph) order() int { return g.codebook.Len() }
 
-func (g *Graph) has(id int64) bool { return 0 <= id && id < int64(g.order()) }
+// view returns the graph as gonum sees it, which it builds on first use.
+func (g *Graph) view() *links.Graph {
+	g.once.Do(func() {
+		lengths := make([]float64, len(g.links))
+		for n, l := range g.links {
+			units := g.codebook.index.Units
+			lengths[n] = math.Sqrt(kernel.Reference(units.Row(l.I), units.Row(l.J)))
+		}
+		g.byCount = links.NewGraph(g.order(), links.As[links.Link](g.links))
+		g.byLength = g.byCount.Weighted(lengths, math.Inf(1))
+	})
+	return g.byLength
+}
 
 // Node returns the unit with the given index, or nil if there is none.
-func (g *Graph) Node(id int64) graph.Node {
-	if !g.has(id) {
-		return nil
-	}
-	return simple.Node(id)
-}
+func (g *Graph) Node(id int64) graph.Node { return g.view().Node(id) }
 
 // Nodes returns all the units, in order.
-func (g *Graph) Nodes() graph.Nodes {
-	return nodesOf(g.order(), func(unit int) int { return unit })
-}
+func (g *Graph) Nodes() graph.Nodes { return g.view().Nodes() }
 
 // From returns the units that are linked to the given one, in order.
-func (g *Graph) From(id int64) graph.Nodes {
-	neighbours := g.neighbours(id)
-	return nodesOf(len(neighbours), func(n int) int { return neighbours[n].unit })
-}
-
-func nodesOf(count int, unit func(n int) int) graph.Nodes {
-	if count == 0 {
-		return graph.Empty
-	}
-	nodes := make([]graph.Node, count)
-	for n := range nodes {
-		nodes[n] = simple.Node(unit(n))
-	}
-	return iterator.NewOrderedNodes(nodes)
-}
+func (g *Graph) From(id int64) graph.Nodes { return g.view().From(id) }
 
 // HasEdgeBetween reports whether two units are linked.
-func (g *Graph) HasEdgeBetween(xid, yid int64) bool {
-	_, ok := g.find(xid, yid)
-	return ok
-}
+func (g *Graph) HasEdgeBetween(xid, yid int64) bool { return g.view().HasEdgeBetween(xid, yid) }
 
 // Edge is the same as [Graph.WeightedEdge].
 func (g *Graph) Edge(uid, vid int64) graph.Edge { return g.WeightedEdge(uid, vid) }
@@ -164,21 +169,24 @@ func (g *Graph) WeightedEdgeBetween(xid, yid int64) graph.WeightedEdge {
 
 // WeightedEdge returns the edge from one unit to another, or nil if they are
 // not linked. For encoding/dot it has the attributes weight, count and strength.
-func (g *Graph) WeightedEdge(uid, vid int64) graph.WeightedEdge { return g.edge(uid, vid, g.length) }
+func (g *Graph) WeightedEdge(uid, vid int64) graph.WeightedEdge {
+	return g.view().WeightedEdge(uid, vid)
+}
 
 // Weight returns the length of the edge between two units. It is 0 from a unit
 // to itself. If there is no edge, ok is false and the length is infinite.
-func (g *Graph) Weight(xid, yid int64) (w float64, ok bool) {
-	return g.weight(xid, yid, g.length, math.Inf(1))
-}
+func (g *Graph) Weight(xid, yid int64) (w float64, ok bool) { return g.view().Weight(xid, yid) }
 
 // Edges returns every edge once, in the order of [Graph.Links].
-func (g *Graph) Edges() graph.Edges { return g.edges(g.length) }
+func (g *Graph) Edges() graph.Edges { return g.view().Edges() }
 
 // WeightedEdges returns every edge once, in the order of [Graph.Links].
-func (g *Graph) WeightedEdges() graph.WeightedEdges { return g.edges(g.length) }
+func (g *Graph) WeightedEdges() graph.WeightedEdges { return g.view().WeightedEdges() }
 
 // ByCount returns a view of g in which an edge's weight is its link's Count.
 // The weight is 0 from a unit to itself, and where there is no edge. The view
 // also has the methods Edges and WeightedEdges.
-func (g *Graph) ByCount() graph.WeightedUndirected { return countView{g} }
+func (g *Graph) ByCount() graph.WeightedUndirected {
+	g.view()
+	return g.byCount
+}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/internal/gas"
+	"github.com/topomap/topomap/internal/links"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
 )
@@ -67,25 +68,54 @@ func (c *Codebook) mean(ctx context.Context, x mat.Matrix, weights []float64, k 
 // too few dimensions shows at large k, and one with too many at large −k.
 //
 // The lattice's node IDs are unit indices. Its weights, directions and loops
-// are ignored. Units with no path between them count at every k.
+// are ignored. Units with no path between them count at every k. For a
+// rectangular lattice, use [Graph.TopographicFunctionOfGrid].
 func (g *Graph) TopographicFunction(ctx context.Context, lattice graph.Graph) (func(k int) float64, error) {
 	if err := g.codebook.checkK(1); err != nil {
 		return nil, err
 	}
-	units := g.codebook.Len()
-	given, err := neighbourhoodsOf(lattice, units)
+	given, err := links.OfLattice(lattice, g.order())
 	if err != nil {
 		return nil, err
 	}
-	learned, _ := neighbourhoodsOf(g, units) // Its nodes are the units.
-	folded, err := given.stepsBetween(ctx, learned)
+	inLattice, err := g.view().StepsIn(ctx, given)
 	if err != nil {
 		return nil, err
 	}
-	torn, err := learned.stepsBetween(ctx, given)
+	return g.phi(ctx, given, inLattice)
+}
+
+// TopographicFunctionOfGrid is [Graph.TopographicFunction] for a rectangular
+// lattice with the given sides, such as 10, 10. The units fill it in order, row
+// by row: the last coordinate changes fastest.
+//
+// No one graph describes such a lattice. For k > 0 Villmann et al. measure it in
+// the maximum norm, so that a diagonal is one step; for k < 0 they count as
+// neighbours only those along an axis. A lattice that lies flat on a square then
+// has Φ(0) = 0, whichever diagonals g has learned.
+func (g *Graph) TopographicFunctionOfGrid(ctx context.Context, sides ...int) (func(k int) float64, error) {
+	if err := g.codebook.checkK(1); err != nil {
+		return nil, err
+	}
+	places := 1.0
+	for _, side := range sides {
+		places *= float64(max(side, 0))
+	}
+	if places != float64(g.order()) {
+		return nil, &SettingError{Field: "sides", Value: sides, Want: fmt.Sprintf("positive numbers whose product is the %d units", g.order())}
+	}
+	return g.phi(ctx, links.OfGrid(sides, g.order()), g.view().GridSteps(sides))
+}
+
+// phi returns Φ, given how many steps each link of g spans in the lattice.
+func (g *Graph) phi(ctx context.Context, lattice *links.Graph, inLattice []int) (func(k int) float64, error) {
+	inGraph, err := lattice.StepsIn(ctx, g.view())
 	if err != nil {
 		return nil, err
 	}
+	slices.Sort(inLattice)
+	slices.Sort(inGraph)
+	units := g.order()
 	over := func(steps []int, k int) float64 {
 		within, _ := slices.BinarySearch(steps, k+1)
 		return 2 * float64(len(steps)-within) / float64(units) // Each pair counts for both its units.
@@ -93,77 +123,10 @@ func (g *Graph) TopographicFunction(ctx context.Context, lattice graph.Graph) (f
 	return func(k int) float64 {
 		switch k = max(-units, min(k, units)); {
 		case k > 0:
-			return over(folded, k)
+			return over(inLattice, k)
 		case k < 0:
-			return over(torn, -k)
+			return over(inGraph, -k)
 		}
-		return over(folded, 1) + over(torn, 1)
+		return over(inLattice, 1) + over(inGraph, 1)
 	}, nil
-}
-
-// neighbourhoods holds each unit's neighbours, in rising order.
-type neighbourhoods [][]int
-
-func neighbourhoodsOf(g graph.Graph, units int) (neighbourhoods, error) {
-	if rows.IsNil(g) {
-		return nil, &SettingError{Field: "lattice", Value: nil, Want: "a graph"}
-	}
-	around := make(neighbourhoods, units)
-	nodes := graph.NodesOf(g.Nodes())
-	for _, node := range nodes {
-		if id := node.ID(); id < 0 || id >= int64(units) {
-			return nil, &SettingError{Field: "a node ID of the lattice", Value: id, Want: fmt.Sprintf("a unit, from 0 to %d", units-1)}
-		}
-	}
-	for _, from := range nodes {
-		for _, to := range graph.NodesOf(g.From(from.ID())) {
-			if i, j := int(from.ID()), int(to.ID()); i != j {
-				around[i], around[j] = append(around[i], j), append(around[j], i)
-			}
-		}
-	}
-	for i := range around {
-		slices.Sort(around[i])
-		around[i] = slices.Compact(around[i])
-	}
-	return around, nil
-}
-
-// stepsBetween returns, in rising order, the length of the shortest path in n
-// between each pair of neighbours in pairs. With no path it is len(n)+1.
-func (n neighbourhoods) stepsBetween(ctx context.Context, pairs neighbourhoods) ([]int, error) {
-	type walk struct{ stepsTo, queue, found []int }
-	walks := make([]walk, rows.Workers(ctx))
-	unreached := len(n) + 1
-	err := rows.Each(ctx, len(n), func(worker, from int) {
-		w := walks[worker]
-		if w.stepsTo == nil {
-			w.stepsTo = slices.Repeat([]int{unreached}, len(n))
-		}
-		w.stepsTo[from], w.queue = 0, append(w.queue[:0], from)
-		next := 0 // The breadth-first search goes only as far as it must.
-		for _, to := range pairs[from] {
-			if to < from {
-				continue
-			}
-			for ; w.stepsTo[to] == unreached && next < len(w.queue); next++ {
-				for _, u := range n[w.queue[next]] {
-					if w.stepsTo[u] == unreached {
-						w.stepsTo[u], w.queue = w.stepsTo[w.queue[next]]+1, append(w.queue, u)
-					}
-				}
-			}
-			w.found = append(w.found, w.stepsTo[to])
-		}
-		for _, u := range w.queue {
-			w.stepsTo[u] = unreached
-		}
-		walks[worker] = w
-	})
-	var steps []int
-	for _, w := range walks {
-		steps = append(steps, w.found...)
-	}
-	slices.Sort(steps)
-	return steps, err
 }

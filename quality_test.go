@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/graph"
 	"gonum.org/v1/gonum/graph/path"
 	"gonum.org/v1/gonum/graph/simple"
@@ -122,6 +123,47 @@ func TestTopographicFunctionEqualsItsFormula(t *testing.T) {
 				t.Fatalf("Φ(±%d) = %v and %v, want %v and %v", k, phi(k), phi(-k), above, below)
 			}
 		}
+	}
+}
+
+func TestTopographicFunctionOfAGridOnASquare(t *testing.T) {
+	const down, across = 8, 10
+	rng, units, x := rand.New(rand.NewPCG(1, 4)), mat.NewDense(down*across, 2, nil), mat.NewDense(20_000, 2, nil)
+	for u := range down * across {
+		units.SetRow(u, []float64{float64(u/across) + 0.1*rng.Float64(), float64(u%across) + 0.1*rng.Float64()})
+	}
+	x.Apply(func(_, c int, _ float64) float64 { return []float64{down, across}[c]*rng.Float64() - 0.5 }, x)
+	hebb := orFail(topomap.NewCompetitiveHebb(orFail(topomap.NewCodebook(units))(t), nil))(t)
+	noError(t, hebb.Learn(t.Context(), x, nil))
+	g := hebb.Graph()
+	if axes := down*(across-1) + across*(down-1); len(g.Links()) <= axes {
+		t.Fatal("no diagonal was learned")
+	}
+	if phi := orFail(g.TopographicFunctionOfGrid(t.Context(), down, across))(t); phi(0) != 0 {
+		t.Errorf("Φ(0) = %v, want 0", phi(0))
+	}
+
+	// A grid of the wrong shape, against the definition.
+	phi, paths := orFail(g.TopographicFunctionOfGrid(t.Context(), 4, 5, 4))(t), path.DijkstraAllPaths(struct{ graph.Graph }{g})
+	place := func(u int64) []float64 { return []float64{float64(u / 20), float64(u / 4 % 5), float64(u % 4)} }
+	for k := 1; k < 10; k++ {
+		var above, below float64
+		for pair := range int64(80 * 80) {
+			i, j := pair/80, pair%80
+			if g.HasEdgeBetween(i, j) && floats.Distance(place(i), place(j), math.Inf(1)) > float64(k) {
+				above++
+			}
+			if floats.Distance(place(i), place(j), 2) == 1 && paths.Weight(i, j) > float64(k) {
+				below++
+			}
+		}
+		if phi(k) != above/80 || phi(-k) != below/80 {
+			t.Errorf("Φ(±%d) = %v and %v, want %v and %v", k, phi(k), phi(-k), above/80, below/80)
+		}
+	}
+	for _, sides := range [][]int{nil, {8, 9}, {-8, -10}, {math.MaxInt, math.MaxInt, 80}} {
+		_, err := g.TopographicFunctionOfGrid(t.Context(), sides...)
+		wantRefusal(t, err, topomap.ErrSetting, "product is the 80 units")
 	}
 }
 

@@ -2,7 +2,6 @@ package topomap_test
 
 import (
 	"context"
-	"math"
 	"slices"
 	"testing"
 
@@ -50,19 +49,16 @@ func TestRefineFollowsADriftAndKeepsLabels(t *testing.T) {
 }
 
 func TestRefineMovesUnitsWithFewRows(t *testing.T) {
-	const n, rare = 100_000, 10 // A sample would hold a sixth of the rows.
-	x := gaussianCloud(n, 1, 1)
-	x.Apply(func(_, _ int, v float64) float64 { return 100*v + math.Copysign(1000, v) }, x)
-	start := []float64{-1080, 1080}
-	for u := range rare {
-		x.Set(7919*(u+1), 0, 10*float64(u))
-		start = append(start, 10*float64(u)+2)
+	const piles, rare = 20, 10
+	x, want := mat.NewDense(200_000, 1, nil), floats.Span(make([]float64, piles), 0, 10*(piles-1))
+	x.Apply(func(r, _ int, _ float64) float64 { return want[r%piles] }, x)
+	for u := range rare { // Single rows between the piles are no outliers, so a sample would miss most.
+		want = append(want, 20*float64(u)+5)
+		x.Set(7919*u, 0, want[piles+u])
 	}
-	units := orFail(orFail(topomap.NewCodebook(column(start...)))(t).Refine(t.Context(), x, nil, nil))(t).Units()
-	for u := range rare {
-		if got := units.At(2+u, 0); got != 10*float64(u) {
-			t.Errorf("unit %d is at %v, and its row at %d", 2+u, got, 10*u)
-		}
+	c := orFail(topomap.NewCodebook(affine(1, 2, column(want...))))(t)
+	if got := orFail(c.Refine(t.Context(), x, nil, nil))(t).Units().RawMatrix().Data; !floats.EqualApprox(got, want, 1e-12) {
+		t.Errorf("units at %v, want %v", got, want)
 	}
 }
 

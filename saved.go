@@ -95,7 +95,7 @@ func (g *Graph) UnmarshalBinary(data []byte) error {
 		d.Fail(err)
 		return d.Err()
 	}
-	g.codebook, g.links = codebook, loaded.links
+	*g = Graph{codebook: codebook, links: loaded.links}
 	return nil
 }
 

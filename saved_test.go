@@ -113,6 +113,14 @@ func TestLoadedGraphActsAsTheSavedOne(t *testing.T) {
 	}
 }
 
+func TestZeroGraphThatWasLookedAtStillLoads(t *testing.T) {
+	var g topomap.Graph
+	before := g.Nodes().Len()
+	if noError(t, g.UnmarshalBinary(keptFile(t, "graph-v1.topomap"))); before != 0 || g.Edges().Len() != len(keptMap().links) {
+		t.Errorf("%d nodes before loading, and %d edges after", before, g.Edges().Len())
+	}
+}
+
 func TestOnlyZeroValuesLoadAndOnlyModelsSave(t *testing.T) {
 	g := linkedUnits(t, topomap.Space{}, manifold.Sphere(4, 1))
 	before := contentsOf(g)

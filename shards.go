@@ -155,32 +155,6 @@ func couldBeSums(mass, pull []float64) bool {
 	return true
 }
 
-// Merge returns a graph with the links of both g and other, which must have
-// equal units and spaces. Where both have a link, its counts and strengths add.
-// So the Hebb graphs of shards of the rows merge into that of all the rows.
-func (g *Graph) Merge(other *Graph) (*Graph, error) {
-	if other == nil {
-		return nil, errMergeNil
-	}
-	if err := g.codebook.checkSame(other.codebook); err != nil {
-		return nil, err
-	}
-	a, b := g.links, other.links
-	links := make([]Link, 0, max(len(a), len(b)))
-	for len(a) > 0 && len(b) > 0 {
-		switch order := compareLinks(a[0], b[0]); {
-		case order < 0:
-			links, a = append(links, a[0]), a[1:]
-		case order > 0:
-			links, b = append(links, b[0]), b[1:]
-		default:
-			links = append(links, Link{a[0].I, a[0].J, a[0].Count + b[0].Count, a[0].Strength + b[0].Strength})
-			a, b = a[1:], b[1:]
-		}
-	}
-	return NewGraph(g.codebook, append(append(links, a...), b...)) // which refuses a sum that overflowed
-}
-
 var errMergeNil = fmt.Errorf("%w: the one to merge is nil", ErrSetting)
 
 // checkSame reports whether what was learned over c and other can be merged.
