@@ -1,9 +1,16 @@
 package topomap
 
 import (
+	"context"
+	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap/internal/coder"
+	"github.com/topomap/topomap/internal/fault"
+	"github.com/topomap/topomap/internal/rows"
 )
 
 // A Code is the sparse code of one pattern. Units that it does not list have an
@@ -13,13 +20,88 @@ type Code struct {
 	Outputs []float64 // y_i for each
 }
 
+// Encode sets dst to the code of x. A pattern with no positive projection has
+// the empty code. The outputs are within 1e-6·‖x‖ of the equations' exact
+// solution for those winners.
+//
+// Encode reuses dst's storage, and does not allocate once that has grown.
+// If it fails, dst is as it was.
+func (c *WinningCoder) Encode(dst *Code, x mat.Vector) error {
+	if err := c.checkMade(); err != nil {
+		return err
+	}
+	if dst == nil {
+		return &SettingError{Field: "dst", Want: "a Code to fill"}
+	}
+	return c.core.Encode((*coder.Code)(dst), x)
+}
+
+// Decode sets dst to the pattern that code stands for, by equation 3.8:
+//
+//	x̂ = Σ_i y_i·w_i.
+//
+// An empty dst is resized, and any other must have one element for each column.
+// If Decode fails, dst is as it was.
+func (c *WinningCoder) Decode(dst *mat.VecDense, code Code) error {
+	if err := c.checkCode(code); err != nil {
+		return err
+	}
+	switch {
+	case dst == nil:
+		return &SettingError{Field: "dst", Want: "a vector to fill"}
+	case dst.IsEmpty():
+		dst.ReuseAsVec(c.Dim())
+	case dst.Len() != c.Dim():
+		return &DimensionError{What: "elements in dst", Got: dst.Len(), Want: c.Dim()}
+	}
+	c.core.Decode(dst, coder.Code(code))
+	return nil
+}
+
+// checkCode reports whether c can decode code, which may have been stored or
+// have come from another coder.
+func (c *WinningCoder) checkCode(code Code) error {
+	if err := c.checkMade(); err != nil {
+		return err
+	}
+	if len(code.Outputs) != len(code.Units) {
+		return &DimensionError{What: "outputs in the code", Got: len(code.Outputs), Want: len(code.Units)}
+	}
+	const mostOutput = fault.MaxValue * rows.MaxCols // above any projection, and far from overflow
+	for i, unit := range code.Units {
+		if unit < 0 || unit >= c.Len() {
+			return fmt.Errorf("%w: the code has unit %d, and the coder has units 0 to %d", ErrDimension, unit, c.Len()-1)
+		}
+		if y := code.Outputs[i]; !(math.Abs(y) <= mostOutput) {
+			return &ValueError{Col: unit, Value: y}
+		}
+	}
+	return nil
+}
+
+// EncodeRows returns the code of each row of x. They equal those of
+// [WinningCoder.Encode], bit for bit.
+func (c *WinningCoder) EncodeRows(ctx context.Context, x mat.Matrix) (*Codes, error) {
+	if err := c.checkMade(); err != nil {
+		return nil, err
+	}
+	src, err := rows.Open(x, c.Dim(), rows.Space{})
+	if err != nil {
+		return nil, err
+	}
+	sparse, err := c.core.EncodeRows(ctx, src)
+	if err != nil {
+		return nil, err
+	}
+	return &Codes{sparse, c.Len()}, nil
+}
+
 // Codes is a sparse matrix of outputs, with a row for each pattern and a column
 // for each unit. Times the coder's Units, it gives the reconstructions. It takes
 // 12 bytes for each winner, and is immutable and safe for concurrent use.
 type Codes struct {
-	rows, units int
-	blockRows   int
-	blocks      []codeBlock
+	sparse coder.Codes
+	units  int
 }
 
 var (
@@ -43,7 +125,7 @@ func (c *Codes) Dims() (rows, units int) {
 	if c == nil {
 		return 0, 0
 	}
-	return c.rows, c.units
+	return c.sparse.Rows, c.units
 }
 
 // At returns a unit's output for a row, in time proportional to the row's winners.
@@ -66,11 +148,7 @@ func (c *Codes) NNZ() int {
 	if c == nil {
 		return 0
 	}
-	n := 0
-	for _, b := range c.blocks {
-		n += len(b.units)
-	}
-	return n
+	return c.sparse.Winners()
 }
 
 // DoNonZero calls f for each winner of each row.
@@ -90,36 +168,8 @@ func (c *Codes) DoRowNonZero(row int, f func(row, unit int, output float64)) {
 }
 
 func (c *Codes) row(row int) (units []int32, outputs []float64) {
-	if row < 0 || row >= c.rows {
+	if row < 0 || row >= c.sparse.Rows {
 		panic(mat.ErrRowAccess)
 	}
-	return c.blocks[row/c.blockRows].row(row % c.blockRows)
-}
-
-// A codeBlock holds the codes of consecutive rows, in compressed sparse row form.
-type codeBlock struct {
-	starts  []int // where each row begins in the other two, and where the last ends
-	units   []int32
-	outputs []float64
-}
-
-func (b *codeBlock) reset() {
-	*b = codeBlock{append(b.starts[:0], 0), b.units[:0], b.outputs[:0]}
-}
-
-func (b *codeBlock) add(code Code) {
-	for _, unit := range code.Units {
-		b.units = append(b.units, int32(unit))
-	}
-	b.outputs = append(b.outputs, code.Outputs...)
-	b.starts = append(b.starts, len(b.units))
-}
-
-func (b *codeBlock) row(row int) (units []int32, outputs []float64) {
-	start, end := b.starts[row], b.starts[row+1]
-	return b.units[start:end], b.outputs[start:end]
-}
-
-func (b *codeBlock) clone() codeBlock {
-	return codeBlock{slices.Clone(b.starts), slices.Clone(b.units), slices.Clone(b.outputs)}
+	return c.sparse.Row(row)
 }

@@ -1,15 +1,16 @@
 package topomap
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/internal/coder"
+	"github.com/topomap/topomap/internal/container"
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
 )
@@ -23,41 +24,37 @@ import (
 //
 // A WinningCoder is immutable and safe for concurrent use.
 type WinningCoder struct {
-	dictionary *coder.Dictionary
-	alpha      float64
-	stage      Stage
-	encoders   *sync.Pool
+	equations
+	core *coder.Coder // nil in a zero value
 }
 
-// An encoder takes one pattern at a time through the steps. In their equations
+// equations has a method for each step from a pattern to its code. In them
 //
 //	w_i   is a weight vector, of length 1,
 //	p_i   = w_i·x is the projection of the pattern x on it,
 //	c_ij  = w_i·w_j is the correlation of two units, and
 //	η_i   is a winning strength, from 0 to 1.
-type encoder struct {
-	*WinningCoder
-	contest *coder.Contest
-
-	pattern, projections, outputs []float64 // scratch
+type equations struct {
+	alpha float64
+	stage Stage
 }
 
-// encode returns the code of x, given its projections. The code lasts until the
-// next call.
-func (e *encoder) encode(ctx context.Context, x, projections []float64) Code {
-	winners, p := e.selectWinners(ctx, x, projections)
+// encode returns the code of x, given its projections. The contest holds the
+// working memory, and the code too until it is next used.
+func (e equations) encode(ctx context.Context, contest *coder.Contest, x, projections []float64) coder.Code {
+	winners, p := e.selectWinners(ctx, contest, x, projections)
 	if len(winners) == 0 {
-		return Code{}
+		return coder.Code{}
 	}
-	e.winningRatios()
-	strengths := e.preliminaryStrengths()
+	e.winningRatios(contest)
+	strengths := e.preliminaryStrengths(contest)
 	if e.stage != Preliminary {
 		e.firstCorrection(strengths)
 	}
 	if e.stage == SecondCorrection {
-		e.secondCorrection(strengths, p)
+		e.secondCorrection(contest, strengths, p)
 	}
-	return Code{Units: winners, Outputs: e.output(strengths, p)}
+	return coder.Code{Units: winners, Outputs: e.output(contest, strengths, p)}
 }
 
 // selectWinners visits the units with p_i > τ by falling p_i. Each wins unless
@@ -66,13 +63,13 @@ func (e *encoder) encode(ctx context.Context, x, projections []float64) Code {
 //	p_i ≤ c_ij·p_j + τ.
 //
 // The margin τ keeps rounding from making winners.
-func (e *encoder) selectWinners(ctx context.Context, x, projections []float64) (winners []int, p []float64) {
+func (e equations) selectWinners(ctx context.Context, contest *coder.Contest, x, projections []float64) (winners []int, p []float64) {
 	tau := 1e-12 * length(x)
-	e.contest.Start(ctx, projections, tau)
-	for e.contest.Open() {
-		e.contest.AdmitLeader()
+	contest.Start(ctx, projections, tau)
+	for contest.Open() {
+		contest.AdmitLeader()
 	}
-	return e.contest.Winners, e.contest.Projections
+	return contest.Winners, contest.Projections
 }
 
 // winningRatios is equation 3.6: the best strength for winner i if only winner
@@ -84,16 +81,16 @@ func (e *encoder) selectWinners(ctx context.Context, x, projections []float64) (
 // are kept in the form in which equation 3.7 uses them:
 //
 //	α·(1/r_ij − 1) = α·c_ij·(p_j − c_ij·p_i) / (p_i − c_ij·p_j).
-func (e *encoder) winningRatios() {
-	e.contest.Pair(e.alpha)
+func (e equations) winningRatios(contest *coder.Contest) {
+	contest.Pair(e.alpha)
 }
 
 // preliminaryStrengths solves equation 3.7, in which each winner is held back
 // by the others as far as they are strong themselves:
 //
 //	η′_i = 1 / (1 + α·Σ_{j≠i} η′_j·(1/r_ij − 1)).
-func (e *encoder) preliminaryStrengths() []float64 {
-	return e.contest.Settle()
+func (e equations) preliminaryStrengths(contest *coder.Contest) []float64 {
+	return contest.Solve()
 }
 
 // firstCorrection turns η′ into η″. For n nearly parallel units, equally far
@@ -104,7 +101,7 @@ func (e *encoder) preliminaryStrengths() []float64 {
 // Their best strength is 1/n, and solving for that gives equation 3.10,
 //
 //	η″ = α·η′² / (α·η′² + 1 − η′).
-func (e *encoder) firstCorrection(strengths []float64) {
+func (e equations) firstCorrection(strengths []float64) {
 	for i, eta := range strengths {
 		square := e.alpha * eta * eta
 		strengths[i] = square / (square + (1 - eta))
@@ -122,9 +119,9 @@ func (e *encoder) firstCorrection(strengths []float64) {
 //
 // Negative correlations can take p̂_i to zero and below. No unit outputs more
 // than it would alone, so η_i is at most 1.
-func (e *encoder) secondCorrection(strengths, p []float64) {
-	y := e.output(strengths, p)
-	for i, reprojection := range e.contest.Reproject(y) {
+func (e equations) secondCorrection(contest *coder.Contest, strengths, p []float64) {
+	y := e.output(contest, strengths, p)
+	for i, reprojection := range contest.Reproject(y) {
 		strengths[i] = 1
 		if reprojection > y[i] {
 			strengths[i] = y[i] / reprojection
@@ -135,17 +132,12 @@ func (e *encoder) secondCorrection(strengths, p []float64) {
 // output is equation 3.5,
 //
 //	y_i = η_i·p_i.
-func (e *encoder) output(strengths, p []float64) []float64 {
-	e.outputs = append(e.outputs[:0], strengths...)
-	floats.Mul(e.outputs, p)
-	return e.outputs
-}
-
-// reconstruct is equation 3.8,
 //
-//	x̂ = Σ_i y_i·w_i.
-func (c *WinningCoder) reconstruct(dst []float64, code Code) {
-	c.dictionary.Combine(dst, code.Units, code.Outputs)
+// [WinningCoder.Decode] is the way back, equation 3.8.
+func (e equations) output(contest *coder.Contest, strengths, p []float64) []float64 {
+	contest.Outputs = append(contest.Outputs[:0], strengths...)
+	floats.Mul(contest.Outputs, p)
+	return contest.Outputs
 }
 
 // length returns ‖x‖.
@@ -190,13 +182,8 @@ type CoderOptions struct {
 
 // checked returns the options with their defaults filled in.
 func (o *CoderOptions) checked() (CoderOptions, error) {
-	var opts CoderOptions
-	if o != nil {
-		opts = *o
-	}
-	if opts.Alpha == 0 {
-		opts.Alpha = 1
-	}
+	opts := *cmp.Or(o, &CoderOptions{})
+	opts.Alpha = cmp.Or(opts.Alpha, 1)
 	switch {
 	case !(opts.Alpha >= 0.001 && opts.Alpha <= 100):
 		return opts, &SettingError{Field: "CoderOptions.Alpha", Value: opts.Alpha, Want: "0.001 to 100"}
@@ -227,15 +214,12 @@ func NewWinningCoder(units mat.Matrix, opts *CoderOptions) (*WinningCoder, error
 
 // newWinningCoder keeps weights, whose rows have length 1.
 func newWinningCoder(ctx context.Context, weights *rows.Block, opts CoderOptions) (*WinningCoder, error) {
-	d, err := coder.New(ctx, weights, coder.DefaultLimits(weights))
+	e := equations{opts.Alpha, opts.Stage}
+	core, err := coder.NewCoder(ctx, weights, e.encode)
 	if err != nil {
 		return nil, err
 	}
-	c := &WinningCoder{dictionary: d, alpha: opts.Alpha, stage: opts.Stage}
-	c.encoders = &sync.Pool{New: func() any {
-		return &encoder{WinningCoder: c, contest: d.NewContest(), pattern: make([]float64, weights.Stride)}
-	}}
-	return c, nil
+	return &WinningCoder{e, core}, nil
 }
 
 // Len returns the number of units.
@@ -254,16 +238,79 @@ func (c *WinningCoder) Units() *mat.Dense {
 
 // weights returns the weight vectors, of which a zero WinningCoder has none.
 func (c *WinningCoder) weights() *rows.Block {
-	if c == nil || c.dictionary == nil {
+	if c == nil || c.core == nil {
 		return &rows.Block{}
 	}
-	return c.dictionary.Units
+	return c.core.Units
 }
 
 // checkMade reports whether c came from a constructor or has been loaded.
 func (c *WinningCoder) checkMade() error {
-	if c == nil || c.dictionary == nil {
+	if c == nil || c.core == nil {
 		return fmt.Errorf("%w: the coder is empty", ErrTooFewUnits)
 	}
 	return nil
+}
+
+// coderVersion is the newest saved form of a coder. docs/format.md describes it.
+const coderVersion = 1
+
+// MarshalBinary returns the weight vectors, α and the stage, in a form that
+// every later release opens, on any platform.
+func (c *WinningCoder) MarshalBinary() ([]byte, error) {
+	if err := c.checkMade(); err != nil {
+		return nil, err
+	}
+	e := container.NewEncoder(container.Coder, coderVersion)
+	e.Int(c.Dim())
+	e.Floats(c.Units().RawMatrix().Data)
+	e.Float(c.alpha)
+	e.Int(int(c.stage))
+	return e.Seal(), nil
+}
+
+// UnmarshalBinary loads what [WinningCoder.MarshalBinary] returned into a zero
+// WinningCoder, which then gives the same codes as the saved one.
+func (c *WinningCoder) UnmarshalBinary(data []byte) error {
+	if c.core != nil {
+		return errInUse
+	}
+	d, err := container.Open(data, container.Coder, coderVersion)
+	if err != nil {
+		return err
+	}
+	cols, values := d.Int(), d.Floats()
+	opts := CoderOptions{Alpha: d.Float(), Stage: Stage(d.Int())}
+	if err := d.Close(); err != nil {
+		return err
+	}
+	loaded, err := loadCoder(cols, values, opts)
+	if err != nil {
+		d.Fail(err)
+		return d.Err()
+	}
+	*c = *loaded
+	return nil
+}
+
+// loadCoder is like NewWinningCoder, but checks the weight vectors' lengths.
+// Scaling them again could change their last bits.
+func loadCoder(cols int, values []float64, opts CoderOptions) (*WinningCoder, error) {
+	if cols < 1 || len(values) == 0 || len(values)%cols != 0 {
+		return nil, fmt.Errorf("%d values are not units of %d columns", len(values), cols)
+	}
+	opts, err := opts.checked()
+	if err != nil {
+		return nil, err
+	}
+	weights, err := readUnits(context.Background(), mat.NewDense(len(values)/cols, cols, values), 0, rows.Space{})
+	if err != nil {
+		return nil, err
+	}
+	for unit := range weights.Len {
+		if l := length(weights.Row(unit)); math.Abs(l-1) > 1e-9 {
+			return nil, fmt.Errorf("unit %d has length %g, want 1", unit, l)
+		}
+	}
+	return newWinningCoder(context.Background(), weights, opts)
 }

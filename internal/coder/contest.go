@@ -17,6 +17,8 @@ type Contest struct {
 	Winners []int
 	// Projections holds one for each of them.
 	Projections []float64
+	// Outputs is storage for the rule to reuse.
+	Outputs []float64
 
 	d      *Dictionary
 	ctx    context.Context
@@ -25,7 +27,7 @@ type Contest struct {
 	leader int       // the lane with the greatest
 	lanes  []int     // of the winners, if the dictionary has a table
 
-	demand
+	onDemand
 	pairs
 	solver
 }
@@ -64,8 +66,8 @@ func (c *Contest) AdmitLeader() {
 // mostAhead is the most rows of correlations that are computed together.
 const mostAhead = 32
 
-// demand is what a contest needs to compute correlations without a table.
-type demand struct {
+// onDemand is what a contest needs to compute correlations without a table.
+type onDemand struct {
 	entrants []int  // the unit in each lane of the field
 	panel    *panel // of the entrants
 

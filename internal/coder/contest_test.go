@@ -56,7 +56,7 @@ func TestLimitsAndTiersChangeNoResult(t *testing.T) {
 			if len(c.Winners) <= tileLanes || len(c.inhibition.data) > limits.Pairs {
 				t.Fatalf("%d winners and %d pairs kept, under %+v", len(c.Winners), len(c.inhibition.data), limits)
 			}
-			strengths := c.Settle()
+			strengths := c.Solve()
 			winners, values = append(winners, c.Winners...), slices.Concat(values, strengths, c.Reproject(strengths))
 		}
 		return winners, values
@@ -102,11 +102,11 @@ func TestExtrapolationAgreesWithTheDampedStepAndIsFaster(t *testing.T) {
 		if !c.hold(t.Context(), x.Row(0), math.Pow(10, float64(rng.IntN(6)-3))) {
 			continue
 		}
-		got := slices.Clone(c.Settle())
+		got := slices.Clone(c.Solve())
 		if fast += c.Rounds; c.Rounds > fastRounds/2 {
 			t.Errorf("trial %d took %d rounds", trial, c.Rounds)
 		}
-		if want := c.settle(0); !floats.EqualApprox(got, want, 1e-9) {
+		if want := c.solve(0); !floats.EqualApprox(got, want, 1e-9) {
 			t.Errorf("trial %d:\ngot  %v\nwant %v", trial, got, want)
 		}
 		damped += c.Rounds
@@ -121,16 +121,16 @@ func TestContestGivesUpWhenCancelled(t *testing.T) {
 	c := contestOf(t, units, Limits{})
 	ctx, cancel := context.WithCancel(t.Context())
 	c.hold(ctx, x, 1)
-	want := slices.Clone(c.Settle())
+	want := slices.Clone(c.Solve())
 
 	cancel()
-	if c.Settle(); c.Rounds != 1 {
+	if c.Solve(); c.Rounds != 1 {
 		t.Errorf("the solver went on for %d rounds", c.Rounds)
 	}
 	if c.hold(ctx, x, 1); len(c.Winners) > 1 {
 		t.Errorf("selection went on for %d winners", len(c.Winners))
 	}
-	if c.hold(t.Context(), x, 1); !slices.Equal(c.Settle(), want) {
+	if c.hold(t.Context(), x, 1); !slices.Equal(c.Solve(), want) {
 		t.Error("the next pattern was affected")
 	}
 }

@@ -1,10 +1,3 @@
-// Package coder is the machinery of the winning-strength coder: weight
-// vectors laid out for the kernels, their correlations, and the solver for the
-// preliminary strengths. The equations themselves are in winning.go.
-//
-// Every projection and correlation is summed in column order by one kernel. So
-// a code does not depend on the numbering of the units, nor on whether its
-// pattern came alone or in a block.
 package coder
 
 import (

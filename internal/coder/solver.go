@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// tolerance bounds the length of the vector of misses, 1 − η_i/F_i(η). It is
+	// tolerance bounds the length of the vector of residuals, 1 − η_i/F_i(η). It is
 	// far below the accuracy of the outputs, because the second correction
 	// magnifies errors where it divides by a sum that nearly cancels.
 	tolerance = 1e-10
@@ -21,11 +21,11 @@ const (
 // A round is one evaluation of the equation.
 type round struct {
 	response []float64  // F(η)
-	miss     []float64  // 1 − η/F(η)
-	dots     [3]float64 // of miss with itself and the two before it
+	residual []float64  // 1 − η/F(η)
+	dots     [3]float64 // of residual with itself and the two before it
 }
 
-// solver is the storage of Settle.
+// solver is the storage of Solve.
 type solver struct {
 	storage []float64
 	rounds  [3]round
@@ -33,25 +33,25 @@ type solver struct {
 	Rounds int
 }
 
-// Settle returns the strengths η that solve
+// Solve returns the strengths η that solve
 //
 //	η_i = F_i(η) = 1 / (1 + Σ_j inhibition_ij·η_j).
 //
 // It follows Pair, and its result lasts until the next Start.
 //
-// F falls as η rises, so repeating it overshoots from side to side. Settle
-// instead takes the blend of the last three responses whose misses best cancel
-// (Anderson's method). That has no guarantee, so the step η ← √(η·F(η)) stands
-// behind it. The logarithm of that step is a contraction, which is also why the
+// F falls as η rises, so repeating it overshoots from side to side. Solve
+// instead takes the blend of the last three responses whose residuals best cancel
+// (Anderson's method). That has no guarantee, so the step η ← √(η·F(η)) is the
+// fallback. The logarithm of that step is a contraction, which is also why the
 // solution is unique.
-func (c *Contest) Settle() []float64 { return c.settle(fastRounds) }
+func (c *Contest) Solve() []float64 { return c.solve(fastRounds) }
 
-func (c *Contest) settle(fastRounds int) []float64 {
+func (c *Contest) solve(fastRounds int) []float64 {
 	strengths := c.reset(len(c.targets))
 	now, last, before := &c.rounds[0], &c.rounds[1], &c.rounds[2]
 	for c.Rounds = 1; ; c.Rounds++ {
 		c.inhibit(now.response, strengths)
-		now.dots[0], now.dots[1], now.dots[2] = kernel.Respond(now.response, now.miss, strengths, last.miss, before.miss)
+		now.dots[0], now.dots[1], now.dots[2] = kernel.Respond(now.response, now.residual, strengths, last.residual, before.residual)
 		if now.dots[0] <= tolerance*tolerance || c.Rounds == mostRounds || len(strengths) > tileLanes && c.ctx.Err() != nil {
 			return now.response[:len(c.Winners)]
 		}
@@ -73,7 +73,7 @@ func (s *solver) reset(n int) []float64 {
 	clear(s.storage)
 	strengths, rest := s.storage[:n], s.storage[n:]
 	for i := range s.rounds {
-		s.rounds[i] = round{response: rest[2*i*n:][:n], miss: rest[(2*i+1)*n:][:n]}
+		s.rounds[i] = round{response: rest[2*i*n:][:n], residual: rest[(2*i+1)*n:][:n]}
 	}
 	for i := range strengths {
 		strengths[i] = 1
@@ -82,7 +82,7 @@ func (s *solver) reset(n int) []float64 {
 }
 
 // blend returns the a and b for which m + a·(m1 − m) + b·(m2 − m) is shortest,
-// where those are the misses of three rounds. It leaves b at 0 if the earliest
+// where those are the residuals of three rounds. It leaves b at 0 if the earliest
 // round is not wanted or adds no direction of its own.
 func blend(now, last, before *round, useBefore bool) (a, b float64) {
 	mm := now.dots[0]
