@@ -3,10 +3,12 @@ package topomap
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap/internal/rows"
+	"github.com/topomap/topomap/internal/search"
+	"github.com/topomap/topomap/internal/shape"
 )
 
 // Topology is the shape of a data set, with the evidence for it.
@@ -42,8 +44,6 @@ type Plateau struct {
 	From, To float64
 }
 
-func (p Plateau) length() float64 { return p.To - p.From }
-
 // TopologyOptions are the settings of [Codebook.Topology].
 type TopologyOptions struct {
 	// Seed fixes the random choices of the refits.
@@ -57,15 +57,22 @@ type TopologyOptions struct {
 // of x lie on, in the codebook's [Space]. opts may be nil.
 //
 // The Hebb graph itself has false holes, wherever no row has yet made a link.
-// So the rule is relaxed: a row links all units that are within 1 + slack times
-// the distance of its second nearest. As the slack grows from 0 to 1, false holes
-// in the graph's cliques close early, and true ones last.
+// So the rule is relaxed by a tolerance, the slack. A row v whose second nearest
+// unit is at the distance d₂ links every pair of units w with
+//
+//	‖v − w‖ ≤ (1 + slack)·d₂.
+//
+// As the slack grows from 0 to 1, false holes in the graph's cliques close early,
+// and true ones last.
 //
 // Too few units can hide a hole at every slack. So new units are fitted, as many
 // as the rows can support, up to 8,192 or twice the codebook's. The answer is
-// conclusive if its numbers hold for long there, no refit speaks against them,
-// and the codebook shows them too. Features no wider than a few gaps between
-// rows, a few cells of the finest refit, or the noise, stay invisible.
+// conclusive if its numbers hold for long in these refits, none contradicts them,
+// and the codebook shows them too. Bars uses every row, and the refits a seeded
+// sample of at most 48 distinct rows for each of their units.
+//
+// Features no wider than a few gaps between rows, a few cells of the finest refit,
+// or the noise, stay invisible. So does a component with fewer rows than two such cells.
 //
 // Where the rows fill many dimensions, nearly all units are linked. Past 2
 // million links, 134 million pairs of links that meet, or 67 million steps of
@@ -78,51 +85,32 @@ func (c *Codebook) Topology(ctx context.Context, x mat.Matrix, opts *TopologyOpt
 	if err != nil {
 		return nil, err
 	}
-	bars, _, err := c.bars(ctx, src)
+	bars, _, err := shape.Bars(ctx, c.index, src)
 	if err != nil {
 		return nil, err
 	}
-	own := plateaus(bars, c.Len())
-	t := &Topology{Bars: bars, Plateau: own[0], Reason: "no refit was made to confirm it"}
+	t := &Topology{Bars: make([]Bar, len(bars))}
+	for i, b := range bars {
+		t.Bars[i] = Bar(b)
+	}
+	own := shape.Plateaus(bars, c.Len())
+	answer, reason := own[0], "no refit was made to confirm it"
 	if opts = cmp.Or(opts, new(TopologyOptions)); !opts.SkipRefit {
-		r, err := c.refit(ctx, src, opts.Seed)
+		refits, err := shape.Refit(ctx, src, c.Len(), opts.Seed, func(ctx context.Context, src *rows.Source, units int) (*search.Index, error) {
+			finer, err := NeuralGas{Units: units, Seed: opts.Seed, Space: c.Space()}.fit(ctx, src, nil)
+			if err != nil {
+				return nil, err
+			}
+			return finer.index, nil
+		})
 		if err != nil {
 			return nil, err
 		}
-		t.Refits = r.longest()
-		t.Plateau, t.Reason = r.judge(own)
+		for _, p := range refits.Longest() {
+			t.Refits = append(t.Refits, Plateau(p))
+		}
+		answer, reason = refits.Judge(own)
 	}
-	t.Betti, t.Conclusive = t.Plateau.Betti, t.Reason == ""
+	t.Plateau, t.Betti, t.Reason, t.Conclusive = Plateau(answer), answer.Betti, reason, reason == ""
 	return t, nil
-}
-
-// plateaus divides the whole range of slack into plateaus, and lists the longest first.
-func plateaus(bars []Bar, units int) []Plateau {
-	changes := map[float64][3]int{maxSlack: {}}
-	count := func(slack float64, dim, by int) {
-		if change := changes[slack]; slack < maxSlack {
-			change[dim] += by
-			changes[slack] = change
-		}
-	}
-	for _, b := range bars {
-		count(b.Birth, b.Dim, 1)
-		count(b.Death, b.Dim, -1)
-	}
-	var all []Plateau
-	p := Plateau{Units: units}
-	for _, slack := range slices.Sorted(maps.Keys(changes)) {
-		if changes[slack] == [3]int{} && slack < maxSlack {
-			continue
-		}
-		if p.To = slack; p.length() > 0 {
-			all = append(all, p)
-		}
-		p.From = slack
-		for dim, by := range changes[slack] {
-			p.Betti[dim] += by
-		}
-	}
-	slices.SortStableFunc(all, func(a, b Plateau) int { return cmp.Compare(b.length(), a.length()) })
-	return all
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/topomap/topomap"
 	"github.com/topomap/topomap/manifold"
-	"github.com/topomap/topomap/mapio"
 )
 
 func shapeOf(t *testing.T, x mat.Matrix, gas topomap.NeuralGas) *topomap.Topology {
@@ -50,8 +49,6 @@ func stacked(a, b mat.Matrix) *mat.Dense {
 }
 
 func TestTopologyOfKnownShapes(t *testing.T) {
-	published := orFail(mapio.Open(t.Context(), nil, "testdata/torus1307.npy"))(t)
-	defer published.Close()
 	circle := bent(3000, 2, func(p []float64) { toLength(1, p) })
 	noisy := turnedInto(32, circle)
 	noisy.Add(noisy, affine(0.03, 0, gaussianCloud(3000, 32, 1)))
@@ -61,7 +58,7 @@ func TestTopologyOfKnownShapes(t *testing.T) {
 		gas  topomap.NeuralGas
 		want [3]int
 	}{
-		{"published torus", published.X, topomap.NeuralGas{Units: 250}, [3]int{1, 2, 1}},
+		{"published torus", pointsIn(t, "torus1307.npy"), topomap.NeuralGas{Units: 250}, [3]int{1, 2, 1}},
 		{"circle", circle, topomap.NeuralGas{Units: 30}, [3]int{1, 1, 0}},
 		{"tiny circle", affine(1e-100, 0, circle), topomap.NeuralGas{Units: 30}, [3]int{1, 1, 0}},
 		{"huge circle", affine(1e100, 1e105, circle), topomap.NeuralGas{Units: 30}, [3]int{1, 1, 0}},

@@ -1,4 +1,4 @@
-package topomap
+package shape
 
 import (
 	"strings"
@@ -9,11 +9,11 @@ import (
 func barsOf(p Plateau) (bars []Bar) {
 	for dim, count := range p.Betti {
 		for range count {
-			bars = append(bars, Bar{dim, p.From, p.To})
+			bars = append(bars, Bar{Dim: dim, Birth: p.From, Death: p.To})
 		}
 	}
 	for step := 0.0; step < 1; step += 1.0 / 32 {
-		bars = append(bars, Bar{2, 0, step * p.From}, Bar{2, p.To + step*(1-p.To), 1})
+		bars = append(bars, Bar{Dim: 2, Death: step * p.From}, Bar{Dim: 2, Birth: p.To + step*(1-p.To), Death: 1})
 	}
 	return bars
 }
@@ -32,7 +32,7 @@ func TestVerdict(t *testing.T) {
 		{"a gap is explained", 6000, []Plateau{{1000, ring, 0.2, 1}, {1200, ring, 0.5, 1}, {1500, apart, 0.5, 1}}, ring, ""},
 		{"too short", 6000, []Plateau{{1000, torus, 0.65, 1}, {1500, torus, 0.7, 1}}, [3]int{}, "use more rows"},
 		{"too coarse", 6000, []Plateau{{250, disc, 0.1, 1}, {500, disc, 0.7, 1}}, [3]int{}, "use more rows"},
-		{"no echo", 6000, []Plateau{{1000, ring, 0.3, 1}, {1500, ring, 0.9, 1}}, [3]int{}, "use more rows"},
+		{"no second refit agrees", 6000, []Plateau{{1000, ring, 0.3, 1}, {1500, ring, 0.9, 1}}, [3]int{}, "use more rows"},
 		{"a finer rival", 6000, []Plateau{{1000, ring, 0, 1}, {1500, torus, 0.65, 1}}, [3]int{}, "disagree"},
 		{"a split that may be a gap", 6000, []Plateau{{500, disc, 0.6, 1}, {1000, apart, 0, 1}}, [3]int{}, "disagree"},
 		{"a sharper split", 150_000, []Plateau{{6250, disc, 0, 1}, {8192, apart, 0.6, 1}}, [3]int{}, "disagree"},
@@ -41,7 +41,7 @@ func TestVerdict(t *testing.T) {
 		{"late loops", 24_000, []Plateau{{1000, torus, 0.3, 1}, {2000, torus, 0.5, 1}}, [3]int{}, "use more rows"},
 		{"few rows", 300, []Plateau{{75, ring, 0, 1}, {100, ring, 0, 1}}, [3]int{}, "too few"},
 	} {
-		r := refits{rows: c.rows}
+		r := Refits{rows: c.rows}
 		for _, p := range c.refits {
 			r.add(barsOf(p), p.Units)
 		}

@@ -1,4 +1,4 @@
-package topomap
+package shape
 
 import (
 	"context"
@@ -7,10 +7,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/topomap/topomap/internal/homology"
+	"github.com/topomap/topomap/internal/fault"
 	"github.com/topomap/topomap/internal/links"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
+	"github.com/topomap/topomap/internal/shape/homology"
 )
 
 const (
@@ -19,8 +20,9 @@ const (
 	// relaxedRanks is how many units one pattern may link. In three dimensions,
 	// about that many are within the greatest slack.
 	relaxedRanks = 16
-	// crowdedSlack takes in all those ranks for most patterns only where noise or
-	// many dimensions make all distances nearly equal. Slack then tells little.
+	// A row is crowded if all those units are within crowdedSlack. Most rows are
+	// where noise or many dimensions make distances nearly equal, and the bars
+	// then say little.
 	crowdedSlack = 0.2
 )
 
@@ -49,13 +51,13 @@ func relax(t *links.Table, nearest []search.Match) {
 // relaxedLinks applies the relaxed rule to every row. A greatest value does not
 // depend on order, so each worker has a table of its own. It also reports whether
 // most rows are crowded.
-func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) (_ []Link, crowded bool, err error) {
-	k := min(relaxedRanks, c.Len())
+func relaxedLinks(ctx context.Context, index *search.Index, src *rows.Source) (_ []links.Link, crowded bool, err error) {
+	k := min(relaxedRanks, index.Units.Len)
 	tables := make(chan *links.Table, rows.Workers(ctx))
 	for range cap(tables) {
 		tables <- new(links.Table)
 	}
-	pass := c.index.Pass(ctx, "relaxing", src.Rows, k)
+	pass := index.Pass(ctx, "relaxing", src.Rows, k)
 	find := pass.Work
 	pass.Work = func(found *[]search.Match, b *rows.Block) error {
 		if err := find(found, b); err != nil {
@@ -85,33 +87,29 @@ func (c *Codebook) relaxedLinks(ctx context.Context, src *rows.Source) (_ []Link
 	for len(tables) > 0 {
 		all.RaiseAll(<-tables)
 	}
-	return links.As[Link](all.Sorted(c.Len())), crowdedRows > src.Rows/2, nil
+	return all.Sorted(index.Units.Len), crowdedRows > src.Rows/2, nil
 }
 
-// bars returns the persistent homology of the relaxed rule's cliques as the slack
-// grows. Units that are no row's first or second are left out.
-func (c *Codebook) bars(ctx context.Context, src *rows.Source) (bars []Bar, crowded bool, err error) {
-	links, crowded, err := c.relaxedLinks(ctx, src)
-	var found []homology.Bar
+// Bars returns the persistent homology of the relaxed rule's cliques as the slack
+// grows. Units that are no row's first or second are left out. It also reports
+// whether most rows are crowded; see crowdedSlack.
+func Bars(ctx context.Context, index *search.Index, src *rows.Source) (bars []Bar, crowded bool, err error) {
+	linked, crowded, err := relaxedLinks(ctx, index, src)
 	if err == nil {
-		vertices, edges := slackEdges(c.Len(), links)
-		found, err = homology.Bars(ctx, vertices, edges)
+		vertices, edges := slackEdges(index.Units.Len, linked)
+		bars, err = homology.Bars(ctx, vertices, edges)
 	}
 	if errors.Is(err, homology.ErrTooLarge) {
-		return nil, false, fmt.Errorf("%w: the rows link the %d units too densely to find their topology; "+
-			"use fewer units, or reduce the rows to a few dimensions first", ErrTooLarge, c.Len())
-	}
-	bars = make([]Bar, len(found))
-	for i, b := range found {
-		bars[i] = Bar(b)
+		err = fmt.Errorf("%w: the rows link the %d units too densely to find their topology; "+
+			"use fewer units, or reduce the rows to a few dimensions first", fault.ErrTooLarge, index.Units.Len)
 	}
 	return bars, crowded && err == nil, err
 }
 
 // slackEdges numbers the units that have a link at slack 0, and returns the links among them.
-func slackEdges(units int, links []Link) (vertices int, edges []homology.Edge) {
+func slackEdges(units int, linked []links.Link) (vertices int, edges []homology.Edge) {
 	vertex := slices.Repeat([]int32{-1}, units)
-	for _, l := range links {
+	for _, l := range linked {
 		for _, unit := range [2]int{l.I, l.J} {
 			if l.Strength == 1 && vertex[unit] < 0 {
 				vertex[unit] = int32(vertices)
@@ -119,7 +117,7 @@ func slackEdges(units int, links []Link) (vertices int, edges []homology.Edge) {
 			}
 		}
 	}
-	for _, l := range links {
+	for _, l := range linked {
 		if a, b := vertex[l.I], vertex[l.J]; a >= 0 && b >= 0 {
 			edges = append(edges, homology.Edge{A: a, B: b, At: 1/math.Sqrt(l.Strength) - 1})
 		}

@@ -1,0 +1,58 @@
+// Package shape finds the Betti numbers of the shape that rows lie on, for
+// topomap's Codebook.Topology, which explains the method and its terms.
+//
+// [Bars] links units by the relaxed Hebb rule and takes the persistent homology
+// of the links. [Plateaus] finds where the bars' sums hold still. [Refit] does
+// both for finer maps, and [Refits.Judge] decides whether those confirm an answer.
+package shape
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/topomap/topomap/internal/shape/homology"
+)
+
+// A Bar is a component, loop or cavity, with the range of slack in which it exists.
+type Bar = homology.Bar
+
+// A Plateau is a range of slack over which a codebook's Betti numbers do not change.
+type Plateau struct {
+	Units    int
+	Betti    [3]int
+	From, To float64
+}
+
+func (p Plateau) length() float64 { return p.To - p.From }
+
+// Plateaus divides the whole range of slack into plateaus, and lists the longest first.
+func Plateaus(bars []Bar, units int) []Plateau {
+	changes := map[float64][3]int{maxSlack: {}}
+	count := func(slack float64, dim, by int) {
+		if change := changes[slack]; slack < maxSlack {
+			change[dim] += by
+			changes[slack] = change
+		}
+	}
+	for _, b := range bars {
+		count(b.Birth, b.Dim, 1)
+		count(b.Death, b.Dim, -1)
+	}
+	var all []Plateau
+	p := Plateau{Units: units}
+	for _, slack := range slices.Sorted(maps.Keys(changes)) {
+		if changes[slack] == [3]int{} && slack < maxSlack {
+			continue
+		}
+		if p.To = slack; p.length() > 0 {
+			all = append(all, p)
+		}
+		p.From = slack
+		for dim, by := range changes[slack] {
+			p.Betti[dim] += by
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Plateau) int { return cmp.Compare(b.length(), a.length()) })
+	return all
+}
