@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/topomap/topomap/internal/median"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
 )
@@ -24,10 +25,7 @@ type Cells struct {
 
 // Assign finds the nearest unit of each row of x.
 func (c *Codebook) Assign(ctx context.Context, x mat.Matrix) (*Cells, error) {
-	if err := c.checkK(1); err != nil {
-		return nil, err
-	}
-	src, err := c.open(x)
+	src, err := c.openFor(1, x, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -72,4 +70,21 @@ func (c *Cells) Rows(unit int) []int {
 		}
 	})
 	return slices.Clone(c.byUnit[unit])
+}
+
+// Medians returns the median of each column of x over each cell, with a row for
+// each unit. That of an even number of values is the mean of the middle two,
+// and those of an empty cell are NaN.
+//
+// x holds a row for each label. It is usually the matrix that was assigned, but
+// may have other columns, such as markers that the map was not learned on.
+func (c *Cells) Medians(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	src, err := rows.Open(x, 0, rows.Space{})
+	if err != nil {
+		return nil, err
+	}
+	if src.Rows != len(c.Labels) {
+		return nil, &DimensionError{What: "rows", Got: src.Rows, Want: len(c.Labels)}
+	}
+	return median.OfCells(ctx, src, len(c.Counts), c.Rows)
 }

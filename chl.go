@@ -97,14 +97,8 @@ func (h *CompetitiveHebb) Observe(v mat.Vector) (first, second int, err error) {
 // that h has. weights is nil or holds one for each row; a row of weight zero
 // makes no link. If Learn fails, h is as it was.
 func (h *CompetitiveHebb) Learn(ctx context.Context, x mat.Matrix, weights []float64) error {
-	if err := h.codebook.checkK(2); err != nil {
-		return err
-	}
-	src, err := h.codebook.open(x)
+	src, err := h.codebook.openFor(2, x, weights)
 	if err != nil {
-		return err
-	}
-	if err := rows.CheckWeights(weights, src.Rows); err != nil {
 		return err
 	}
 	type found struct {

@@ -225,6 +225,26 @@ func TestDotHasEdgeAttributes(t *testing.T) {
 	}
 }
 
+func TestShardGraphsMergeIntoTheWhole(t *testing.T) {
+	const n = 3000
+	x, codebook := manifold.Torus(n, 1), linkedUnits(t, topomap.Space{}, manifold.Torus(60, 2)).Codebook()
+	learn := func(start, end int) *topomap.Graph {
+		hebb, err := topomap.NewCompetitiveHebb(codebook, nil)
+		noError(t, err)
+		noError(t, hebb.Learn(t.Context(), x.Slice(start, end, 0, 3), nil))
+		return hebb.Graph()
+	}
+	merged, err := learn(0, 40).Merge(learn(40, 2950))
+	noError(t, err)
+	merged, err = merged.Merge(learn(2950, n))
+	noError(t, err)
+	if want := learn(0, n).Links(); !slices.EqualFunc(merged.Links(), want, func(a, b topomap.Link) bool {
+		return a.I == b.I && a.J == b.J && a.Count == b.Count && math.Abs(a.Strength-b.Strength) < 1e-12*b.Count
+	}) {
+		t.Errorf("got %v\nwant %v", merged.Links(), want)
+	}
+}
+
 func BenchmarkGraph(b *testing.B) {
 	const units = 4096
 	links := linksAtRandom(units, 8, 1)

@@ -51,6 +51,27 @@ type NeuralGas struct {
 	Schedule []float64
 }
 
+// Learn is the whole job in one call: gas places the units on the rows of x,
+// and the competitive Hebb rule links them over the same rows. It needs at
+// least two units. weights is nil or holds one for each row.
+func Learn(ctx context.Context, x mat.Matrix, weights []float64, gas NeuralGas) (*Graph, error) {
+	if gas.Units == 1 {
+		return nil, fmt.Errorf("%w: a link needs 2, and NeuralGas.Units is 1", ErrTooFewUnits)
+	}
+	codebook, err := gas.Fit(ctx, x, weights)
+	if err != nil {
+		return nil, err
+	}
+	hebb, err := newCompetitiveHebb(ctx, codebook, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := hebb.Learn(ctx, x, weights); err != nil {
+		return nil, err
+	}
+	return hebb.Graph(), nil
+}
+
 // Fit places the units on the rows of x. weights is nil or holds one for each
 // row; a row of weight 2 counts as two rows.
 //
@@ -80,7 +101,7 @@ func (g NeuralGas) fit(ctx context.Context, src *rows.Source, weights []float64)
 	if err != nil {
 		return nil, err
 	}
-	weights, _ = gas.Heavier(weights)
+	weights, _ = gas.RescaleWeights(weights)
 	fit, err := gas.NewFit(ctx, src, weights, g.Units, g.Effort, g.Seed)
 	if err != nil {
 		return nil, err
@@ -91,9 +112,9 @@ func (g NeuralGas) fit(ctx context.Context, src *rows.Source, weights []float64)
 		}
 	}
 	if len(g.Schedule) > 0 {
-		err = g.textbook(ctx, fit.Units, src, weights)
+		err = g.followSchedule(ctx, fit.Units, src, weights)
 	} else if err = fit.Anneal(ctx); err == nil {
-		err = fit.Settle(ctx)
+		err = fit.Finish(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -102,8 +123,8 @@ func (g NeuralGas) fit(ctx context.Context, src *rows.Source, weights []float64)
 	return newCodebook(ctx, fit.Units, src.Space)
 }
 
-// textbook is the batch form as published.
-func (g NeuralGas) textbook(ctx context.Context, units *rows.Block, src *rows.Source, weights []float64) error {
+// followSchedule is the batch form as published.
+func (g NeuralGas) followSchedule(ctx context.Context, units *rows.Block, src *rows.Source, weights []float64) error {
 	for step, lambda := range g.Schedule {
 		sums, h := gas.NewSums(units), gas.Neighbourhood(lambda, units.Len)
 		if err := sums.Add(ctx, "", search.New(units), src, weights, h); err != nil {
@@ -145,4 +166,79 @@ func (g *NeuralGas) resolve(ctx context.Context, src *rows.Source) (start *rows.
 		g.Effort = 1
 	}
 	return start, nil
+}
+
+// GasSums is one step of batch Neural Gas, for rows that are not all in one
+// place. Each shard of the rows is added to sums over the same codebook; the
+// sums are saved, sent and merged; and [GasSums.Step] then moves each unit w to
+//
+//	Σ h(k)·v / Σ h(k),  h(k) = exp(−k/λ),
+//
+// where k is the rank of w by distance from the pattern v, from 0. How the rows
+// were divided changes only the rounding.
+//
+// It is not safe for concurrent use.
+type GasSums struct {
+	codebook *Codebook
+	lambda   float64
+	sums     *gas.Sums
+}
+
+// NewGasSums returns empty sums for a step from the units of c with the range
+// lambda. A range of zero moves each unit to the mean of its own cell. Ranks
+// whose weight is below 1e-12 are left out.
+func NewGasSums(c *Codebook, lambda float64) (*GasSums, error) {
+	if err := c.checkK(1); err != nil {
+		return nil, err
+	}
+	if !(lambda >= 0) || math.IsInf(lambda, 0) {
+		return nil, &SettingError{Field: "lambda", Value: lambda, Want: "a finite number, at least 0"}
+	}
+	return &GasSums{c, lambda, gas.NewSums(c.index.Units)}, nil
+}
+
+// Add adds the rows of x. weights is nil or holds one for each row. If Add
+// fails, s is as it was.
+func (s *GasSums) Add(ctx context.Context, x mat.Matrix, weights []float64) error {
+	c := s.codebook
+	src, err := c.openFor(1, x, weights)
+	if err != nil {
+		return err
+	}
+	ranks := int(min(1+s.lambda*math.Log(1e12), float64(c.Len())))
+	added := gas.NewSums(c.index.Units)
+	if err := added.Add(ctx, "summing", c.index, src, weights, gas.Neighbourhood(s.lambda, ranks)); err != nil {
+		return err
+	}
+	s.sums.Merge(added)
+	return nil
+}
+
+// Merge adds the rows that other has seen. The two must have equal units,
+// spaces and ranges.
+func (s *GasSums) Merge(other *GasSums) error {
+	if other == nil {
+		return errMergeNil
+	}
+	if err := s.codebook.checkSame(other.codebook); err != nil {
+		return err
+	}
+	if s.lambda != other.lambda {
+		return &SettingError{Field: "other.lambda", Value: other.lambda, Want: fmt.Sprint(s.lambda)}
+	}
+	s.sums.Merge(other.sums)
+	return nil
+}
+
+// Step returns the moved units, with their space, column names and IDs. A unit
+// that no row has pulled stays where it was. Step does not change s.
+func (s *GasSums) Step() (*Codebook, error) {
+	c := s.codebook
+	if err := c.checkK(1); err != nil {
+		return nil, err
+	}
+	units, sums := c.index.Units.Clone(), gas.NewSums(c.index.Units)
+	sums.Merge(s.sums)
+	sums.Move(units, c.space.Cosine)
+	return c.movedTo(context.Background(), units, s.sums.Mass)
 }

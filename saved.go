@@ -3,11 +3,13 @@ package topomap
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/internal/container"
+	"github.com/topomap/topomap/internal/fault"
 	"github.com/topomap/topomap/internal/rows"
 )
 
@@ -97,6 +99,60 @@ func (g *Graph) UnmarshalBinary(data []byte) error {
 	}
 	*g = Graph{codebook: codebook, links: loaded.links}
 	return nil
+}
+
+// MarshalBinary returns the sums with their codebook and range.
+func (s *GasSums) MarshalBinary() ([]byte, error) {
+	if err := s.codebook.checkK(1); err != nil {
+		return nil, err
+	}
+	e := container.NewEncoder(container.GasSums, gasSumsVersion)
+	s.codebook.encode(e)
+	e.Float(s.lambda)
+	e.Floats(s.sums.Mass)
+	e.Floats(mat.DenseCopyOf(s.sums.Pull.Dense()).RawMatrix().Data)
+	return e.Seal(), nil
+}
+
+// UnmarshalBinary loads what [GasSums.MarshalBinary] returned into a zero GasSums.
+func (s *GasSums) UnmarshalBinary(data []byte) error {
+	if s.codebook != nil {
+		return errInUse
+	}
+	d, err := container.Open(data, container.GasSums, gasSumsVersion)
+	if err != nil {
+		return err
+	}
+	c, lambda, mass, pull := decodeCodebook(d), d.Float(), d.Floats(), d.Floats()
+	if err := d.Close(); err != nil {
+		return err
+	}
+	loaded, err := NewGasSums(c, lambda)
+	switch {
+	case err != nil:
+		d.Fail(err)
+	case len(mass) != c.Len() || len(pull) != c.Len()*c.Dim():
+		d.Failf("%d masses and %d pulls for %d units of %d columns", len(mass), len(pull), c.Len(), c.Dim())
+	case !couldBeSums(mass, pull):
+		d.Failf("a mass or a pull is out of range")
+	default:
+		copy(loaded.sums.Mass, mass)
+		loaded.sums.Pull.Dense().Copy(mat.NewDense(c.Len(), c.Dim(), pull))
+		*s = *loaded
+	}
+	return d.Err()
+}
+
+// couldBeSums reports whether rows and weights within the limits could give
+// these sums, so that a step leaves the units finite.
+func couldBeSums(mass, pull []float64) bool {
+	cols := len(pull) / len(mass)
+	for i, v := range pull {
+		if m := mass[i/cols]; !(m <= 1e60 && math.Abs(v) <= 3*fault.MaxValue*m) {
+			return false
+		}
+	}
+	return true
 }
 
 // encode writes the fields of a codebook.

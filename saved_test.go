@@ -217,3 +217,40 @@ func FuzzUnmarshalMap(f *testing.F) {
 		}
 	})
 }
+
+func TestKeptSumsOpen(t *testing.T) {
+	data := keptFile(t, "gassums-v1.topomap")
+	var sums topomap.GasSums
+	noError(t, sums.UnmarshalBinary(data))
+	moved, err := sums.Step()
+	noError(t, err)
+	// Units 1 and 10 in a column of scale 2, with masses 4 and 0 and pulls 6 and 0.
+	if got := moved.Units().RawMatrix().Data; !slices.Equal(got, []float64{4, 10}) || !slices.Equal(moved.Columns(), []string{"x"}) {
+		t.Errorf("the units moved to %v, in the columns %q", got, moved.Columns())
+	}
+	for fromEnd, bad := range map[int]float64{12: math.Inf(1), 36: -1, 44: 1e-310, 60: -1} { // a pull, the masses, the range
+		changed := slices.Clone(data)
+		binary.LittleEndian.PutUint64(changed[len(data)-fromEnd:], math.Float64bits(bad))
+		if err := new(topomap.GasSums).UnmarshalBinary(resealed(changed)); !errors.Is(err, topomap.ErrFormat) {
+			t.Errorf("%v at %d from the end: %v", bad, fromEnd, err)
+		}
+	}
+}
+
+func FuzzUnmarshalGasSums(f *testing.F) {
+	f.Add(keptFile(f, "gassums-v1.topomap"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var sums topomap.GasSums
+		if len(data) < 28 || sums.UnmarshalBinary(resealed(data)) != nil {
+			return
+		}
+		if !bytes.Equal(savedBytes(t, &sums), resealed(data)) {
+			t.Error("saving changed the sums")
+		}
+		if moved, err := sums.Step(); err != nil && !errors.Is(err, topomap.ErrValue) {
+			t.Error(err)
+		} else if err == nil && !(mat.Norm(moved.Units(), 1) < math.MaxFloat64) {
+			t.Error("a unit is not finite")
+		}
+	})
+}

@@ -51,8 +51,12 @@ func (c *Codebook) InCell(v mat.Vector, units ...int) (bool, error) {
 // for the first order. Each key has the lower unit first, and its rows are in
 // rising order. The keys are the links that the Hebb rule learns from x.
 func (c *Codebook) AssignPairs(ctx context.Context, x mat.Matrix) (map[[2]int][]int, error) {
+	src, err := c.openFor(2, x, nil)
+	if err != nil {
+		return nil, err
+	}
 	cells := make(map[[2]int][]int)
-	err := c.sweep(ctx, "assigning", x, nil, 2, func(b *rows.Block, found []search.Match) {
+	err = c.index.Sweep(ctx, "assigning", src, 2, func(b *rows.Block, found []search.Match) {
 		for r := range b.Len {
 			i, j := found[2*r].Unit, found[2*r+1].Unit
 			pair := [2]int{min(i, j), max(i, j)}
@@ -63,24 +67,6 @@ func (c *Codebook) AssignPairs(ctx context.Context, x mat.Matrix) (map[[2]int][]
 		return nil, err
 	}
 	return cells, nil
-}
-
-// sweep checks x and its weights, and hands the k nearest units of its rows to
-// visit, a block at a time and in order.
-func (c *Codebook) sweep(ctx context.Context, stage string, x mat.Matrix, weights []float64, k int,
-	visit func(b *rows.Block, found []search.Match),
-) error {
-	if err := c.checkK(k); err != nil {
-		return err
-	}
-	src, err := c.open(x)
-	if err != nil {
-		return err
-	}
-	if err := rows.CheckWeights(weights, src.Rows); err != nil {
-		return err
-	}
-	return c.index.Sweep(ctx, stage, src, k, visit)
 }
 
 // Delaunay returns the graph that links units whose cells share a face
@@ -193,11 +179,11 @@ func (c *Codebook) voronoiCells(ctx context.Context) ([]*delaunay.Cell, error) {
 		return nil, fmt.Errorf("%w: the Delaunay graph of %d units, and the limit in %d columns is %d; "+
 			"use fewer units, or learn the induced graph with CompetitiveHebb", ErrTooLarge, c.Len(), c.Dim(), limit)
 	}
-	grain := 0.0
+	tolerance := 0.0
 	if c.space.Cosine {
-		grain = 1e-14 // Scaled to length 1, units of one direction differ by rounding.
+		tolerance = 1e-14 // Scaled to length 1, units of one direction differ by rounding.
 	}
-	sites, err := delaunay.New(ctx, c.index.Units, grain)
+	sites, err := delaunay.New(ctx, c.index.Units, tolerance)
 	if err != nil {
 		return nil, err
 	}

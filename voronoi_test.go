@@ -46,16 +46,6 @@ func (s pairSet) mustEqual(t *testing.T, name string, want pairSet) {
 }
 
 // orFail returns a function that unwraps a result, or ends the test.
-func orFail[T any](v T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return v
-	}
-}
-
 func delaunayOf(t *testing.T, units mat.Matrix) pairSet {
 	t.Helper()
 	return pairsIn(orFail(orFail(topomap.NewCodebook(units))(t).Delaunay(t.Context()))(t))
@@ -334,13 +324,4 @@ func BenchmarkGeometry(b *testing.B) {
 	} {
 		b.Run(call.name, func(b *testing.B) { benchmarkPerRow(b, call.rows, call.f) })
 	}
-}
-
-func benchmarkPerRow(b *testing.B, rows int, call func() (any, error)) {
-	b.Helper()
-	b.ReportAllocs()
-	for b.Loop() {
-		orFail(call())(b)
-	}
-	b.ReportMetric(float64(rows)*float64(b.N)/b.Elapsed().Seconds(), "rows/s")
 }

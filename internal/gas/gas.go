@@ -13,40 +13,40 @@ import (
 	"github.com/topomap/topomap/internal/search"
 )
 
-// A Fit is units on their way to their places. All its choices follow from the
+// A Fit is the state of one fit. All its choices follow from the
 // data, the number of units, the effort and the seed.
 type Fit struct {
 	// Units are in the space of the rows. Seed sets them, unless the caller does.
 	Units *rows.Block
 
-	plan   plan
-	pool   *pool
+	budget budget
+	sample *sample
 	rng    *rand.Rand
 	sphere bool // the units keep length 1
 
-	index  *search.Index
-	sums   *Sums
-	votes  []vote // of the latest batch that was asked for them
-	census census
-	halves []float64 // storage for splits
+	index     *search.Index
+	sums      *Sums
+	pairs     []pair // of the latest batch that was asked for them
+	cellStats cellStats
+	halves    []float64 // storage for splits
 }
 
 // NewFit checks all the rows, and samples them for so many units. weights may
 // be nil. An effort of 1 is the default.
 func NewFit(ctx context.Context, src *rows.Source, weights []float64, units int, effort float64, seed uint64) (*Fit, error) {
 	f := &Fit{
-		plan:   newPlan(src.Rows, src.Cols, units, effort),
+		budget: newBudget(src.Rows, src.Cols, units, effort),
 		rng:    rand.New(rand.NewPCG(seed, 1)),
 		sphere: src.Space.Cosine,
 	}
 	var err error
-	f.pool, err = newPool(ctx, batch{src, weights}, f.plan.pool, f.rng)
+	f.sample, err = newSample(ctx, batch{src, weights}, f.budget.sample, f.rng)
 	return f, err
 }
 
-// Heavier returns the weights times a power of two, in a copy if that is not 1,
+// RescaleWeights returns the weights times a power of two, in a copy if that is not 1,
 // such that their products with squared distances do not underflow.
-func Heavier(weights []float64) (scaled []float64, factor float64) {
+func RescaleWeights(weights []float64) (scaled []float64, factor float64) {
 	if weights == nil || slices.Max(weights) > 0x1p-100 {
 		return weights, 1
 	}
@@ -58,7 +58,7 @@ func Heavier(weights []float64) (scaled []float64, factor float64) {
 
 // Seed draws the starting units.
 func (f *Fit) Seed(ctx context.Context) (err error) {
-	f.Units, err = seed(ctx, f.pool.draw(f.plan.seedRows), f.plan.units, f.rng)
+	f.Units, err = seed(ctx, f.sample.draw(f.budget.seedRows), f.budget.units, f.rng)
 	return err
 }
 
@@ -66,35 +66,35 @@ func (f *Fit) Seed(ctx context.Context) (err error) {
 // relocates units on the way. A winner-only step is repeated while relocation
 // finds large gains, up to as many times in all as there are steps.
 func (f *Fit) Anneal(ctx context.Context) error {
-	repeats := f.plan.steps
-	for i := 0; i < f.plan.steps; {
-		s := f.plan.step(i)
-		unsettled, err := f.take(ctx, s)
+	repeats := f.budget.steps
+	for i := 0; i < f.budget.steps; {
+		s := f.budget.step(i)
+		repeat, err := f.take(ctx, s)
 		if err != nil {
 			return err
 		}
-		if unsettled && len(s.neighbourhood) == 1 && repeats > 0 {
+		if repeat && len(s.neighbourhood) == 1 && repeats > 0 {
 			repeats--
 			continue
 		}
 		i++
-		rows.Report(ctx, "placing", i, f.plan.steps+1)
+		rows.Report(ctx, "placing", i, f.budget.steps+1)
 	}
 	return nil
 }
 
 // take takes one step, and returns what relocate does.
-func (f *Fit) take(ctx context.Context, s step) (unsettled bool, err error) {
-	b := f.pool.draw(s.rows)
-	f.carry(max(0, carried*(1-float64(b.Rows)/float64(f.plan.pool))))
-	if err := f.add(ctx, b, s.neighbourhood, s.caution > 0, nil); err != nil {
+func (f *Fit) take(ctx context.Context, s step) (repeat bool, err error) {
+	b := f.sample.draw(s.rows)
+	f.carry(max(0, carried*(1-float64(b.Rows)/float64(f.budget.sample))))
+	if err := f.add(ctx, b, s.neighbourhood, s.lossFactor > 0, nil); err != nil {
 		return false, err
 	}
 	f.sums.overshoot(f.Units, f.sphere, s.overshoot)
-	if s.caution == 0 {
+	if s.lossFactor == 0 {
 		return false, nil
 	}
-	return f.relocate(ctx, b, s.caution)
+	return f.relocate(ctx, b, s.lossFactor)
 }
 
 // carry keeps a share of each unit's mass for the next step, as inertia.
@@ -105,24 +105,24 @@ func (f *Fit) carry(share float64) {
 	kernel.Scale(f.sums.Mass, share)
 }
 
-// add adds a batch to the sums. If asked, it keeps the rows' votes. It shows
+// add adds a batch to the sums. If asked, it keeps the rows' pairs. It shows
 // each row's nearest unit to winner, in order, unless that is nil.
-func (f *Fit) add(ctx context.Context, b batch, h []float64, votes bool, winner func(row int, m search.Match)) error {
+func (f *Fit) add(ctx context.Context, b batch, h []float64, pairs bool, winner func(row int, m search.Match)) error {
 	if f.index == nil {
 		f.index = search.New(f.Units)
 	} else {
 		f.index = f.index.Moved()
 	}
 	k := len(h)
-	if votes {
-		k, f.votes = max(k, 2), rows.Resize(f.votes, b.Rows)
+	if pairs {
+		k, f.pairs = max(k, 2), rows.Resize(f.pairs, b.Rows)
 	}
 	pass := f.sums.pass(ctx, "", f.index, b, k, h)
 	find, sum := pass.Work, pass.Commit
 	pass.Work = func(found *[]search.Match, block *rows.Block) error {
 		err := find(found, block)
-		for r := 0; votes && r < block.Len; r++ {
-			f.votes[block.Start+r] = newVote((*found)[r*k], (*found)[r*k+1])
+		for r := 0; pairs && r < block.Len; r++ {
+			f.pairs[block.Start+r] = newPair((*found)[r*k], (*found)[r*k+1])
 		}
 		return err
 	}

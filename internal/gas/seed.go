@@ -19,7 +19,7 @@ import (
 // Within a round a draw is kept with the chance by which the round's own latest
 // units have lowered its distance, which gives the same distribution.
 type seeder struct {
-	sample   batch
+	from     batch
 	rng      *rand.Rand
 	units    *rows.Block
 	drawn    int
@@ -28,9 +28,9 @@ type seeder struct {
 }
 
 // seed draws n units. If too few rows differ, the rest repeat the first.
-func seed(ctx context.Context, sample batch, n int, rng *rand.Rand) (*rows.Block, error) {
-	s := &seeder{sample: sample, rng: rng, units: rows.NewBlock(n, sample.Cols), costs: make([]float64, sample.Rows)}
-	first, err := sample.Read(new([]float64), byWeight(sample, 1, rng)[0], 1)
+func seed(ctx context.Context, from batch, n int, rng *rand.Rand) (*rows.Block, error) {
+	s := &seeder{from: from, rng: rng, units: rows.NewBlock(n, from.Cols), costs: make([]float64, from.Rows)}
+	first, err := from.Read(new([]float64), byWeight(from, 1, rng)[0], 1)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func seed(ctx context.Context, sample batch, n int, rng *rand.Rand) (*rows.Block
 func (s *seeder) measure(ctx context.Context) error {
 	latest := s.units.Slice(s.measured, s.drawn)
 	s.measured = s.drawn
-	return search.New(&latest).Sweep(ctx, "", s.sample.Source, 1, func(b *rows.Block, nearest []search.Match) {
+	return search.New(&latest).Sweep(ctx, "", s.from.Source, 1, func(b *rows.Block, nearest []search.Match) {
 		for r, m := range nearest {
 			s.costs[b.Start+r] = min(s.costs[b.Start+r], m.SqDist)
 		}
@@ -67,14 +67,14 @@ func (s *seeder) round(ctx context.Context, n int) error {
 	const recent = 128 // Older units of the round are too costly to check.
 	running, total := make([]float64, len(s.costs)), 0.0
 	for r, cost := range s.costs {
-		total += cost * s.sample.weight(r)
+		total += cost * s.from.weight(r)
 		running[r] = total
 	}
 	var buffer []float64
 	for tries := 4 * (n - s.drawn); tries > 0 && s.drawn < n && total > 0 && ctx.Err() == nil; tries-- {
 		target := s.rng.Float64() * total
 		r := sort.Search(len(running)-1, func(r int) bool { return running[r] > target || running[r] == total })
-		row, err := s.sample.Read(&buffer, r, 1)
+		row, err := s.from.Read(&buffer, r, 1)
 		if err != nil {
 			return err
 		}

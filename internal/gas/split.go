@@ -29,7 +29,7 @@ type splitter struct {
 // split tries two units in each of the cells, and returns the best first.
 func (f *Fit) split(ctx context.Context, b batch, cells []int) ([]split, error) {
 	stride, seed := f.Units.Stride, f.rng.Uint64()
-	if len(cells)*(stride+32) < 1<<11 { // It is over before a second worker wakes.
+	if len(cells)*(stride+32) < 1<<11 { // Starting a second worker would take longer.
 		ctx = rows.WithWorkers(ctx, 1)
 	}
 	splits, workers := make([]split, len(cells)), make([]splitter, rows.Workers(ctx))
@@ -37,7 +37,7 @@ func (f *Fit) split(ctx context.Context, b batch, cells []int) ([]split, error) 
 	err := rows.Each(ctx, len(cells), func(worker, i int) {
 		w, u, halves := &workers[worker], cells[i], f.halves[2*i*stride:]
 		splits[i] = split{unit: u, halves: [2][]float64{halves[:stride], halves[stride:][:stride]}}
-		w.sample(f, b, u, float64(seed*uint64(2*u+1)>>11)*0x1p-53)
+		w.pick(f, b, u, float64(seed*uint64(2*u+1)>>11)*0x1p-53)
 		x, err := b.Pick(w.picks).Read(&w.buffer, 0, len(w.picks))
 		if w.err = cmp.Or(w.err, err); err == nil {
 			w.twoMeans(&splits[i], f.Units.Row(u), &x, f.sphere)
@@ -50,13 +50,13 @@ func (f *Fit) split(ctx context.Context, b batch, cells []int) ([]split, error) 
 	return splits, err
 }
 
-// sample picks and weighs a few rows of a cell, half by their weight and half by
+// pick chooses and weighs a few rows of a cell, half by their weight and half by
 // their share of its error, so that outliers are not missed. The first is a far
 // row, drawn by that share alone with a chance in [0, 1). It only starts a half,
 // and has no weight.
-func (w *splitter) sample(f *Fit, b batch, unit int, chance float64) {
+func (w *splitter) pick(f *Fit, b batch, unit int, chance float64) {
 	const most = 48
-	members, cellError := f.census.cell(unit), f.census.errors[unit]
+	members, cellError := f.cellStats.cell(unit), f.cellStats.errors[unit]
 	var mass float64
 	for _, r := range members {
 		mass += b.weight(r)
@@ -65,7 +65,7 @@ func (w *splitter) sample(f *Fit, b batch, unit int, chance float64) {
 	toFar, toNext := chance, chance
 	for _, r := range members {
 		weight := b.weight(r)
-		share := weight * f.votes[r].near / cellError
+		share := weight * f.pairs[r].near / cellError
 		if toFar >= 0 && share > 0 {
 			w.picks[0], toFar = r, toFar-share
 		}
@@ -77,14 +77,14 @@ func (w *splitter) sample(f *Fit, b batch, unit int, chance float64) {
 			w.picks, w.weights, toNext = append(w.picks, r), append(w.weights, weight/likelihood), toNext+1
 		}
 	}
-	w.outlier = f.votes[w.picks[0]].near*mass > 16*cellError
+	w.outlier = f.pairs[w.picks[0]].near*mass > 16*cellError
 }
 
-// twoMeans fills in a split by a few rounds of k-means on the sample. The first
-// cut is square to the far row: through the unit or, for an outlier, half way.
-func (w *splitter) twoMeans(s *split, unit []float64, sample *rows.Block, sphere bool) {
+// twoMeans fills in a split by a few rounds of k-means on the picked rows. The first
+// cut is perpendicular to the line to the far row: through the unit or, for an outlier, half way.
+func (w *splitter) twoMeans(s *split, unit []float64, picked *rows.Block, sphere bool) {
 	const rounds = 3
-	far, x, weights := sample.Row(0), sample.Slice(1, sample.Len), w.weights[1:]
+	far, x, weights := picked.Row(0), picked.Slice(1, picked.Len), w.weights[1:]
 	copy(s.halves[0], unit)
 	copy(s.halves[1], far)
 	if !w.outlier {
@@ -93,15 +93,15 @@ func (w *splitter) twoMeans(s *split, unit []float64, sample *rows.Block, sphere
 	w.sides = rows.Resize(w.sides, x.Len)
 	var mass [2]float64
 	for round := range rounds {
-		settled := round > 0
+		converged := round > 0
 		for r, was := range w.sides {
 			side := 0
 			if kernel.SqDist(x.Row(r), s.halves[1]) < kernel.SqDist(x.Row(r), s.halves[0]) {
 				side = 1
 			}
-			w.sides[r], settled = side, settled && side == was
+			w.sides[r], converged = side, converged && side == was
 		}
-		if settled {
+		if converged {
 			break
 		}
 		mass = [2]float64{}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
@@ -38,6 +40,12 @@ func NewSums(units *rows.Block) *Sums {
 // nil. If it fails, some of the rows may have been added.
 func (s *Sums) Add(ctx context.Context, stage string, ix *search.Index, src *rows.Source, weights, h []float64) error {
 	return s.pass(ctx, stage, ix, batch{src, weights}, len(h), h).Run(ctx, src)
+}
+
+// Merge adds other, which is over the same units.
+func (s *Sums) Merge(other *Sums) {
+	floats.Add(s.Mass, other.Mass)
+	floats.Add(s.Pull.Data, other.Pull.Data)
 }
 
 // pass returns a pass that finds k units for each row, and adds the first len(h).

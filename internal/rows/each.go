@@ -8,7 +8,7 @@ import (
 )
 
 // Each calls f for every i below n, in any order and on all workers, which are
-// numbered from 0 to Workers(ctx)-1. It is for work that is not a sweep over
+// numbered from 0 to Workers(ctx)-1. It is for work that is not a pass over
 // rows. It stops early only for the context, and returns its error.
 func Each(ctx context.Context, n int, f func(worker, i int)) error {
 	var next atomic.Int64

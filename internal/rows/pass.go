@@ -9,7 +9,7 @@ import (
 // blockValues is the size of a block that stays in a core's cache.
 const blockValues = 1 << 15
 
-// A Pass is one sweep over the rows of a Source, a block at a time, on all
+// A Pass is one read of the rows of a Source, a block at a time, on all
 // workers. S holds what Work finds for one block until Commit has seen it. It
 // is reused for later blocks, so it can keep its storage.
 //
@@ -49,16 +49,16 @@ func BlockRows(cols int) int { return max(1, blockValues/Stride(cols)) }
 // Run makes the pass. It returns the context's error, or else that of the
 // earliest block that failed. No goroutine outlives it.
 func (p *Pass[S]) Run(ctx context.Context, src *Source) error {
-	s := sweep[S]{Pass: p, src: src, size: p.BlockRows, shards: make([]shard, max(1, p.Shards))}
-	if s.size == 0 {
-		s.size = BlockRows(src.Cols)
+	r := run[S]{Pass: p, src: src, size: p.BlockRows, shards: make([]shard, max(1, p.Shards))}
+	if r.size == 0 {
+		r.size = BlockRows(src.Cols)
 	}
-	s.blocks = (src.Rows + s.size - 1) / s.size
-	workers := max(1, min(Workers(ctx), s.blocks))
-	s.ready = make([]*slot[S], workers+workers/2+1) // A few spare, so that one slow block stalls no one.
-	s.changed.L = &s.mu
+	r.blocks = (src.Rows + r.size - 1) / r.size
+	workers := max(1, min(Workers(ctx), r.blocks))
+	r.ready = make([]*slot[S], workers+workers/2+1) // A few spare, so that one slow block stalls no one.
+	r.changed.L = &r.mu
 
-	together(workers, func(int) { s.serve(ctx) })
+	together(workers, func(int) { r.serve(ctx) })
 
 	for _, sl := range p.idle {
 		if sl.buffer != nil {
@@ -69,11 +69,11 @@ func (p *Pass[S]) Run(ctx context.Context, src *Source) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return s.err
+	return r.err
 }
 
-// A sweep is the state of a running Pass.
-type sweep[S any] struct {
+// A run is the state of a running Pass.
+type run[S any] struct {
 	*Pass[S]
 	src          *Source
 	size, blocks int
@@ -94,41 +94,41 @@ type shard struct {
 }
 
 // serve does whatever is ready until nothing is left for one more worker.
-func (s *sweep[S]) serve(ctx context.Context) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer s.changed.Broadcast()
-	for s.err == nil && ctx.Err() == nil {
-		switch i := s.readyShard(); {
+func (r *run[S]) serve(ctx context.Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	defer r.changed.Broadcast()
+	for r.err == nil && ctx.Err() == nil {
+		switch i := r.readyShard(); {
 		case i >= 0:
-			s.commit(ctx, i)
-		case s.started == s.blocks:
+			r.commit(ctx, i)
+		case r.started == r.blocks:
 			return // Those who still work will commit.
-		case s.started-s.finished < len(s.ready):
-			s.work()
+		case r.started-r.finished < len(r.ready):
+			r.work()
 		default:
-			s.changed.Wait()
+			r.changed.Wait()
 		}
 	}
 }
 
-func (s *sweep[S]) readyShard() int {
-	for i, sh := range s.shards {
-		if !sh.busy && sh.next < s.started && s.ready[sh.next%len(s.ready)] != nil {
+func (r *run[S]) readyShard() int {
+	for i, sh := range r.shards {
+		if !sh.busy && sh.next < r.started && r.ready[sh.next%len(r.ready)] != nil {
 			return i
 		}
 	}
 	return -1
 }
 
-// unlocked calls f without the lock. If f panics the sweep ends, so that no
+// unlocked calls f without the lock. If f panics the run ends, so that no
 // worker waits for its block.
-func (s *sweep[S]) unlocked(f func()) {
-	s.mu.Unlock()
+func (r *run[S]) unlocked(f func()) {
+	r.mu.Unlock()
 	returned := false
 	defer func() {
-		if s.mu.Lock(); !returned {
-			s.err = errPanicked
+		if r.mu.Lock(); !returned {
+			r.err = errPanicked
 		}
 	}()
 	f()
@@ -137,55 +137,55 @@ func (s *sweep[S]) unlocked(f func()) {
 
 var errPanicked = errors.New("a worker panicked")
 
-func (s *sweep[S]) work() {
-	block, sl := s.started, s.takeSlot()
-	s.started++
+func (r *run[S]) work() {
+	block, sl := r.started, r.takeSlot()
+	r.started++
 	var err error
-	s.unlocked(func() {
-		start := block * s.size
-		sl.block, err = s.src.Read(sl.buffer, start, min(s.size, s.src.Rows-start))
-		if err == nil && s.Work != nil {
-			err = s.Work(&sl.state, &sl.block)
+	r.unlocked(func() {
+		start := block * r.size
+		sl.block, err = r.src.Read(sl.buffer, start, min(r.size, r.src.Rows-start))
+		if err == nil && r.Work != nil {
+			err = r.Work(&sl.state, &sl.block)
 		}
 	})
 	if err == nil {
-		sl.pending, s.ready[block%len(s.ready)] = len(s.shards), sl
-		s.changed.Broadcast()
-	} else if s.err == nil || block < s.errBlock {
-		s.err, s.errBlock = err, block
+		sl.pending, r.ready[block%len(r.ready)] = len(r.shards), sl
+		r.changed.Broadcast()
+	} else if r.err == nil || block < r.errBlock {
+		r.err, r.errBlock = err, block
 	}
 }
 
-func (s *sweep[S]) takeSlot() *slot[S] {
-	if len(s.idle) == 0 {
-		s.idle = append(s.idle, new(slot[S]))
+func (r *run[S]) takeSlot() *slot[S] {
+	if len(r.idle) == 0 {
+		r.idle = append(r.idle, new(slot[S]))
 	}
-	sl := s.idle[len(s.idle)-1]
-	s.idle = s.idle[:len(s.idle)-1]
+	sl := r.idle[len(r.idle)-1]
+	r.idle = r.idle[:len(r.idle)-1]
 	if sl.buffer == nil {
 		sl.buffer = buffers.Get().(*[]float64)
 	}
 	return sl
 }
 
-func (s *sweep[S]) commit(ctx context.Context, i int) {
-	sh := &s.shards[i]
-	at := sh.next % len(s.ready)
-	sl := s.ready[at]
+func (r *run[S]) commit(ctx context.Context, i int) {
+	sh := &r.shards[i]
+	at := sh.next % len(r.ready)
+	sl := r.ready[at]
 	sh.busy = true
-	s.unlocked(func() {
-		if s.Commit != nil {
-			s.Commit(&sl.state, &sl.block, i)
+	r.unlocked(func() {
+		if r.Commit != nil {
+			r.Commit(&sl.state, &sl.block, i)
 		}
-		if i == 0 && s.Stage != "" {
-			Report(ctx, s.Stage, sl.block.Start+sl.block.Len, s.src.Rows)
+		if i == 0 && r.Stage != "" {
+			Report(ctx, r.Stage, sl.block.Start+sl.block.Len, r.src.Rows)
 		}
 	})
 	sh.busy = false
 	sh.next++
 	if sl.pending--; sl.pending == 0 {
-		s.ready[at], s.idle = nil, append(s.idle, sl)
-		s.finished++
-		s.changed.Broadcast()
+		r.ready[at], r.idle = nil, append(r.idle, sl)
+		r.finished++
+		r.changed.Broadcast()
 	}
 }

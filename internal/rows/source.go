@@ -103,7 +103,7 @@ func (s *Source) Read(buffer *[]float64, start, n int) (Block, error) {
 	return b, s.fill(&b)
 }
 
-// fill goes a few rows at a time, which stay in the first cache from one step to the next.
+// fill copies and checks a few rows at a time, so that they stay in the L1 cache between the two.
 func (s *Source) fill(b *Block) error {
 	for i, size := 0, max(1, 2048/b.Stride); i < b.Len; i += size {
 		part := b.Slice(i, min(i+size, b.Len))

@@ -13,6 +13,18 @@ import (
 	"github.com/topomap/topomap"
 )
 
+func TestAssign(t *testing.T) {
+	c := orFail(topomap.NewCodebook(mat.NewDense(1, 4, []float64{5, 6, 7, 8})))(t)
+	if got := orFail(c.Assign(t.Context(), mat.NewDense(1, 4, []float64{1, 2, 3, 4})))(t); got.Distortion != 64 {
+		t.Errorf("distortion %v, want 64", got.Distortion)
+	}
+	cells := orFail(orFail(topomap.NewCodebook(column(0, 10, 20)))(t).Assign(t.Context(), column(19, 1, 5, 22)))(t)
+	if !slices.Equal(cells.Labels, []int{2, 0, 0, 2}) || !slices.Equal(cells.Counts, []int{2, 0, 2}) ||
+		cells.Distortion != 31.0/4 || !slices.Equal(cells.Rows(2), []int{0, 3}) || len(cells.Rows(1)) != 0 {
+		t.Errorf("got %+v", cells)
+	}
+}
+
 func TestMediansMatchSorting(t *testing.T) {
 	for _, cols := range []int{1, 3, 11} {
 		x, units := gaussianCloud(3000, cols, 1), gaussianCloud(9, cols, 2)
@@ -57,6 +69,18 @@ func TestMediansRefuse(t *testing.T) {
 	x.Set(57, 1, math.NaN())
 	_, err = cells.Medians(t.Context(), x)
 	wantRefusal(t, err, topomap.ErrValue, "row 57, column 1")
+}
+
+func BenchmarkAssign(b *testing.B) {
+	eachShape(b, func(b *testing.B, c *topomap.Codebook, x *mat.Dense, n int) {
+		layouts := layoutsOf(x)
+		layouts["Dense"] = x
+		for _, name := range []string{"Dense", "Float32", "Rows of float32", "transposed"} {
+			b.Run(name, func(b *testing.B) {
+				benchmarkPerRow(b, n, func() (any, error) { return c.Assign(context.Background(), layouts[name]) })
+			})
+		}
+	})
 }
 
 func BenchmarkMedians(b *testing.B) {

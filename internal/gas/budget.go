@@ -6,17 +6,17 @@ import (
 	"github.com/topomap/topomap/internal/rows"
 )
 
-// A plan is how much work a fit does, and when. It depends on the shape of the
+// A budget is how much work a fit does, and when. It depends on the shape of the
 // data alone, never on the clock or the workers.
-type plan struct {
+type budget struct {
 	units    int
-	pool     int // the rows that stand for all
+	sample   int // the rows that represent all the data
 	seedRows int
 	steps    int
 	// firstBatch is the rows of the first step. Batches grow from there.
 	firstBatch float64
-	// small is set if even the first step can afford the whole pool. Quality
-	// then comes first: relocation runs at every step, and polishing for longer.
+	// small is set if even the first step can afford the whole sample. Quality
+	// then comes first: relocation runs at every step, and finishing for longer.
 	small bool
 }
 
@@ -31,15 +31,15 @@ const (
 	// Ranks that weigh less than e⁻³ are dropped.
 	ranksPerRange = 3
 
-	// A move must gain more than its loss times a caution, which rises between
+	// A move must gain more than its loss times a factor, which rises between
 	// these values. The loss is overrated, since the neighbours close the gap.
-	firstCaution, lastCaution, relocationPart = 0.5, 1.0, 0.8
+	firstLossFactor, lastLossFactor, relocationPart = 0.5, 1.0, 0.8
 )
 
-func newPlan(n, cols, units int, effort float64) plan {
+func newBudget(n, cols, units int, effort float64) budget {
 	// Fitting to m rows for each unit costs an error of about 4/m. The second
 	// limit keeps memory within 32 bytes a row.
-	pool := min(float64(n), max(1024*float64(units), 1<<14)*max(1, effort), float64(max(1<<21, n/2, units)))
+	sample := min(float64(n), max(1024*float64(units), 1<<14)*max(1, effort), float64(max(1<<21, n/2, units)))
 
 	// A step gets as many rows as about a millisecond buys, while they are of use.
 	nanoseconds := 25 + 4*math.Log2(float64(units))
@@ -47,15 +47,15 @@ func newPlan(n, cols, units int, effort float64) plan {
 		nanoseconds = 40 + float64(cols)*(0.2+float64(units)/300)
 	}
 	cheap := min(1.5e6/nanoseconds, 128*float64(units))
-	first := max(0.6*math.Sqrt(pool*float64(units)), float64(units), cheap)
-	steps := min(30, 4+3.5*math.Log2(float64(units))) // A few units soon sort themselves out.
-	return plan{
+	first := max(0.6*math.Sqrt(sample*float64(units)), float64(units), cheap)
+	steps := min(30, 4+3.5*math.Log2(float64(units))) // Few units need few steps.
+	return budget{
 		units:      units,
-		pool:       int(pool),
-		seedRows:   int(min(max(8*float64(units), first/2), pool)),
+		sample:     int(sample),
+		seedRows:   int(min(max(8*float64(units), first/2), sample)),
 		steps:      max(2, int(math.Round(steps*effort))),
 		firstBatch: first,
-		small:      cheap >= pool*0.75,
+		small:      cheap >= sample*0.75,
 	}
 }
 
@@ -64,32 +64,32 @@ type step struct {
 	rows          int
 	neighbourhood []float64
 	overshoot     float64 // how far a unit goes, as a multiple of the way to its mean
-	caution       float64 // zero for no relocation
+	lossFactor    float64 // zero for no relocation
 }
 
-func (p plan) step(i int) step {
-	t := float64(i) / float64(p.steps-1)
-	batch := min(p.firstBatch*between(1, growth, t), float64(p.pool))
+func (b budget) step(i int) step {
+	t := float64(i) / float64(b.steps-1)
+	batch := min(b.firstBatch*between(1, growth, t), float64(b.sample))
 	s := step{rows: int(batch), neighbourhood: []float64{1}}
 	if t <= rangePart {
 		lambda := between(firstRange, lastRange, t/rangePart)
-		s.neighbourhood = Neighbourhood(lambda, min(p.units, 1+int(ranksPerRange*lambda)))
+		s.neighbourhood = Neighbourhood(lambda, min(b.units, 1+int(ranksPerRange*lambda)))
 	}
 	// Going past the mean speeds up the slow drift of whole regions, but it
 	// also magnifies the noise of a mean over few rows.
-	s.overshoot = 1 + 0.6*batch/(batch+50*float64(p.units))
-	if t < relocationPart && p.units > 1 && (p.small || i%2 == 1) {
-		s.caution = between(firstCaution, lastCaution, t/relocationPart)
+	s.overshoot = 1 + 0.6*batch/(batch+50*float64(b.units))
+	if t < relocationPart && b.units > 1 && (b.small || i%2 == 1) {
+		s.lossFactor = between(firstLossFactor, lastLossFactor, t/relocationPart)
 	}
 	return s
 }
 
-// polishing returns the number of closing steps, and of sweeps of single moves after each.
-func (p plan) polishing() (steps, sweeps int) {
+// finishing returns the number of closing steps, and of rounds of single moves after each.
+func (b budget) finishing() (steps, rounds int) {
 	switch {
-	case p.units == 1 || p.pool/256 > p.units: // One row hardly moves so large a cell.
+	case b.units == 1 || b.sample/256 > b.units: // One row hardly moves so large a cell.
 		return 1, 0
-	case p.small:
+	case b.small:
 		return 2, 3
 	}
 	return 1, 1

@@ -11,7 +11,7 @@ import (
 	"github.com/topomap/topomap/internal/rows"
 )
 
-func TestPoolStandsForTheDataAndKeepsItsSize(t *testing.T) {
+func TestSampleStandsForTheDataAndKeepsItsSize(t *testing.T) {
 	const n, size = 100_000, 20_000
 	rng, ones := rand.New(rand.NewPCG(1, 1)), slices.Repeat([]float64{1}, n)
 	for name, c := range map[string]struct {
@@ -19,7 +19,7 @@ func TestPoolStandsForTheDataAndKeepsItsSize(t *testing.T) {
 		weights []float64
 	}{
 		"sorted":        {func(r int) float64 { return float64(r) }, nil},
-		"periodic":      {func(r int) float64 { return float64(r % folds) }, nil},
+		"periodic":      {func(r int) float64 { return float64(r % parts) }, nil},
 		"heavy tails":   {func(int) float64 { return math.Exp(4 * rng.NormFloat64()) }, nil},
 		"one heavy row": {func(r int) float64 { return float64(r) }, append([]float64{1e9}, ones[1:]...)},
 	} {
@@ -28,9 +28,9 @@ func TestPoolStandsForTheDataAndKeepsItsSize(t *testing.T) {
 			x.Data[r] = c.value(r)
 		}
 		all := batch{x.Source(), c.weights}
-		p, err := newPool(t.Context(), all, size, rng)
+		p, err := newSample(t.Context(), all, size, rng)
 		if err != nil || p.len > 2*size {
-			t.Fatalf("%s: %d rows in a pool for %d; error %v", name, p.len, size, err)
+			t.Fatalf("%s: %d rows in a sample for %d; error %v", name, p.len, size, err)
 		}
 		squares := func(b batch) (sum float64) {
 			values, _ := b.All()
@@ -41,7 +41,7 @@ func TestPoolStandsForTheDataAndKeepsItsSize(t *testing.T) {
 		}
 		want := squares(all)
 		if got := []float64{squares(p.draw(math.MaxInt)) / want, 4 * squares(p.draw(p.len/4)) / want}; floats.Distance(got, ones[:2], math.Inf(1)) > 0.1 {
-			t.Errorf("%s: the pool and a quarter of it have %.3f of the data's sum of squares", name, got)
+			t.Errorf("%s: the sample and a quarter of it have %.3f of the data's sum of squares", name, got)
 		}
 	}
 }
