@@ -139,9 +139,9 @@ type GrowingOptions struct {
 	InsertEvery int
 	// Resolution, if set, is a distance in the Space. A pattern that is farther
 	// than this from every unit becomes a unit, and no others are inserted. The
-	// map then grows with the ground covered, and keeps what it has left behind.
+	// map then grows with the area covered, and keeps what it has left behind.
 	//
-	// The first units on new ground are far apart, and their edges may cross a
+	// The first units in a new area are far apart, and their edges may cross a
 	// wall. Snapshots leave out an edge that is over three times the resolution
 	// and three times the shortest edge at each end, unless that splits the map.
 	Resolution float64

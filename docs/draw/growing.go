@@ -1,17 +1,15 @@
-// Growing draws the animation of docs/streams.md. From the root of the module:
-//
-//	go run ./docs/growing > docs/growing.gif
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"image"
 	"image/color"
 	imagedraw "image/draw"
 	"image/gif"
-	"log"
 	"os"
+	"path/filepath"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -33,13 +31,8 @@ var (
 	}
 )
 
-func main() {
-	if err := animate(); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func animate() error {
+// growing draws the animation of docs/streams.md.
+func growing(ctx context.Context, folder string) error {
 	gas, err := topomap.NewGrowingGas(2, &topomap.GrowingOptions{MaxUnits: 100, InsertEvery: 300})
 	if err != nil {
 		return err
@@ -47,13 +40,17 @@ func animate() error {
 	var film gif.GIF
 	for frame := range 24 {
 		// Later frames are longer, since a large map changes slowly.
-		if err := gas.Learn(context.Background(), manifold.TwoRegions(300+100*frame, uint64(frame))); err != nil {
+		if err := gas.Learn(ctx, manifold.TwoRegions(300+100*frame, uint64(frame))); err != nil {
 			return fmt.Errorf("frame %d: %w", frame, err)
 		}
 		film.Image, film.Delay = append(film.Image, picture(gas.Graph())), append(film.Delay, 25)
 	}
 	film.Delay[len(film.Delay)-1] = 250
-	return gif.EncodeAll(os.Stdout, &film)
+	var file bytes.Buffer
+	if err := gif.EncodeAll(&file, &film); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(folder, "growing.gif"), file.Bytes(), 0o644)
 }
 
 // picture draws a map over the two regions.

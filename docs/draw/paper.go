@@ -1,16 +1,9 @@
-// Paper redraws Figures 1 and 2 of Martinetz, "Competitive Hebbian Learning Rule
-// Forms Perfectly Topology Preserving Maps" (1993), and the bars of the torus.
-//
-//	go run ./docs/paper [FOLDER]
 package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"flag"
 	"fmt"
-	"log"
 	"math"
 	"os"
 	"path/filepath"
@@ -30,18 +23,7 @@ import (
 
 const dpi = 240
 
-func main() {
-	flag.Parse()
-	ctx, folder := context.Background(), cmp.Or(flag.Arg(0), ".")
-	if err := twoRegions(ctx, folder); err != nil {
-		log.Fatal(err)
-	}
-	if err := torus(ctx, folder); err != nil {
-		log.Fatal(err)
-	}
-}
-
-// twoRegions draws Figure 1: three graphs over the same units, of which only
+// twoRegions draws Figure 1 of Martinetz (1993): three graphs over the same units, of which only
 // the one that the Hebb rule learns preserves the topology.
 func twoRegions(ctx context.Context, folder string) error {
 	x := manifold.TwoRegions(100_000, 1)
