@@ -34,7 +34,7 @@ import (
 func (g *Graph) Clusters(k int) ([]int, error) {
 	switch {
 	case k < 1:
-		return nil, &SettingError{Field: "k, the number of groups,", Value: k, Want: "at least 1"}
+		return nil, &SettingError{Field: "k", Value: k, Want: "at least 1"}
 	case k > g.order():
 		return nil, fmt.Errorf("%w: %d units for %d groups", ErrTooFewUnits, g.order(), k)
 	}

@@ -86,7 +86,7 @@ func encoder(format string) (func(picture, io.Writer) error, error) {
 	case "pdf":
 		return picture.encodePDF, nil
 	}
-	return nil, &topomap.SettingError{Field: "the picture's format", Value: `"` + format + `"`, Want: ".png, .svg or .pdf"}
+	return nil, &topomap.SettingError{Field: "format", Value: `"` + format + `"`, Want: ".png, .svg or .pdf"}
 }
 
 func (p picture) encodePNG(w io.Writer) error {
