@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -111,6 +112,15 @@ func TestLearnCoderRefuses(t *testing.T) {
 	wantRefusal(t, learn(x, 1, 1000), topomap.ErrSetting, "Alpha")
 	wantRefusal(t, learn(x, 3, 1), topomap.ErrTooFewRows, "2 rows that are not zero, for 3 units")
 	wantRefusal(t, learn(append(x, []float64{1, math.NaN()}), 1, 1), topomap.ErrValue, "row 3, column 1")
+}
+
+func TestLearnCoderKeepsToOneWorker(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	x := &watched{Matrix: gaussianCloud(8, 1024, 1)} // so wide that a batch is several blocks
+	orFail(topomap.LearnCoder(topomap.WithWorkers(t.Context(), 1), x, 2, &topomap.CoderOptions{Steps: 1}))(t)
+	if x.overlapped.Load() {
+		t.Error("two goroutines read the rows under WithWorkers(1)")
+	}
 }
 
 func TestLearnCoderReportsAndStops(t *testing.T) {

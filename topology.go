@@ -72,7 +72,7 @@ type TopologyOptions struct {
 // sample of at most 48 distinct rows for each of their units.
 //
 // Features no wider than a few gaps between rows, a few cells of the finest refit,
-// or the noise, stay invisible. So does a component with fewer rows than two such cells.
+// or the noise, stay invisible. So does a component with fewer rows than one such cell.
 //
 // Where the rows fill many dimensions, nearly all units are linked. Past 2
 // million links, 134 million pairs of links that meet, or 67 million steps of

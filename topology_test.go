@@ -159,6 +159,20 @@ func TestTopologyOfRepeatedUnitsAndRows(t *testing.T) {
 	}
 }
 
+// Scaling rows to length 1 rounds them, which must not pass for more evidence.
+func TestTopologyCountsEachDirectionOnce(t *testing.T) {
+	const directions = 300
+	x, lengths := mat.NewDense(20*directions, 3, nil), gaussianCloud(20*directions, 1, 1)
+	for r := range 20 * directions {
+		angle, length := 2*math.Pi*float64(r%directions)/directions, math.Exp(lengths.At(r, 0))
+		x.SetRow(r, []float64{length * math.Cos(angle), length * math.Cos(angle+1), length * math.Cos(angle+2)})
+	}
+	got := shapeOf(t, x, topomap.NeuralGas{Units: 30, Space: topomap.Space{Cosine: true}})
+	if got.Conclusive || !strings.Contains(got.Reason, "distinct rows (300)") {
+		t.Errorf("got %v (%s); refits %v", got.Betti, got.Reason, got.Refits)
+	}
+}
+
 func TestTopologyIsRepeatable(t *testing.T) {
 	x := manifold.Sphere(3000, 1)
 	c := orFail(topomap.NeuralGas{Units: 100}.Fit(t.Context(), x, nil))(t)

@@ -83,7 +83,7 @@ type column struct {
 func (c *column) of(row []float64) float64 { return row[c.index] * c.scale }
 
 func newProjection(ctx context.Context, codebook *topomap.Codebook, opts *Options) (*projection, error) {
-	units, err := unitsIn(codebook)
+	units, err := unitsIn(ctx, codebook)
 	if err != nil {
 		return nil, err
 	}
@@ -100,12 +100,12 @@ func newProjection(ctx context.Context, codebook *topomap.Codebook, opts *Option
 }
 
 // unitsIn returns a codebook's units in its space.
-func unitsIn(codebook *topomap.Codebook) (*rows.Block, error) {
+func unitsIn(ctx context.Context, codebook *topomap.Codebook) (*rows.Block, error) {
 	src, err := rows.Open(codebook.Units(), 0, rows.Space(codebook.Space()))
 	if err != nil {
 		return nil, err
 	}
-	return src.All()
+	return src.Copy(ctx)
 }
 
 func chooseColumns(codebook *topomap.Codebook, indices []int) []column {

@@ -97,7 +97,7 @@ func (s *scene) placeRows(ctx context.Context, codebook *topomap.Codebook, opts 
 	if err != nil {
 		return err
 	}
-	units, err := unitsIn(codebook)
+	units, err := unitsIn(ctx, codebook)
 	if err != nil {
 		return err
 	}

@@ -26,8 +26,17 @@ func (s *Source) Distinct(ctx context.Context, most int, seed uint64) ([]int, er
 	pass := Pass[[]uint64]{
 		Work: func(hashes *[]uint64, b *Block) error {
 			*hashes = Resize(*hashes, b.Len)
+			var rounded []float64
 			for r := range b.Len {
-				(*hashes)[r] = hashRow(b.Row(r), seed)
+				row := b.Row(r)
+				if s.Space.Cosine { // Scaling to length 1 leaves rows of one direction a few ulps apart.
+					rounded = Resize(rounded, len(row))
+					for c, v := range row {
+						rounded[c] = math.RoundToEven(v * 0x1p40)
+					}
+					row = rounded
+				}
+				(*hashes)[r] = hashRow(row, seed)
 			}
 			return nil
 		},
