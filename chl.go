@@ -51,8 +51,8 @@ type HebbOptions struct {
 	// Sigma is the width σ of each unit's Gaussian receptive field. It changes
 	// the links' strengths, never which links there are. Zero means the median
 	// distance from a unit to its nearest neighbour, over those that differ by
-	// more than rounding, or 1 if none do.
-	// Past 1,024 units the median is of that many, evenly chosen.
+	// more than rounding, or 1 if none do. Past 1,024 units the median is of that
+	// many, evenly chosen.
 	Sigma float64
 }
 

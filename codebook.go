@@ -212,13 +212,16 @@ func (c *Codebook) Refine(ctx context.Context, x mat.Matrix, weights, prior []fl
 	if err != nil {
 		return nil, err
 	}
-	if err := c.checkPrior(prior); err != nil {
-		return nil, err
+	if prior != nil && len(prior) != c.Len() {
+		return nil, &DimensionError{What: "masses in prior", Got: len(prior), Want: c.Len()}
 	}
 	weights, factor := gas.RescaleWeights(weights)
 	prior = slices.Clone(prior)
-	for u := range prior {
-		prior[u] = min(prior[u]*factor, 1e60) // Past that no row can move the unit.
+	for u, mass := range prior {
+		if !(mass >= 0 && mass <= fault.MaxWeight) {
+			return nil, &SettingError{Field: fmt.Sprintf("prior[%d]", u), Value: mass, Want: fmt.Sprint("0 to ", fault.MaxWeight)}
+		}
+		prior[u] = min(mass*factor, 1e60) // Past that no row can move the unit.
 	}
 	units := c.index.Units.Clone()
 	masses, err := gas.Refine(ctx, units, src, weights, prior)
@@ -226,18 +229,6 @@ func (c *Codebook) Refine(ctx context.Context, x mat.Matrix, weights, prior []fl
 		return nil, err
 	}
 	return c.movedTo(ctx, units, masses)
-}
-
-func (c *Codebook) checkPrior(prior []float64) error {
-	if prior != nil && len(prior) != c.Len() {
-		return &DimensionError{What: "masses in prior", Got: len(prior), Want: c.Len()}
-	}
-	for u, mass := range prior {
-		if !(mass >= 0 && mass <= fault.MaxWeight) {
-			return &SettingError{Field: fmt.Sprintf("prior[%d]", u), Value: mass, Want: fmt.Sprint("0 to ", fault.MaxWeight)}
-		}
-	}
-	return nil
 }
 
 // movedTo returns c with its units at new places in the space, which it keeps.

@@ -9,35 +9,26 @@ import (
 	"github.com/topomap/topomap/internal/rows"
 )
 
-// Float32 returns a matrix over data, which holds one row after another. Every
+// Float32 returns a matrix over data, which holds r rows of c columns. Every
 // call reads it in place. Like [mat.NewDense], Float32 panics if len(data) is
-// not rows × cols.
-func Float32(rows, cols int, data []float32) mat.Matrix {
-	if rows < 0 || cols < 0 {
+// not r × c.
+func Float32(r, c int, data []float32) mat.Matrix {
+	if r < 0 || c < 0 {
 		panic(mat.ErrNegativeDimension)
 	}
-	if len(data) != rows*cols || cols > 0 && len(data)/cols != rows {
+	if len(data) != r*c || c > 0 && len(data)/c != r {
 		panic(mat.ErrShape)
 	}
-	return &float32View{Rows: rows, Cols: cols, Data: data}
+	return &rows.Float32{Rows: r, Cols: c, Data: data}
 }
 
 // Rows returns a matrix over one slice for each row. Every call reads it in
 // place, and reports an error if there are no rows or their lengths differ.
-func Rows[T float32 | float64](rows [][]T) mat.Matrix {
-	return slicesView[T](rows)
-}
+func Rows[T float32 | float64](data [][]T) mat.Matrix { return rows.Slices[T](data) }
 
 // Stack returns the rows of all the parts, in order, as one matrix. Every call
 // reads them in place, and reports an error if their columns differ in number.
-func Stack(parts ...mat.Matrix) mat.Matrix {
-	return rows.NewStack(parts)
-}
-
-type (
-	float32View                     = rows.Float32
-	slicesView[T float32 | float64] = rows.Slices[T]
-)
+func Stack(parts ...mat.Matrix) mat.Matrix { return rows.NewStack(parts) }
 
 // A Space says how distance is measured. The zero value is Euclidean.
 //
