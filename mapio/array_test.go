@@ -16,6 +16,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/formats"
+	"github.com/topomap/topomap/internal/formats/npy"
 )
 
 // npyFile returns a file of version 1 whose header is not padded, so that its
@@ -73,7 +75,7 @@ func TestArraysOfNumPy(t *testing.T) {
 }
 
 func TestNativeFloatsAreReadInPlace(t *testing.T) {
-	values := make([]float32, 3*chunkSize/4)
+	values := make([]float32, 3*formats.ChunkSize/4)
 	values[len(values)-1] = 7
 	d, err := Open(t.Context(), nil, tempFile(t, "a.npy", alignedNpy(3, values)))
 	if err != nil {
@@ -81,13 +83,13 @@ func TestNativeFloatsAreReadInPlace(t *testing.T) {
 	}
 	defer d.Close()
 	got, _ := d.X.(float32Matrix).RawFloat32()
-	if file := d.mappings[0].bytes; !slices.Equal(got, values) || &view[byte](got)[0] != &file[len(file)-4*len(values)] {
+	if file := d.mappings[0].Bytes; !slices.Equal(got, values) || &formats.View[byte](got)[0] != &file[len(file)-4*len(values)] {
 		t.Error("the matrix is not the mapped file")
 	}
 }
 
 func TestMissingRowsOfAMappedFile(t *testing.T) {
-	const rows = 2 * chunkSize / 4
+	const rows = 2 * formats.ChunkSize / 4
 	for _, every := range []int{3, 50_000} { // copied, and left in place
 		values := make([]float32, rows)
 		var want []float32
@@ -147,37 +149,16 @@ func TestRandomArrays(t *testing.T) {
 		if random.IntN(2) == 0 {
 			content = npyFile(fmt.Sprintf("'%cf4'", order), fortran, shape, narrow)
 		}
-		disk, err := openFile(tempFile(t, "a", content))
+		disk, err := formats.OpenFile(tempFile(t, "a", content))
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, f := range []*file{disk, newFile("stream", bytes.NewReader(content))} {
-			f.chunk = 1 + random.IntN(400)
+		for _, f := range []*formats.File{disk, formats.NewFile("stream", bytes.NewReader(content))} {
+			f.Chunk = 1 + random.IntN(400)
 			d, err := gather(opts, func(r *reader) error { return r.readFile(t.Context(), f) })
-			if f.close(); err != nil || !reflect.DeepEqual(rowsOf(d.X), want) || !slices.Equal(d.Missing, missing) || d.Close() != nil {
-				t.Fatalf("seed %d: %s was misread (%v)", seed, f.name, err)
+			if f.Close(); err != nil || !reflect.DeepEqual(rowsOf(d.X), want) || !slices.Equal(d.Missing, missing) || d.Close() != nil {
+				t.Fatalf("seed %d: %s was misread (%v)", seed, f.Name, err)
 			}
-		}
-	}
-}
-
-func TestEveryHalfFloat(t *testing.T) {
-	for half := range 1 << 16 {
-		exponent, fraction := half>>10&31, float64(half&1023)
-		want := math.Ldexp(1024+fraction, exponent-25)
-		switch {
-		case exponent == 0:
-			want = math.Ldexp(fraction, -24)
-		case exponent == 31 && fraction == 0:
-			want = math.Inf(1)
-		case exponent == 31:
-			want = math.NaN()
-		}
-		want *= float64(1 - half>>15*2)
-		got := make([]float32, 1)
-		convertHalf(view[byte](got), view[byte]([]uint16{uint16(half)}), 1, 1, 1)
-		if g := float64(got[0]); g != want && (!math.IsNaN(g) || !math.IsNaN(want)) {
-			t.Fatalf("%#04x gives %v, want %v", half, g, want)
 		}
 	}
 }
@@ -215,10 +196,10 @@ func TestBadArrays(t *testing.T) {
 }
 
 func FuzzArray(f *testing.F) {
-	f.Add(npyFile("'>i2'", true, "2, 3", make([]int16, 6))[len(npyMagic):])
-	f.Add(npyFile("'<f4'", false, "2,", []float32{1, float32(math.NaN())})[len(npyMagic):])
+	f.Add(npyFile("'>i2'", true, "2, 3", make([]int16, 6))[len(npy.Magic):])
+	f.Add(npyFile("'<f4'", false, "2,", []float32{1, float32(math.NaN())})[len(npy.Magic):])
 	f.Fuzz(func(t *testing.T, rest []byte) {
-		d, err := readChunks(npyMagic+string(rest), 16, nil)
+		d, err := readChunks(npy.Magic+string(rest), 16, nil)
 		if err != nil {
 			return
 		}

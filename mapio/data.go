@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/formats"
 )
 
 // Data is rows that were read from files.
@@ -28,15 +29,15 @@ type Data struct {
 
 	rows     int // with the missing ones
 	origins  []span
-	marks    []mark
-	mappings []mapping
+	marks    []formats.Mark
+	mappings []*formats.Mapping
 }
 
 // An origin is a file that rows came from.
 type origin struct {
 	file string
 	text bool
-	*selection
+	*formats.Selection
 }
 
 // A span is the rows from one origin.
@@ -64,8 +65,8 @@ func (d *Data) Check() error {
 		return nil
 	}
 	for _, m := range d.mappings {
-		if err := m.check(); err != nil {
-			return err
+		if m.Changed() {
+			return inFile(m.Path, formats.ErrChanged)
 		}
 	}
 	return nil
@@ -77,10 +78,8 @@ func (d *Data) Close() error {
 		return nil
 	}
 	var err error
-	for i := range d.mappings {
-		if m := &d.mappings[i]; m.bytes != nil {
-			err = errors.Join(err, m.bytes.Unmap())
-		}
+	for _, m := range d.mappings {
+		err = errors.Join(err, m.Release())
 	}
 	d.X = nil
 	return err
@@ -101,13 +100,13 @@ func (d *Data) Locate(err error) error {
 // errorAt returns a fault in a data row, and in a column of X unless that is -1.
 func (d *Data) errorAt(row, column int, cause error) *Error {
 	from := d.origins[sort.Search(len(d.origins), func(i int) bool { return d.origins[i].start > row })-1]
-	m := d.marks[sort.Search(len(d.marks), func(i int) bool { return d.marks[i].row > row })-1]
-	e := &Error{File: from.file, Row: m.place + row - m.row, Err: cause}
+	m := d.marks[sort.Search(len(d.marks), func(i int) bool { return d.marks[i].Row > row })-1]
+	e := &Error{File: from.file, Row: m.Place + row - m.Row, Err: cause}
 	if from.text {
 		e.Line, e.Row = e.Row, -1
 	}
-	if column >= 0 && column < len(from.used) {
-		e.Column = from.label(column)
+	if column >= 0 && column < len(from.Used) {
+		e.Column = from.Label(from.Used[column])
 	}
 	return e
 }
@@ -129,15 +128,15 @@ func (e valueError) Error() string {
 }
 
 // record notes where the rows of b came from, and which are missing.
-func (d *Data) record(from *origin, b *block) {
+func (d *Data) record(from *origin, b *formats.Block) {
 	if len(d.origins) == 0 || d.origins[len(d.origins)-1].origin != from {
 		d.origins = append(d.origins, span{d.rows, from})
 	}
-	for _, m := range b.marks {
-		d.marks = append(d.marks, mark{d.rows + m.row, m.place})
+	for _, m := range b.Marks {
+		d.marks = append(d.marks, formats.Mark{Row: d.rows + m.Row, Place: m.Place})
 	}
-	for _, h := range b.missing {
-		d.Missing = append(d.Missing, d.rows+h.row)
+	for _, h := range b.Missing {
+		d.Missing = append(d.Missing, d.rows+h.Row)
 	}
-	d.rows += b.len()
+	d.rows += b.Len()
 }

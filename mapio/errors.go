@@ -6,16 +6,8 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/formats"
 )
-
-// noRows is [topomap.ErrNoRows] in the words that suit a file.
-type noRows string
-
-const errNoRows = noRows("no data rows")
-
-func (e noRows) Error() string { return string(e) }
-func (noRows) Unwrap() error   { return topomap.ErrNoRows }
 
 // An Error is a fault in a file, with its place.
 type Error struct {
@@ -46,21 +38,15 @@ func (e *Error) Error() string {
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
-// lineError returns a fault of a whole line. inFile adds the file's name.
-func lineError(line int, format string, args ...any) *Error {
-	return &Error{Line: line, Row: -1, Err: fmt.Errorf(format, args...)}
-}
-
 // inFile returns err as a fault in the named file.
 func inFile(name string, err error) error {
 	var path *fs.PathError
 	if errors.As(err, &path) {
 		err = path.Err // it would give the name again
 	}
-	var e *Error
-	if !errors.As(err, &e) {
-		e = &Error{Row: -1, Err: err}
+	var line *formats.LineError
+	if errors.As(err, &line) {
+		return &Error{File: name, Line: line.Line, Row: -1, Column: line.Column, Err: line.Err}
 	}
-	e.File = name
-	return e
+	return &Error{File: name, Row: -1, Err: err}
 }

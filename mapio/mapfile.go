@@ -7,6 +7,7 @@ import (
 	"github.com/topomap/topomap"
 	"github.com/topomap/topomap/internal/atomicfile"
 	"github.com/topomap/topomap/internal/container"
+	"github.com/topomap/topomap/internal/formats"
 )
 
 // Save writes the map to a file, as [topomap.Graph.MarshalBinary] gives it.
@@ -21,22 +22,22 @@ func Save(path string, g *topomap.Graph) error {
 
 // Load reads a map that [Save] wrote. The path "-" is standard input.
 func Load(path string) (*topomap.Graph, error) {
-	f, err := openFile(path)
+	f, err := formats.OpenFile(path)
 	if err != nil {
-		return nil, err
+		return nil, inFile(path, err)
 	}
-	defer f.close()
-	var stream io.Reader = f.r
-	if !f.startsWith(container.Magic) {
+	defer f.Close()
+	var stream io.Reader = f
+	if !f.StartsWith(container.Magic) {
 		stream = io.LimitReader(stream, 64) // enough to refuse data of any size
 	}
 	data, err := io.ReadAll(stream)
 	if err != nil {
-		return nil, inFile(f.name, err)
+		return nil, inFile(f.Name, err)
 	}
 	g := new(topomap.Graph)
 	if err := g.UnmarshalBinary(data); err != nil {
-		return nil, inFile(f.name, err)
+		return nil, inFile(f.Name, err)
 	}
 	return g, nil
 }

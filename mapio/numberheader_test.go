@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/topomap/topomap/internal/formats"
 )
 
 // tableOf returns a top, and 40 rows from row.
@@ -61,7 +63,7 @@ func TestHeadersOfNumbers(t *testing.T) {
 		{"0,1\n", spell("%g,%g", coded), "[] 41"},
 	} {
 		text := tableOf(c.top, c.row)
-		d, err := readChunks(text, chunkSize, nil)
+		d, err := readChunks(text, formats.ChunkSize, nil)
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = fmt.Sprint(d.Columns, d.Len())

@@ -6,14 +6,16 @@ import (
 	"strings"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/formats"
+	"github.com/topomap/topomap/internal/formats/table"
 )
 
 // Limits of size. Input beyond them is refused.
 const (
 	// MaxColumns is the most columns that a file may have.
-	MaxColumns = 1 << 20
+	MaxColumns = formats.MaxColumns // 1,048,576
 	// MaxLine is the most bytes in one row of a table.
-	MaxLine = 32 << 20
+	MaxLine = table.MaxLine // 32 MiB
 )
 
 // Options steer the reading of files. A nil pointer, like each zero field,
@@ -57,22 +59,26 @@ const (
 	NoHeader
 )
 
-// checked returns the options, never nil, if they are valid.
-func (o *Options) checked() (*Options, error) {
-	if o == nil {
-		return &Options{}, nil
-	}
+// request checks the options, and gives them in the readers' terms.
+func (o *Options) request() (req formats.Request, err error) {
 	switch {
-	case o.Separator != 0 && strings.IndexByte(separators, o.Separator) < 0:
-		return nil, fmt.Errorf("Options.Separator is %q; use a comma, semicolon, tab, bar or space", o.Separator)
+	case o.Separator != 0 && strings.IndexByte(table.Separators, o.Separator) < 0:
+		return req, fmt.Errorf("Options.Separator is %q; use a comma, semicolon, tab, bar or space", o.Separator)
 	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
-		return nil, fmt.Errorf("Options.Decimal is %q; use a point or a comma", o.Decimal)
+		return req, fmt.Errorf("Options.Decimal is %q; use a point or a comma", o.Decimal)
 	case o.Header < GuessHeader || o.Header > NoHeader:
-		return nil, fmt.Errorf("Options.Header has the unknown value %d", o.Header)
+		return req, fmt.Errorf("Options.Header has the unknown value %d", o.Header)
 	case o.For != nil && o.For.Dim() == 0:
-		return nil, fmt.Errorf("Options.For is an empty codebook: %w", topomap.ErrTooFewUnits)
+		return req, fmt.Errorf("Options.For is an empty codebook: %w", topomap.ErrTooFewUnits)
 	case o.Skip < 0:
-		return nil, errors.New("Options.Skip is negative")
+		return req, errors.New("Options.Skip is negative")
 	}
-	return o, nil
+	req = formats.Request{
+		Columns: o.Columns, Exclude: o.Exclude, Missing: o.Missing, Separator: o.Separator, Decimal: o.Decimal,
+		HasHeader: o.Header == HasHeader, NoHeader: o.Header == NoHeader, Skip: o.Skip,
+	}
+	if o.For != nil {
+		req.Model = &formats.Model{Owner: "the map", Names: o.For.Columns(), Width: o.For.Dim()}
+	}
+	return req, nil
 }

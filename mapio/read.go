@@ -1,12 +1,14 @@
 package mapio
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	"github.com/topomap/topomap/internal/formats"
 	"github.com/topomap/topomap/internal/label"
 	"github.com/topomap/topomap/internal/memory"
 	"github.com/topomap/topomap/internal/rows"
@@ -55,16 +57,16 @@ func scan(opts *Options, use func(batch *Data) error, read func(*reader) error) 
 	if use == nil {
 		return errors.New("the function that takes the batches is nil")
 	}
-	r.use = func(from *origin, b *block) error {
+	r.use = func(from *origin, b *formats.Block) error {
 		batch := &Data{Columns: r.columns, Notes: r.notes}
 		r.notes = nil
 		batch.record(from, b)
-		if len(b.missing) > 0 {
+		if len(b.Missing) > 0 {
 			var complete store // b keeps its storage, as rows are missing
 			complete.add(b)
 			batch.X = complete.matrix()
 		} else {
-			batch.X = b.matrix()
+			batch.X = matrixOf(b.Floats)
 		}
 		return use(batch)
 	}
@@ -81,12 +83,12 @@ func gather(opts *Options, read func(*reader) error) (*Data, error) {
 	var complete store
 	gaps := map[string]int{} // by column
 	var budget memory.Budget
-	r.keeper = d
-	r.use = func(from *origin, b *block) error {
+	r.keeper, r.req.Keep = d, true
+	r.use = func(from *origin, b *formats.Block) error {
 		d.record(from, b)
 		complete.add(b)
-		for _, h := range b.missing {
-			gaps[from.names[from.used[h.column]]]++
+		for _, h := range b.Missing {
+			gaps[from.Names[from.Used[h.Column]]]++
 		}
 		// The lists are copied as they grow, and learning takes two words for a row.
 		lists := 24*int64(len(d.Missing)) + 48*int64(len(d.marks))
@@ -100,7 +102,7 @@ func gather(opts *Options, read func(*reader) error) (*Data, error) {
 	}
 	d.X, d.Columns, d.Notes = complete.matrix(), r.columns, r.notes
 	if d.X == nil {
-		cause := noRows("every row has a missing value, " + worstGap(gaps, d.rows) + "; Options.Exclude leaves a column out")
+		cause := formats.NoRows("every row has a missing value, " + worstGap(gaps, d.rows) + "; Options.Exclude leaves a column out")
 		return nil, errors.Join(inFile(d.origins[0].file, cause), d.Close())
 	}
 	if n := len(d.Missing); n > 0 {
@@ -125,11 +127,10 @@ func worstGap(gaps map[string]int, total int) string {
 
 // A reader takes files one after another, and holds them to the same columns.
 type reader struct {
-	opts   *Options
-	use    func(*origin, *block) error
+	req    formats.Request
+	use    func(*origin, *formats.Block) error
 	keeper *Data // owns the mappings, if rows are kept after use
 
-	model       *model
 	columns     []string
 	notes       []string
 	noted       map[string]bool
@@ -138,81 +139,79 @@ type reader struct {
 }
 
 func newReader(opts *Options) (*reader, error) {
-	opts, err := opts.checked()
-	if err != nil {
-		return nil, err
-	}
-	r := &reader{opts: opts, noted: map[string]bool{}}
-	if c := opts.For; c != nil {
-		r.model = &model{owner: "the map", names: c.Columns(), width: c.Dim()}
-	}
-	return r, nil
+	req, err := cmp.Or(opts, new(Options)).request()
+	return &reader{req: req, noted: map[string]bool{}}, err
 }
 
 func (r *reader) readStream(ctx context.Context, name string, stream io.Reader) error {
 	if stream == nil {
-		return noRows("the stream is nil")
+		return formats.NoRows("the stream is nil")
 	}
-	return r.readFile(ctx, newFile(name, stream))
+	return r.readFile(ctx, formats.NewFile(name, stream))
 }
 
 func (r *reader) readPaths(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {
-		return noRows("no file to read")
+		return formats.NoRows("no file to read")
 	}
 	for _, path := range paths {
-		size := sizeOf(path)
+		size := formats.SizeOf(path)
 		if r.total += size; size == 0 {
 			r.total = 0
 			break
 		}
 	}
 	for _, path := range paths {
-		f, err := openFile(path)
+		f, err := formats.OpenFile(path)
 		if err != nil {
-			return err
+			return inFile(path, err)
 		}
 		err = r.readFile(ctx, f)
-		if f.close(); err != nil {
+		if f.Close(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *reader) readFile(ctx context.Context, f *file) (err error) {
-	src, from, err := f.open(r.keeper != nil, r.opts, r.model)
-	if f.mapping != nil && r.keeper != nil {
-		r.keeper.mappings = append(r.keeper.mappings, mapping{f.mapping, f.name, f.info})
-	} else if f.mapping != nil {
-		defer func() { _ = f.mapping.Unmap() }() // nothing was written
+func (r *reader) readFile(ctx context.Context, f *formats.File) (err error) {
+	src, err := open(f, &r.req)
+	if r.keeper == nil {
+		defer func() { _ = f.Mapping.Release() }() // nothing was written
+	} else if f.Mapping != nil {
+		r.keeper.mappings = append(r.keeper.mappings, f.Mapping)
 	}
 	if err != nil {
-		return inFile(f.name, err)
+		return inFile(f.Name, err)
 	}
+	from := &origin{file: f.Name, text: src.Text, Selection: src.Selection}
 	r.adopt(from)
 	var useErr error
-	var passed mark // its row counts from the start of the block at hand
-	err = eachBlock(ctx, src, func(b *block) error {
-		if passed.place == 0 {
-			passed = b.passed
+	var passed formats.Mark // its row counts from the start of the block at hand
+	err = src.Each(ctx, func(b *formats.Block) error {
+		if passed.Place == 0 {
+			passed = b.Passed
 		}
-		if passed.place > 0 && 0 <= passed.row && passed.row < b.len() { // below the last row it shifts nothing
-			r.note(from, fmt.Sprintf("line %d is not counted as a row, nor is any other comment or line of separators only", passed.place))
+		if passed.Place > 0 && 0 <= passed.Row && passed.Row < b.Len() { // below the last row it shifts nothing
+			r.note(from, fmt.Sprintf("line %d is not counted as a row, nor is any other comment or line of separators only", passed.Place))
 		}
-		passed.row -= b.len()
-		if b.len() > 0 {
+		passed.Row -= b.Len()
+		if b.Len() > 0 {
 			useErr = r.use(from, b)
 		}
-		rows.Report(ctx, "loading", int((r.done+f.done(src, b))>>10), int(r.total>>10))
+		done := f.Done
+		if src.Rows > 0 {
+			done = int64(float64(f.Size) * float64(b.Start+b.Len()) / float64(src.Rows))
+		}
+		rows.Report(ctx, "loading", int((r.done+done)>>10), int(r.total>>10))
 		return useErr
 	})
-	if changed := (mapping{f.mapping, f.name, f.info}).check(); changed != nil {
-		return changed
+	if f.Mapping.Changed() {
+		return inFile(f.Name, formats.ErrChanged)
 	}
-	r.done += max(f.size, f.read)
+	r.done += max(f.Size, f.Done)
 	if err != nil && useErr == nil && ctx.Err() == nil {
-		return inFile(f.name, err)
+		return inFile(f.Name, err)
 	}
 	return err
 }
@@ -220,14 +219,14 @@ func (r *reader) readFile(ctx context.Context, f *file) (err error) {
 // adopt takes a file's notes, and its columns if it is the first.
 func (r *reader) adopt(from *origin) {
 	if r.files++; r.files == 1 {
-		if from.named || !from.implicit || len(r.opts.Exclude) > 0 {
-			r.columns = from.usedNames()
+		if from.Named || !from.Implicit || len(r.req.Exclude) > 0 {
+			r.columns = from.UsedNames()
 		}
-		if r.model == nil {
-			r.model = &model{owner: from.file, names: slices.Clone(r.columns), width: len(from.used)}
+		if r.req.Model == nil {
+			r.req.Model = &formats.Model{Owner: from.file, Names: slices.Clone(r.columns), Width: len(from.Used), First: true}
 		}
 	}
-	for _, note := range from.notes {
+	for _, note := range from.Notes {
 		r.note(from, note)
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/formats"
 )
 
 func TestSeveralFilesAreOneDataSet(t *testing.T) {
@@ -81,7 +82,7 @@ func TestColumnsOfAMap(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		d, err := readChunks(c.text, chunkSize, &Options{For: codebook})
+		d, err := readChunks(c.text, formats.ChunkSize, &Options{For: codebook})
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = fmt.Sprint(rowsOf(d.X))
@@ -96,7 +97,7 @@ func TestChosenColumnsFollowTheNamesOfAMap(t *testing.T) {
 	codebook, _ := topomap.NewCodebook(mat.NewDense(1, 2, nil))
 	codebook, _ = codebook.WithColumns([]string{"x", "y"})
 	for columns, want := range map[string]string{"y x": "[[1 2]]", "z y": "[[3 2]]"} {
-		d, err := readChunks("x,y,z\n1,2,3\n", chunkSize, &Options{For: codebook, Columns: strings.Fields(columns)})
+		d, err := readChunks("x,y,z\n1,2,3\n", formats.ChunkSize, &Options{For: codebook, Columns: strings.Fields(columns)})
 		if err != nil || fmt.Sprint(rowsOf(d.X)) != want {
 			t.Errorf("columns %s give %v, %v", columns, d, err)
 		}

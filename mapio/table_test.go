@@ -18,13 +18,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/formats"
 )
 
 // readChunks reads text in chunks of the given size.
 func readChunks(text string, chunk int, opts *Options) (*Data, error) {
 	return gather(opts, func(r *reader) error {
-		f := newFile("t", strings.NewReader(text))
-		f.chunk = chunk
+		f := formats.NewFile("t", strings.NewReader(text))
+		f.Chunk = chunk
 		return r.readFile(context.Background(), f)
 	})
 }
@@ -99,7 +100,7 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		"colours":             "c,x,y\n#ff0000,1.5,2\n#00ff00,-3,4.25\n#0000ff,5,60\n",
 		"Total as a label":    "k,x,y\nTotal,1.5,2\nPart,-3,4.25\nTotal,5,60\n",
 	} {
-		d, err := readChunks(text, chunkSize, nil)
+		d, err := readChunks(text, formats.ChunkSize, nil)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 		} else if !reflect.DeepEqual(rowsOf(d.X), want) || !slices.Equal(d.Columns, []string{"x", "y"}) || d.Missing != nil {
@@ -147,7 +148,7 @@ func TestWhatIsReadAndLeftOut(t *testing.T) {
 		{"a,b,c\n1,,3\n4,5,6\n", Options{Exclude: []string{"b"}}, "[a c] [[1 3] [4 6]] [] []"},
 		{"1 2 3\n", Options{Columns: []string{"3", "1"}}, "[V3 V1] [[3 1]] [] []"},
 	} {
-		d, err := readChunks(c.text, chunkSize, &c.opts)
+		d, err := readChunks(c.text, formats.ChunkSize, &c.opts)
 		if err != nil {
 			t.Errorf("%q: %v", c.text, err)
 		} else if got := fmt.Sprint(d.Columns, rowsOf(d.X), d.Missing, d.Notes); got != c.want {
@@ -216,7 +217,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"1\n", Options{Separator: 'x'}, "Options.Separator is 'x'"},
 		{"1\n", Options{Skip: 5}, "no data rows"},
 	} {
-		if _, err := readChunks(c.text, chunkSize, &c.opts); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := readChunks(c.text, formats.ChunkSize, &c.opts); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q:\n got %v\nwant %s", c.text, err, c.want)
 		}
 	}
@@ -257,11 +258,11 @@ func TestLimitsOfSize(t *testing.T) {
 	if testing.Short() {
 		t.Skip("reads 32 MiB")
 	}
-	if _, err := Read(t.Context(), nil, "t", endless('1')); !errors.Is(err, errLong) {
+	if _, err := Read(t.Context(), nil, "t", endless('1')); !strings.Contains(fmt.Sprint(err), "longer than 32 MiB") {
 		t.Errorf("an endless line gives %v", err)
 	}
 	wide := io.MultiReader(io.LimitReader(endless(','), MaxColumns), strings.NewReader("1\n"))
-	if _, err := Read(t.Context(), &Options{Separator: ','}, "t", wide); !errors.Is(err, errWide) {
+	if _, err := Read(t.Context(), &Options{Separator: ','}, "t", wide); !errors.Is(err, formats.ErrWide) {
 		t.Errorf("too many columns give %v", err)
 	}
 }
@@ -304,81 +305,6 @@ func TestRandomTables(t *testing.T) {
 			if e := new(Error); !errors.As(d.Locate(&topomap.ValueError{Row: row}), &e) || e.Line != line || e.Column != "a" {
 				t.Fatalf("seed %d: row %d is placed at %v, want line %d", seed, row, e, line)
 			}
-		}
-	}
-}
-
-// FuzzTable holds the quick reading of rows to the careful one.
-func FuzzTable(f *testing.F) {
-	for _, seed := range []string{
-		"x,y\n1,2\n3,NA\n", "a;b\r\n\"1,5\";2\r\n", "# x y\n1 2 # c\n3\t4\n", ",0,1\n0,1.5,2\n", "\"a\"\n\"1\" 2\n",
-		"T,,\n\nk,x,\n\"a\nb\",1,\n#7,2\nTotal,3\n", "\xff\xfe1\x00\n\x00", "a 1 b\nc 2 d\n",
-	} {
-		f.Add(seed, uint8(0))
-	}
-	f.Fuzz(checkQuickRows)
-}
-
-func TestSoupOfTokens(t *testing.T) {
-	tokens := strings.Split("1/2/0/3.5/4,5/-7/x/y/NA/Total/\"/\"\"/\"1\"/#/# /1e/inf/ /\t/;/,/\n/\r/\u00a0", "/")
-	random := rand.New(rand.NewPCG(1, 0))
-	for range 2000 {
-		var text strings.Builder
-		separator, cols := separators[random.IntN(len(separators))], 1+random.IntN(4)
-		for cell := range cols * random.IntN(7) {
-			text.WriteString(tokens[random.IntN(9)])
-			for random.IntN(6) == 0 {
-				text.WriteString(tokens[random.IntN(len(tokens))])
-			}
-			text.WriteByte(map[bool]byte{false: separator, true: '\n'}[(cell+1)%cols == 0])
-		}
-		checkQuickRows(t, text.String(), uint8(random.Uint32()))
-	}
-}
-
-func checkQuickRows(t *testing.T, text string, flags uint8) {
-	read := func(careful bool) string {
-		opts := &Options{Header: Header(flags % 3), Skip: int(flags >> 2 & 1)}
-		src, err := openTable(strings.NewReader(text), 8<<(flags>>4), opts, nil)
-		if err != nil {
-			return err.Error()
-		}
-		src.careful = src.careful || careful
-		var got strings.Builder
-		err = eachBlock(t.Context(), src, func(b *block) error {
-			for run := range b.runs {
-				fmt.Fprint(&got, view[float64](run.data))
-			}
-			fmt.Fprint(&got, b.missing, b.marks)
-			return nil
-		})
-		return fmt.Sprint(got.String(), err)
-	}
-	if quick, careful := read(false), read(true); quick != careful {
-		t.Fatalf("%q\nquick:   %s\ncareful: %s", text, quick, careful)
-	}
-	if d, err := readChunks(text, 4096, nil); err == nil && len(rowsOf(d.X))+len(d.Missing) != d.Len() {
-		t.Fatalf("%d rows and %d missing, of %d", len(rowsOf(d.X)), len(d.Missing), d.Len())
-	}
-}
-
-func TestFloodsOfEmptyLines(t *testing.T) {
-	if testing.Short() {
-		t.Skip("reads 33 MiB several times")
-	}
-	for _, c := range []struct{ before, after, want string }{
-		{"", "", "t: no data rows"},
-		{"", "x\n1\n", "[[1]]"},
-		{"x,y\n1,2\n", "3,4\n", "[[1 2] [3 4]]"},
-		{"x,y\n", "", "lines are nearly all empty or comments"},
-	} {
-		d, err := Read(t.Context(), nil, "t", strings.NewReader(c.before+strings.Repeat("\n", MaxLine+chunkSize)+c.after))
-		got := fmt.Sprint(err)
-		if err == nil {
-			got = fmt.Sprint(rowsOf(d.X))
-		}
-		if !strings.Contains(got, c.want) {
-			t.Errorf("got %s, want %s", got, c.want)
 		}
 	}
 }

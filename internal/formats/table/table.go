@@ -1,21 +1,23 @@
-package mapio
+// Package table reads rows that are written as text.
+package table
 
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
-	"io"
 	"math"
 	"regexp"
 	"slices"
 
+	"github.com/topomap/topomap/internal/formats"
 	"github.com/topomap/topomap/internal/label"
 )
 
 // A table is a source of rows that are written as text.
 type table struct {
 	*dialect
-	*selection
+	*formats.Selection
 	lines   *lineReader
 	slots   []int // each column's place in a row of the result, or -1
 	needed  int   // the fields that a row must have; the rest are empty columns
@@ -24,37 +26,45 @@ type table struct {
 	careful bool  // what looks like a number may be a missing value, or two fields
 }
 
-// openTable works out the layout of a table from its first chunk.
-func openTable(r io.Reader, chunk int, opts *Options, m *model) (*table, error) {
-	t := &table{lines: newLineReader(r, chunk)}
-	s, err := t.sample(opts)
+// Open works out the layout of a plain table from its first chunk.
+func Open(f *formats.File, req *formats.Request) (*formats.Source, error) {
+	t, err := open(f, req)
+	if err != nil {
+		return nil, err
+	}
+	return &formats.Source{Selection: t.Selection, Text: true, Next: t.next, Decode: t.decode}, nil
+}
+
+func open(f *formats.File, req *formats.Request) (*table, error) {
+	t := &table{lines: newLineReader(f, f.Chunk)}
+	s, err := t.sample(req)
 	if err != nil {
 		return nil, err
 	}
 	var expected []string
-	if m != nil {
-		expected = m.names
+	if req.Model != nil {
+		expected = req.Model.Names
 	}
-	top, err := findTop(s, opts.Header, expected)
+	top, err := findTop(s, req, expected)
 	if err != nil {
 		return nil, err
 	}
 	if len(top.body) == 0 {
 		return nil, s.whyEmpty()
 	}
-	if t.selection, err = newColumns(top.names(), s.columnKinds(top.body)).choose(opts, m); err != nil {
+	if t.Selection, err = formats.NewColumns(top.names(), s.columnKinds(top.body)).Choose(req); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(t.checkText(top.body), t.check(m)); err != nil {
+	if err := cmp.Or(t.checkText(top.body), t.Check(req.Model)); err != nil {
 		return nil, err
 	}
-	if t.decimal = opts.Decimal; t.decimal == 0 {
-		if t.decimal, err = s.findDecimal(top.body, t.used); err != nil {
+	if t.decimal = req.Decimal; t.decimal == 0 {
+		if t.decimal, err = s.findDecimal(top.body, t.Used); err != nil {
 			return nil, err
 		}
 	}
 	if top.titles > 0 {
-		t.notes = append(t.notes, "passed over "+label.Count(top.titles, "line")+" above the table")
+		t.Notes = append(t.Notes, "passed over "+label.Count(top.titles, "line")+" above the table")
 	}
 	t.totals = slices.ContainsFunc(top.body[:len(top.body)-1], func(r record) bool { return isTotal(r.cells) })
 	t.place()
@@ -68,20 +78,20 @@ func openTable(r io.Reader, chunk int, opts *Options, m *model) (*table, error) 
 }
 
 // sample finds the dialect, and splits the top of the table.
-func (t *table) sample(opts *Options) (*sample, error) {
-	if err := cmp.Or(t.lines.skip(opts.Skip), t.lines.skipEmpty()); err != nil {
+func (t *table) sample(req *formats.Request) (*sample, error) {
+	if err := cmp.Or(t.lines.skip(req.Skip), t.lines.skipEmpty()); err != nil {
 		return nil, err
 	}
 	var s *sample
 	split := func(text []byte) bool {
-		t.dialect = findDialect(text, opts)
+		t.dialect = findDialect(text, req)
 		s = newSample(t.dialect, text, t.lines.line, math.MaxInt)
 		sparse := len(s.records) >= 2 && countLines(text) > 1<<16 // more text is unlikely to bring more rows
 		return len(s.records) >= 16 || sparse || s.err != nil && !errors.Is(s.err, errOpenQuote)
 	}
 	text, err := t.lines.peek(split)
 	if errors.Is(err, errLong) && s != nil && s.err == nil && len(text) > MaxLine/2 && len(s.records) < 2 && countLines(text) > 16 {
-		return nil, lineError(t.lines.line, "the next %d lines are nearly all empty or comments; if rows follow, pass over them with Options.Skip", countLines(text))
+		return nil, formats.AtLine(t.lines.line, "the next %d lines are nearly all empty or comments; if rows follow, pass over them with Options.Skip", countLines(text))
 	}
 	if err != nil && (s == nil || len(s.records) < 2 || !errors.Is(err, errLong)) {
 		return nil, err
@@ -102,7 +112,7 @@ func (s *sample) whyEmpty() error {
 	if s.err != nil {
 		return s.err
 	}
-	return errNoRows
+	return formats.ErrNoRows
 }
 
 // nearNumber matches what people would call a number, but is not read as one: it
@@ -112,12 +122,12 @@ var nearNumber = regexp.MustCompile(`^([-+]?\p{Sc} ?\d[\d.,]*|[<>≤≥−] ?\d[
 
 // checkText refuses to leave out as text a column of such near numbers.
 func (t *table) checkText(rows []record) error {
-	for _, c := range t.text {
+	for _, c := range t.Words {
 		var first *record
 		lead := 0 // of near numbers over other text
 		for i, r := range rows[:min(len(rows), glance)] {
 			switch {
-			case c >= len(r.cells) || t.kindOf(r.cells[c]) != textKind:
+			case c >= len(r.cells) || t.kindOf(r.cells[c]) != formats.Text:
 			case nearNumber.Match(r.cells[c]):
 				first, lead = cmp.Or(first, &rows[i]), lead+1
 			default:
@@ -139,28 +149,28 @@ func isTotal(cells [][]byte) bool {
 
 // checkTotal refuses a spreadsheet's last row of sums, which would pass for data.
 func (t *table) checkTotal(text []byte) error {
-	end := len(bytes.TrimRight(text, separators+"\r\n"))
+	end := len(bytes.TrimRight(text, Separators+"\r\n"))
 	start := bytes.LastIndexByte(text[:end], '\n') + 1
 	line := t.lines.line + countLines(text[:start])
 	if cells, _, _ := t.split(nil, text[start:]); isTotal(cells) && !t.totals && line > t.first {
-		return lineError(line, "the last row, %q, sums up the others; remove it, or put \"# \" before it", cells[0])
+		return formats.AtLine(line, "the last row, %q, sums up the others; remove it, or put \"# \" before it", cells[0])
 	}
 	return nil
 }
 
 func (t *table) place() {
-	t.slots = slices.Repeat([]int{-1}, len(t.kinds))
-	for slot, c := range t.used {
+	t.slots = slices.Repeat([]int{-1}, len(t.Kinds))
+	for slot, c := range t.Used {
 		t.slots[c] = slot
 	}
 	t.careful = t.decimal == t.separator || len(t.absent) > 0
-	t.needed = len(t.kinds)
-	for t.needed > 1 && t.kinds[t.needed-1] == emptyKind && t.slots[t.needed-1] < 0 {
+	t.needed = len(t.Kinds)
+	for t.needed > 1 && t.Kinds[t.needed-1] == formats.Empty && t.slots[t.needed-1] < 0 {
 		t.needed--
 	}
 }
 
-func (t *table) next(b *block) (bool, error) {
+func (t *table) next(_ context.Context, b *formats.Block) (bool, error) {
 	var whole int
 	text, err := t.lines.peek(func(lines []byte) bool {
 		whole = t.wholeRows(lines)
@@ -172,8 +182,8 @@ func (t *table) next(b *block) (bool, error) {
 	if err != nil || whole == 0 {
 		return false, err
 	}
-	b.start = t.lines.line
-	b.raw = t.lines.take(whole, b.raw)
-	b.lines = t.lines.line - b.start
+	b.Start = t.lines.line
+	b.Raw = t.lines.take(whole, b.Raw)
+	b.Count = t.lines.line - b.Start
 	return true, nil
 }

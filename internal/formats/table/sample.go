@@ -1,37 +1,29 @@
-package mapio
+package table
 
 import (
 	"bytes"
 	"regexp"
 	"slices"
-)
 
-// A kind is what a cell or a column holds.
-type kind uint8
-
-const (
-	emptyKind kind = iota // missing values only
-	numberKind
-	textKind
-	indexKind // the unnamed row numbers of R and pandas
+	"github.com/topomap/topomap/internal/formats"
 )
 
 // oddNumber matches numbers that are never read: with grouped digits, or
 // infinite. They make a column numeric, so that they are reported.
 var oddNumber = regexp.MustCompile(`^[-+]?(\d{1,3}([,.' \x{a0}\x{202f}]\d{3})+([.,]\d+)?|(?i:inf|infinity))$`)
 
-func (d *dialect) kindOf(cell []byte) kind {
+func (d *dialect) kindOf(cell []byte) formats.Kind {
 	if d.isMissing(cell) {
-		return emptyKind
+		return formats.Empty
 	}
 	_, point := parseNumber(cell, '.')
 	if point {
-		return numberKind
+		return formats.Number
 	}
 	if _, comma := parseNumber(cell, ','); comma && cell[len(cell)-1] != ',' || oddNumber.Match(cell) {
-		return numberKind
+		return formats.Number
 	}
-	return textKind
+	return formats.Text
 }
 
 // glance is the number of rows in which the separator and the header are sought.
@@ -75,7 +67,7 @@ func newSample(d *dialect, text []byte, line, limit int) *sample {
 		}
 		var err error
 		if next.cells, n, err = d.split(nil, text[at:]); err != nil {
-			s.err = lineError(line, "%w", err)
+			s.err = formats.AtLine(line, "%w", err)
 			break
 		}
 		if isEmptyLine(text[at:at+n], next.cells) {
@@ -100,9 +92,9 @@ func (s *sample) measure() {
 		t.rows++
 		for _, cell := range r.cells {
 			switch s.kindOf(cell) {
-			case numberKind:
+			case formats.Number:
 				t.numbers++
-			case textKind:
+			case formats.Text:
 				t.words++
 			}
 		}
@@ -115,18 +107,18 @@ func (s *sample) measure() {
 }
 
 // findDialect picks the separator that brings out the most numbers.
-func findDialect(text []byte, opts *Options) *dialect {
+func findDialect(text []byte, req *formats.Request) *dialect {
 	hashRows := hasHashRows(text)
 	try := func(separator byte) *sample {
-		d := newDialect(separator, opts.Missing)
+		d := newDialect(separator, req)
 		d.hashRows = hashRows
 		return newSample(d, text, 1, glance)
 	}
-	if opts.Separator != 0 {
-		return try(opts.Separator).dialect
+	if req.Separator != 0 {
+		return try(req.Separator).dialect
 	}
 	var best *sample
-	for _, separator := range []byte(separators) {
+	for _, separator := range []byte(Separators) {
 		s := try(separator)
 		if best == nil || s.beats(best) {
 			best = s
@@ -155,11 +147,11 @@ func (s *sample) beats(rival *sample) bool {
 // startsWithNames reports whether the first full row has no number.
 func (s *sample) startsWithNames() bool {
 	first := slices.IndexFunc(s.records, func(r record) bool { return len(r.cells) == s.width })
-	return s.numbers > 0 && !slices.ContainsFunc(s.records[first].cells, func(cell []byte) bool { return s.kindOf(cell) == numberKind })
+	return s.numbers > 0 && !slices.ContainsFunc(s.records[first].cells, func(cell []byte) bool { return s.kindOf(cell) == formats.Number })
 }
 
 func (s *sample) hasNoTextColumn() bool {
-	return !slices.Contains(s.columnKinds(s.records), textKind)
+	return !slices.Contains(s.columnKinds(s.records), formats.Text)
 }
 
 // hasWordWith reports whether c occurs in the text cells of the last full row.
@@ -167,7 +159,7 @@ func (s *sample) hasWordWith(c byte) bool {
 	for _, r := range slices.Backward(s.records) {
 		if len(r.cells) == s.width {
 			return slices.ContainsFunc(r.cells, func(cell []byte) bool {
-				return bytes.IndexByte(cell, c) >= 0 && s.kindOf(cell) == textKind
+				return bytes.IndexByte(cell, c) >= 0 && s.kindOf(cell) == formats.Text
 			})
 		}
 	}
@@ -194,8 +186,8 @@ func hasHashRows(text []byte) bool {
 // numeric if more than a fifth of its values are numbers, so that no typo can
 // turn it into text, or if they are more varied than its words, as where most
 // values are "n.d.".
-func (s *sample) columnKinds(records []record) []kind {
-	tally := make([][textKind + 1]int, s.width)
+func (s *sample) columnKinds(records []record) []formats.Kind {
+	tally := make([][formats.Text + 1]int, s.width)
 	for _, r := range records {
 		if len(r.cells) == s.width {
 			for c, cell := range r.cells {
@@ -203,26 +195,26 @@ func (s *sample) columnKinds(records []record) []kind {
 			}
 		}
 	}
-	kinds := make([]kind, s.width)
+	kinds := make([]formats.Kind, s.width)
 	for c, t := range tally {
-		if 4*t[numberKind] > t[textKind] || t[numberKind] > 1 && s.numbersVaryMore(records, c) {
-			kinds[c] = numberKind
-		} else if t[textKind] > 0 {
-			kinds[c] = textKind
+		if 4*t[formats.Number] > t[formats.Text] || t[formats.Number] > 1 && s.numbersVaryMore(records, c) {
+			kinds[c] = formats.Number
+		} else if t[formats.Text] > 0 {
+			kinds[c] = formats.Text
 		}
 	}
 	return kinds
 }
 
 func (s *sample) numbersVaryMore(records []record, c int) bool {
-	var cells [textKind + 1][][]byte
+	var cells [formats.Text + 1][][]byte
 	for _, r := range records {
 		if len(r.cells) == s.width {
 			k := s.kindOf(r.cells[c])
 			cells[k] = append(cells[k], r.cells[c])
 		}
 	}
-	return countDistinct(cells[numberKind]) > countDistinct(cells[textKind])
+	return countDistinct(cells[formats.Number]) > countDistinct(cells[formats.Text])
 }
 
 // thousands matches a number whose comma may as well group its digits.
@@ -246,7 +238,7 @@ func (s *sample) findDecimal(records []record, columns []int) (byte, error) {
 			if sure > 0 || s.separator == ';' || !thousands.Match(cell) {
 				sure++
 			} else if doubt == nil {
-				doubt = lineError(r.line, "the comma in %q may mark decimals or thousands; set Options.Decimal, or save the numbers without grouping", cell)
+				doubt = formats.AtLine(r.line, "the comma in %q may mark decimals or thousands; set Options.Decimal, or save the numbers without grouping", cell)
 			}
 		}
 	}

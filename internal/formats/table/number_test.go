@@ -1,4 +1,4 @@
-package mapio
+package table
 
 import (
 	"math"

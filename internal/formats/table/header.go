@@ -1,19 +1,20 @@
-package mapio
+package table
 
 import (
 	"bytes"
 	"slices"
 	"strings"
 
+	"github.com/topomap/topomap/internal/formats"
 	"github.com/topomap/topomap/internal/label"
 )
 
 // A top tells apart the titles, the header and the first data row of a sample.
 type top struct {
 	*sample
-	kinds   []kind // a first guess, made with the titles and the header
-	numeric int    // how many of kinds are numberKind
-	setOff  bool   // an empty line stands above the first row with two or more cells
+	kinds   []formats.Kind // a first guess, made with the titles and the header
+	numeric int            // how many of kinds are formats.Number
+	setOff  bool           // an empty line stands above the first row with two or more cells
 
 	titles int      // the records above the table
 	header [][]byte // nil, or a cell for each column
@@ -21,14 +22,14 @@ type top struct {
 }
 
 // findTop takes the names that the table is expected to have, or nil.
-func findTop(s *sample, header Header, expected []string) (*top, error) {
+func findTop(s *sample, req *formats.Request, expected []string) (*top, error) {
 	t := &top{sample: s, kinds: s.columnKinds(s.records)}
 	for _, k := range t.kinds {
-		if k == numberKind {
+		if k == formats.Number {
 			t.numeric++
 		}
 	}
-	if header != NoHeader && t.findWordHeader() {
+	if !req.NoHeader && t.findWordHeader() {
 		return t, nil
 	}
 	if i := slices.IndexFunc(s.records, func(r record) bool { return !allEmpty(r.cells[1:]) }); i >= 0 {
@@ -38,17 +39,17 @@ func findTop(s *sample, header Header, expected []string) (*top, error) {
 		t.titles++
 	}
 	t.body = s.records[t.titles:]
-	if header == NoHeader {
+	if req.NoHeader {
 		return t, nil
 	}
 	first := t.body[0]
 	if cells := t.align(first, t.body[1:]); cells != nil {
 		is, doubt := t.isNumberHeader(cells, t.body[1:])
-		if is || header == HasHeader || hasNames(cells, expected) {
+		if is || req.HasHeader || hasNames(cells, expected) {
 			t.header, t.body = cells, t.body[1:]
 			return t, nil
 		} else if doubt {
-			return nil, lineError(first.line, "these numbers may be column names or data; say which with Options.Header")
+			return nil, formats.AtLine(first.line, "these numbers may be column names or data; say which with Options.Header")
 		}
 	}
 	t.header = t.commentHeader(first)
@@ -58,13 +59,13 @@ func findTop(s *sample, header Header, expected []string) (*top, error) {
 // tally counts the numbers and the words that cells have in numeric columns.
 func (t *top) tally(cells [][]byte) (numbers, words int) {
 	for c, cell := range cells[:min(len(cells), t.width)] {
-		if t.kinds[c] != numberKind {
+		if t.kinds[c] != formats.Number {
 			continue
 		}
 		switch t.kindOf(cell) {
-		case numberKind:
+		case formats.Number:
 			numbers++
-		case textKind:
+		case formats.Text:
 			words++
 		}
 	}
@@ -102,7 +103,7 @@ func (t *top) findWordHeader() bool {
 // countNames counts the distinct cells that are not numbers. An empty first
 // cell counts, as the name of a column of row labels.
 func (t *top) countNames(cells [][]byte) int {
-	names := slices.DeleteFunc(slices.Clone(cells), func(cell []byte) bool { return t.kindOf(cell) == numberKind })
+	names := slices.DeleteFunc(slices.Clone(cells), func(cell []byte) bool { return t.kindOf(cell) == formats.Number })
 	if len(cells[0]) == 0 {
 		return countDistinct(names) + 1
 	}
@@ -118,7 +119,7 @@ func (t *top) isWordHeader(cells [][]byte) bool {
 	numbers, words := t.tally(cells)
 	named := 0
 	for c, cell := range cells {
-		if t.kinds[c] == numberKind && (len(cell) > 0 || c == 0) {
+		if t.kinds[c] == formats.Number && (len(cell) > 0 || c == 0) {
 			named++
 		}
 	}
@@ -135,7 +136,7 @@ func (t *top) align(r record, below []record) [][]byte {
 	switch {
 	case n >= t.width && allEmpty(r.cells[t.width:]):
 		return r.cells[:t.width]
-	case n < t.width && slices.Max(t.kinds[n:]) == emptyKind:
+	case n < t.width && slices.Max(t.kinds[n:]) == formats.Empty:
 		return append(r.cells[:n:n], make([][]byte, t.width-n)...)
 	case n == t.width-1 && t.haveRowNames(below):
 		return append([][]byte{nil}, r.cells...)
@@ -154,7 +155,7 @@ func (t *top) haveRowNames(rows []record) bool {
 	if len(rows) == 0 || countDistinct(firsts) < len(rows) {
 		return false
 	}
-	if t.kinds[0] == textKind || rows[0].quoted {
+	if t.kinds[0] == formats.Text || rows[0].quoted {
 		return true
 	}
 	run := steadyNumbers(firsts)
@@ -169,13 +170,13 @@ func (t *top) isTitle(r record) bool {
 	if len(r.cells) == t.width {
 		// A spreadsheet pads a title with separators. Under a column of text,
 		// only an empty line tells it from a row whose values are missing.
-		return t.width > 1 && allEmpty(r.cells[1:]) && t.kindOf(r.cells[0]) == textKind && (t.kinds[0] == numberKind || t.setOff)
+		return t.width > 1 && allEmpty(r.cells[1:]) && t.kindOf(r.cells[0]) == formats.Text && (t.kinds[0] == formats.Number || t.setOff)
 	}
-	var tally [textKind + 1]int
+	var tally [formats.Text + 1]int
 	for _, cell := range r.cells {
 		tally[t.kindOf(cell)]++
 	}
-	return tally[textKind] > 0 && tally[textKind] >= tally[numberKind]
+	return tally[formats.Text] > 0 && tally[formats.Text] >= tally[formats.Number]
 }
 
 // checkLastTitle refuses a title that may rather be a header which does not fit.
@@ -185,11 +186,11 @@ func (t *top) checkLastTitle() error {
 	}
 	title, first := t.records[t.titles-1], t.body[0]
 	if !allEmpty(title.cells[1:]) {
-		return lineError(title.line, "%s, but the rows below have %d; if this is a title, pass over it with Options.Skip",
+		return formats.AtLine(title.line, "%s, but the rows below have %d; if this is a title, pass over it with Options.Skip",
 			label.Count(len(title.cells), "column name"), t.width)
 	}
 	if t.separator == ',' && t.width == 2 && t.numeric == 2 && !slices.ContainsFunc(first.cells, hasDecimals) {
-		return lineError(title.line, "one name above rows with a comma; for decimal commas set Options.Separator to ';', or pass over a title with Options.Skip")
+		return formats.AtLine(title.line, "one name above rows with a comma; for decimal commas set Options.Separator to ';', or pass over a title with Options.Skip")
 	}
 	return nil
 }
@@ -201,7 +202,7 @@ func (t *top) commentHeader(first record) [][]byte {
 		return nil
 	}
 	comment := bytes.TrimLeft(first.comment, "# \t")
-	for _, d := range []*dialect{t.dialect, newDialect(',', nil), newDialect(' ', nil)} {
+	for _, d := range []*dialect{t.dialect, newDialect(',', new(formats.Request)), newDialect(' ', new(formats.Request))} {
 		cells, _, err := d.split(nil, comment)
 		if numbers, _ := t.tally(cells); err == nil && len(cells) == t.width && numbers == 0 && t.isWordHeader(cells) {
 			for c, cell := range cells {

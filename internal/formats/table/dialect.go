@@ -1,21 +1,21 @@
-package mapio
+package table
 
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/topomap/topomap/internal/formats"
 )
 
-// separators are those that a table may have, the least ambiguous first.
-const separators = "\t;,| "
+// Separators are those that a table may have, the least ambiguous first.
+const Separators = "\t;,| "
 
 var (
 	errOpenQuote  = errors.New("a quote is never closed")
 	errStrayQuote = errors.New("a quote is not closed where its field ends")
-	errWide       = fmt.Errorf("more than %d columns", MaxColumns)
 )
 
 // A dialect is the way in which one table spells its rows. Its methods take
@@ -33,8 +33,8 @@ type dialect struct {
 	ends      [256]bool // the bytes that end one
 }
 
-func newDialect(separator byte, missing []string) *dialect {
-	d := &dialect{separator: separator, decimal: '.', missing: missing, absent: numbersAmong(missing)}
+func newDialect(separator byte, req *formats.Request) *dialect {
+	d := &dialect{separator: separator, decimal: '.', missing: req.Missing, absent: req.Absent()}
 	d.blank[' '], d.blank['\r'], d.blank['\t'] = true, true, separator != '\t'
 	if separator == ' ' {
 		d.ends = d.blank
@@ -75,7 +75,7 @@ func (d *dialect) fieldEnd(text []byte, at int) (int, error) {
 // split appends the cells of the first row of text, without their padding and
 // outer quotes, and returns the row's length.
 func (d *dialect) split(cells [][]byte, text []byte) ([][]byte, int, error) {
-	for at := 0; len(cells) <= MaxColumns; at++ {
+	for at := 0; len(cells) <= formats.MaxColumns; at++ {
 		at = d.skipBlanks(text, at)
 		if d.separator == ' ' && (text[at] == '\n' || len(cells) > 0 && text[at] == '#' && d.ends[text[at+1]]) {
 			return cells, at + lineLength(text[at:]), nil
@@ -89,11 +89,11 @@ func (d *dialect) split(cells [][]byte, text []byte) ([][]byte, int, error) {
 			cell = bytes.TrimSpace(cell[1 : n-1])
 		}
 		cells = append(cells, cell)
-		if at = end; text[at] == '\n' && len(cells) <= MaxColumns {
+		if at = end; text[at] == '\n' && len(cells) <= formats.MaxColumns {
 			return cells, at + 1, nil
 		}
 	}
-	return nil, 0, errWide
+	return nil, 0, formats.ErrWide
 }
 
 // wholeRows returns the length of the rows of text that do not end inside
@@ -137,15 +137,6 @@ func (d *dialect) isMissing(cell []byte) bool {
 	}
 	spells := func(word string) bool { return len(word) == len(cell) && strings.EqualFold(word, string(cell)) }
 	return slices.ContainsFunc(missingWords, spells) || slices.ContainsFunc(d.missing, spells)
-}
-
-func numbersAmong(words []string) (numbers []float64) {
-	for _, word := range words {
-		if value, ok := anyNumber([]byte(word)); ok {
-			numbers = append(numbers, value)
-		}
-	}
-	return numbers
 }
 
 // lineLength returns the length of the first line, with its line feed.

@@ -1,4 +1,4 @@
-package mapio
+package table
 
 import (
 	"bytes"
@@ -7,18 +7,19 @@ import (
 	"slices"
 	"unicode"
 
+	"github.com/topomap/topomap/internal/formats"
 	"github.com/topomap/topomap/internal/label"
 )
 
 // decode parses the text of a block. Most rows are plain, and take the quick way.
-func (t *table) decode(b *block) error {
-	width := len(t.used)
-	b.reset(width, false)
+func (t *table) decode(b *formats.Block) error {
+	width := len(t.Used)
+	b.Reset(width, false)
 	// A row takes at least a byte for each of its fields.
-	values := b.room64((min(b.lines, len(b.raw)/t.needed) + 1) * width)
-	line, expected, rows := b.start, -1, 0
+	values := formats.View[float64](b.Room(min(b.Count, len(b.Raw)/t.needed) + 1))
+	line, rows := b.Start, 0
 	var cells [][]byte
-	for text := b.raw; len(text) > 0; {
+	for text := b.Raw; len(text) > 0; {
 		row := values[rows*width:][:width]
 		n, lines := t.quickRow(row, text), 1
 		if n == 0 {
@@ -28,11 +29,11 @@ func (t *table) decode(b *block) error {
 			}
 			var err error
 			if cells, n, err = t.cells(cells[:0], text); err != nil {
-				return lineError(line, "%w", err)
+				return formats.AtLine(line, "%w", err)
 			}
 			if lines = countLines(text[:n]); len(cells) == 0 {
-				if b.passed.place == 0 && t.hasShapeOfRow(text[:n]) {
-					b.passed = mark{rows, line}
+				if b.Passed.Place == 0 && t.hasShapeOfRow(text[:n]) {
+					b.Passed = formats.Mark{Row: rows, Place: line}
 				}
 				text, line = text[n:], line+lines
 				continue
@@ -41,15 +42,13 @@ func (t *table) decode(b *block) error {
 			if err != nil {
 				return err
 			} else if gap >= 0 {
-				b.missing = append(b.missing, hole{rows, gap})
+				b.Missing = append(b.Missing, formats.Hole{Row: rows, Column: gap})
 			}
 		}
-		if line != expected {
-			b.marks = append(b.marks, mark{rows, line})
-		}
-		text, line, expected, rows = text[n:], line+lines, line+1, rows+1
+		b.Place(rows, line)
+		text, line, rows = text[n:], line+lines, rows+1
 	}
-	b.room(rows * b.stride())
+	b.Room(rows)
 	return nil
 }
 
@@ -101,7 +100,7 @@ func (t *table) quickSkip(c int, text []byte, at int) int {
 	case err != nil,
 		text[at] == '"' && bytes.IndexByte(text[at:end], '\n') >= 0,
 		t.separator == ' ' && (end == at || text[at] == '#'),
-		t.kinds[c] == emptyKind && t.implicit && t.kindOf(bytes.Trim(text[at:end], "\" \t\r")) == numberKind:
+		t.Kinds[c] == formats.Empty && t.Implicit && t.kindOf(bytes.Trim(text[at:end], "\" \t\r")) == formats.Number:
 		return -1
 	}
 	return end
@@ -132,11 +131,11 @@ func (t *table) mayBeRow(comment []byte) bool {
 	if err != nil || len(cells) < 2 || isSpace(comment[t.skipBlanks(comment, 0)+1]) {
 		return false
 	}
-	if t.slots[0] >= 0 && t.kindOf(bytes.TrimLeft(cells[0], "#")) == numberKind {
+	if t.slots[0] >= 0 && t.kindOf(bytes.TrimLeft(cells[0], "#")) == formats.Number {
 		return false
 	}
 	cells[0] = nil
-	_, err = t.carefulRow(make([]float64, len(t.used)), cells, 0)
+	_, err = t.carefulRow(make([]float64, len(t.Used)), cells, 0)
 	return err == nil
 }
 
@@ -152,13 +151,13 @@ func (t *table) hasShapeOfRow(line []byte) bool {
 func (t *table) carefulRow(row []float64, cells [][]byte, line int) (gap int, err error) {
 	width := len(t.slots)
 	if len(cells) < t.needed || len(cells) > width && !allEmpty(cells[width:]) {
-		return 0, lineError(line, "%s, starting with %.20q, but the table has %d%s", label.Count(len(cells), "field"), cells[0], width, t.skipHint(line))
+		return 0, formats.AtLine(line, "%s, starting with %.20q, but the table has %d%s", label.Count(len(cells), "field"), cells[0], width, t.skipHint(line))
 	}
 	gap = -1
 	for c, cell := range cells[:min(len(cells), width)] {
 		slot := t.slots[c]
 		switch {
-		case slot < 0 && t.kinds[c] == emptyKind && t.implicit && t.kindOf(cell) == numberKind:
+		case slot < 0 && t.Kinds[c] == formats.Empty && t.Implicit && t.kindOf(cell) == formats.Number:
 			return 0, t.cellError(line, c, "the first number in a column that was left out as empty; settle it with Options.Columns or Options.Exclude")
 		case slot < 0:
 		case t.isMissing(cell):
@@ -177,8 +176,8 @@ func (t *table) carefulRow(row []float64, cells [][]byte, line int) (gap int, er
 }
 
 func (t *table) cellError(line, c int, format string, args ...any) error {
-	err := lineError(line, format, args...)
-	err.Column = t.columns.label(c)
+	err := formats.AtLine(line, format, args...)
+	err.Column = t.Label(c)
 	return err
 }
 
@@ -188,13 +187,13 @@ func (t *table) numberError(cells [][]byte, line, c int) error {
 	_, wellFormed := parseNumber(cell, t.decimal)
 	hint := ""
 	switch {
-	case wellFormed || bytes.ContainsAny(cell, "iI") && t.kindOf(cell) == numberKind:
+	case wellFormed || bytes.ContainsAny(cell, "iI") && t.kindOf(cell) == formats.Number:
 		return t.cellError(line, c, "%.40q is not a finite number", cell)
-	case t.kindOf(cell) == numberKind:
+	case t.kindOf(cell) == formats.Number:
 		hint = fmt.Sprintf(" where the decimal mark is %q and digits are not grouped; see Options.Decimal", t.decimal)
-	case len(t.used) > 1 && !slices.ContainsFunc(t.used, func(c int) bool { return t.kindOf(cells[c]) == numberKind }):
+	case len(t.Used) > 1 && !slices.ContainsFunc(t.Used, func(c int) bool { return t.kindOf(cells[c]) == formats.Number }):
 		hint = ", nor is any value on this line; put \"# \" before a row of units or a second header" + t.skipHint(line)
-	case line == t.first && !t.named:
+	case line == t.first && !t.Named:
 		hint = "; if this line is the header, say so with Options.Header"
 	case !bytes.ContainsFunc(cell, unicode.IsDigit):
 		hint = "; if it marks a missing value, name it with Options.Missing, or leave the column out with Options.Exclude"

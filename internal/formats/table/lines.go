@@ -1,4 +1,4 @@
-package mapio
+package table
 
 import (
 	"bytes"
@@ -8,10 +8,12 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/topomap/topomap/internal/formats"
 )
 
-// chunkSize is the amount of a file that one worker takes at a time.
-const chunkSize = 1 << 20
+// MaxLine is the most bytes in one row.
+const MaxLine = 32 << 20
 
 // A lineReader gives text as whole lines of UTF-8 that end in a line feed.
 type lineReader struct {
@@ -38,7 +40,7 @@ func (l *lineReader) peek(enough func(lines []byte) bool) ([]byte, error) {
 			return lines, nil
 		}
 		if size == MaxLine {
-			return lines, lineError(l.line, "%w", errLong)
+			return lines, formats.AtLine(l.line, "%w", errLong)
 		}
 	}
 }
@@ -52,7 +54,7 @@ func (l *lineReader) fill(size int) error {
 		return nil
 	}
 	l.held = slices.Grow(l.held, size+1-old)
-	n, err := readUpTo(l.r, l.held[old:size])
+	n, err := formats.ReadUpTo(l.r, l.held[old:size])
 	if err != nil {
 		return err
 	}
@@ -62,20 +64,6 @@ func (l *lineReader) fill(size int) error {
 	}
 	mendCarriageReturns(l.held[max(old-1, 0):])
 	return nil
-}
-
-// readUpTo fills buf, or as much of it as r has. Unlike io.ReadFull, it keeps
-// the end of r apart from the io.ErrUnexpectedEOF of a cut gzip stream.
-func readUpTo(r io.Reader, buf []byte) (n int, err error) {
-	for n < len(buf) && err == nil {
-		var more int
-		more, err = r.Read(buf[n:])
-		n += more
-	}
-	if errors.Is(err, io.EOF) {
-		return n, nil
-	}
-	return n, err
 }
 
 // mendCarriageReturns turns each carriage return that ends a line by itself
