@@ -148,7 +148,12 @@ func fill[T float](r *records, dst []T, src []byte, first int) {
 		}
 		return
 	}
-	for c, f := range r.fields {
-		loader[T](f.Type)(dst[c:], width, src[f.Offset+first*f.Step:], f.Step, n, f.BigEndian)
+	for row := 0; row < n; row += tile {
+		for c, f := range r.fields {
+			loader[T](f.Type)(dst[row*width+c:], width, src[f.Offset+(first+row)*f.Step:], f.Step, min(tile, n-row), f.BigEndian)
+		}
 	}
 }
+
+// tile is the number of rows that are converted column by column, in cache.
+const tile = 256

@@ -27,7 +27,7 @@ func (t Type) native() bool { return t.Class == 'f' && t.Size >= 4 && t.BigEndia
 
 type float interface{ float32 | float64 }
 
-// A load converts n values, which lie srcStep bytes apart, into every dstStep-th
+// A load converts n > 0 values, which lie srcStep bytes apart, into every dstStep-th
 // element of dst.
 type load[To float] func(dst []To, dstStep int, src []byte, srcStep, n int, bigEndian bool)
 
@@ -49,27 +49,37 @@ func loader[To float](t Type) load[To] {
 }
 
 func loadAs[To float, From float | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](dst []To, dstStep int, src []byte, srcStep, n int, bigEndian bool) {
-	for to, from := 0, 0; n > 0; to, from, n = to+dstStep, from+srcStep, n-1 {
-		var value From
-		switch p := unsafe.Pointer(&value); unsafe.Sizeof(value) { // the compiler keeps one case
-		case 1:
-			*(*uint8)(p) = src[from]
-		case 2:
-			*(*uint16)(p) = ordered(binary.LittleEndian.Uint16(src[from:from+2]), bigEndian, bits.ReverseBytes16)
-		case 4:
-			*(*uint32)(p) = ordered(binary.LittleEndian.Uint32(src[from:from+4]), bigEndian, bits.ReverseBytes32)
-		case 8:
-			*(*uint64)(p) = ordered(binary.LittleEndian.Uint64(src[from:from+8]), bigEndian, bits.ReverseBytes64)
+	var value From
+	_, _ = dst[(n-1)*dstStep], src[(n-1)*srcStep+int(unsafe.Sizeof(value))-1] // the loops check no bounds
+	to, from := unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0])
+	dstStep *= int(unsafe.Sizeof(dst[0]))
+	if bigEndian && unsafe.Sizeof(value) > 1 {
+		for i := range n {
+			switch v, p := unsafe.Pointer(&value), unsafe.Add(from, i*srcStep); unsafe.Sizeof(value) { // the compiler keeps one case
+			case 2:
+				*(*uint16)(v) = binary.BigEndian.Uint16((*[2]byte)(p)[:])
+			case 4:
+				*(*uint32)(v) = binary.BigEndian.Uint32((*[4]byte)(p)[:])
+			case 8:
+				*(*uint64)(v) = binary.BigEndian.Uint64((*[8]byte)(p)[:])
+			}
+			*(*To)(unsafe.Add(to, i*dstStep)) = To(value)
 		}
-		dst[to] = To(value)
+		return
 	}
-}
-
-func ordered[T any](value T, bigEndian bool, reverse func(T) T) T {
-	if bigEndian {
-		return reverse(value)
+	for i := range n {
+		switch v, p := unsafe.Pointer(&value), unsafe.Add(from, i*srcStep); unsafe.Sizeof(value) {
+		case 1:
+			value = *(*From)(p)
+		case 2:
+			*(*uint16)(v) = binary.LittleEndian.Uint16((*[2]byte)(p)[:])
+		case 4:
+			*(*uint32)(v) = binary.LittleEndian.Uint32((*[4]byte)(p)[:])
+		case 8:
+			*(*uint64)(v) = binary.LittleEndian.Uint64((*[8]byte)(p)[:])
+		}
+		*(*To)(unsafe.Add(to, i*dstStep)) = To(value)
 	}
-	return value
 }
 
 // loadHalf widens IEEE 754 binary16. Moved to their places in a float32, the
@@ -77,7 +87,10 @@ func ordered[T any](value T, bigEndian bool, reverse func(T) T) T {
 func loadHalf[To float](dst []To, dstStep int, src []byte, srcStep, n int, bigEndian bool) {
 	const exponent16, exponent32 = 0x7c00, 0x7f80_0000
 	for i := range n {
-		half := uint32(ordered(binary.LittleEndian.Uint16(src[i*srcStep:]), bigEndian, bits.ReverseBytes16))
+		half := uint32(binary.LittleEndian.Uint16(src[i*srcStep:]))
+		if bigEndian {
+			half = uint32(bits.ReverseBytes16(uint16(half)))
+		}
 		moved := half&0x8000<<16 | half&0x7fff<<13
 		if half&exponent16 == exponent16 {
 			moved |= exponent32
