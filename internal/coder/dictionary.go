@@ -2,9 +2,6 @@ package coder
 
 import (
 	"context"
-	"math"
-	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -73,28 +70,16 @@ func (d *Dictionary) Combine(dst []float64, units []int, y []float64) {
 }
 
 // Two units count as one from the correlation sameDirection. They are then under
-// 1.5e-6 apart, and so within reach along any axes.
-const sameDirection, reach = 1 - 1e-12, 2e-6
+// 1.5e-6 apart, which is within sameRadius.
+const sameDirection, sameRadius = 1 - 1e-12, 2e-6
 
 // distinctDirections lists the units, leaving out each that has the direction
-// of an earlier one in the list. Only those that are near on a random axis are
-// compared. It gives up once the context has ended.
+// of an earlier one in the list. It gives up once the context has ended.
 func distinctDirections(ctx context.Context, units *rows.Block) []int {
-	axis, rng := make([]float64, units.Stride), rand.New(rand.NewPCG(0, 0))
-	for c := range units.Cols {
-		axis[c] = rng.NormFloat64()
-	}
-	rows.Normalize(axis)
-
-	kept, bins := make([]int, 0, units.Len), make(map[int][]int, units.Len)
-	for unit := 0; unit < units.Len && ctx.Err() == nil; unit++ {
-		w := units.Row(unit)
-		bin := int(math.Floor(floats.Dot(w, axis) / reach))
-		repeatsIn := func(bin int) bool {
-			return slices.ContainsFunc(bins[bin], func(other int) bool { return parallel(w, units.Row(other)) })
-		}
-		if !repeatsIn(bin) && !repeatsIn(bin-1) && !repeatsIn(bin+1) {
-			kept, bins[bin] = append(kept, unit), append(bins[bin], unit)
+	kept := make([]int, 0, units.Len)
+	for unit, original := range units.NearOriginals(ctx, sameRadius, parallel) {
+		if int(original) == unit {
+			kept = append(kept, unit)
 		}
 	}
 	return kept
@@ -107,5 +92,5 @@ func parallel(a, b []float64) bool {
 	for c, x := range a[:min(len(a), kernel.Strip)] {
 		sum += (x - b[c]) * (x - b[c])
 	}
-	return sum <= reach*reach && floats.Dot(a, b) >= sameDirection
+	return sum <= sameRadius*sameRadius && floats.Dot(a, b) >= sameDirection
 }

@@ -37,7 +37,7 @@ type Cell struct {
 // NewCell returns a Cell over the sites.
 func (s *Sites) NewCell() *Cell {
 	return &Cell{
-		Sites: s, offsets: make([]float64, len(s.points)), squares: make([]float64, len(s.original)),
+		Sites: s, offsets: make([]float64, len(s.points.Data)), squares: make([]float64, len(s.original)),
 		axis: make([]float64, s.dim), direction: make([]float64, s.dim), scratch: make([]float64, s.dim),
 		hull: hull{dim: s.dim}, fence: fence{dim: s.dim}, site: -1,
 	}
@@ -46,8 +46,8 @@ func (s *Sites) NewCell() *Cell {
 // Links returns some of the sites that are linked to i: over all i, each link is returned once. Copies of a site are
 // linked to the lowest of them, and to nothing else. If ctx is cancelled, links are missing.
 func (c *Cell) Links(ctx context.Context, i int) []int {
-	if c.original[i] != i {
-		return []int{c.original[i]}
+	if int(c.original[i]) != i {
+		return []int{int(c.original[i])}
 	}
 	c.moveTo(i)
 	var linked []int
@@ -67,9 +67,9 @@ func (c *Cell) Links(ctx context.Context, i int) []int {
 func (c *Cell) Witness(ctx context.Context, dst []float64, i, j int) bool {
 	i, j = min(i, j), max(i, j)
 	switch {
-	case i != j && c.original[j] == i:
+	case i != j && int(c.original[j]) == i:
 		clear(dst)
-	case i == j || c.original[i] != i || c.original[j] != j:
+	case i == j || int(c.original[i]) != i || int(c.original[j]) != j:
 		return false
 	default:
 		// It asks for less than Links does, so that each link has a witness, however narrowly it passed.
@@ -108,7 +108,7 @@ func (c *Cell) offset(k int) []float64 { return c.offsets[k*c.dim:][:c.dim] }
 // never if it is under the least. If so, direction leads to a witness.
 //
 // The hull's nearest point bounds the margin from above and proposes a direction. A site that the direction fails
-// joins the hull. The known walls are asked before all the sites are, and they settle most pairs (Clarkson, 1994).
+// joins the hull. The known walls are asked before all the sites are, and they decide most pairs (Clarkson, 1994).
 func (c *Cell) hasFace(ctx context.Context, j int, least float64) bool {
 	c.other, c.length = j, math.Sqrt(c.squares[j])
 	copy(c.axis, c.offset(j))
@@ -122,7 +122,7 @@ func (c *Cell) hasFace(ctx context.Context, j int, least float64) bool {
 	}
 	// The bound falls at every round, so the limit only guards against a cycle through rounding.
 	for range 1000 + 100*c.dim {
-		bound := c.hull.settle()
+		bound := c.hull.minimize()
 		if bound < 2*least {
 			c.blockers = append(c.blockers[:0], c.hull.ids...)
 			return false

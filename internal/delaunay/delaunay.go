@@ -13,53 +13,61 @@
 package delaunay
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/topomap/topomap/internal/disjoint"
+	"github.com/topomap/topomap/internal/kd"
 	"github.com/topomap/topomap/internal/rows"
 )
 
 // Sites is an immutable set of points.
 type Sites struct {
 	dim      int
-	points   []float64 // times 2 to the power of shift
+	points   rows.Block // times 2 to the power of shift, and without padding
 	shift    int
-	original []int // the lowest index of each site's copies
-	distinct []int // the originals
-	rank     []int // each original's place among those
-	boxes    []box // of their k-d tree; nil if a fence would not pay
+	original []int32 // the lowest index of each site's copies
+	tree     kd.Tree // of the originals
+	distinct []int   // those, in the order of its leaves, so that each tends to be near the one before
+	rank     []int   // each original's place among those
+	fenced   bool    // a fence would pay
 }
 
 // New returns the sites at the rows of points. Those whose values all agree to within grain, relatively, are copies.
+// Unless grain is 0, it must be under 1e-12 and the rows must have length 1.
 func New(ctx context.Context, points *rows.Block, grain float64) (*Sites, error) {
-	s := &Sites{dim: points.Cols}
-	if err := s.load(ctx, points); err != nil {
-		return nil, err
+	s := &Sites{dim: points.Cols, rank: make([]int, points.Len)}
+	s.load(ctx, points)
+	if grain == 0 {
+		s.original = s.points.Originals(ctx)
+	} else {
+		s.original = s.points.NearOriginals(ctx, math.Ldexp(1e-11, s.shift), func(x, y []float64) bool {
+			return slices.EqualFunc(x, y, func(a, b float64) bool { return math.Abs(a-b) <= grain*math.Abs(a) })
+		})
 	}
-	s.findCopies(ctx, points.Len, grain)
-	s.arrange(ctx, s.distinct)
-	s.rank = make([]int, points.Len)
-	for at, i := range s.distinct {
-		s.rank[i] = at
+	var originals []int32
+	for i, original := range s.original {
+		if int(original) == i {
+			originals = append(originals, original)
+		}
 	}
-	if s.dim <= maxFenceDim && len(s.distinct) > 1<<(3*s.dim-1) {
-		s.boxes = make([]box, len(s.distinct))
-		s.bound(ctx, 1, s.distinct)
+	s.tree.Build(ctx, &s.points, originals, leafSites)
+	for at, i := range originals {
+		s.distinct, s.rank[i] = append(s.distinct, int(i)), at
 	}
+	s.fenced = s.dim <= maxFenceDim && len(s.distinct) > 1<<(3*s.dim-1)
 	return s, ctx.Err()
 }
 
 // load copies the points, scaled so that no squared distance overflows or underflows. Values under 1e-255 of the
 // largest become 0.
-func (s *Sites) load(ctx context.Context, points *rows.Block) error {
+func (s *Sites) load(ctx context.Context, points *rows.Block) {
 	_, exponent := math.Frexp(floats.Norm(points.Data, math.Inf(1)))
-	s.shift, s.points = 400-exponent, make([]float64, points.Len*s.dim)
-	return rows.Each(ctx, points.Len, func(_, i int) {
+	s.shift = 400 - exponent
+	s.points = rows.Block{Len: points.Len, Cols: s.dim, Stride: s.dim, Data: make([]float64, points.Len*s.dim)}
+	points.EachRow(ctx, func(i int) {
 		point := s.point(i)
 		for c, v := range points.Row(i)[:s.dim] {
 			if v = math.Ldexp(v, s.shift); math.Abs(v) >= 0x1p-450 {
@@ -69,57 +77,4 @@ func (s *Sites) load(ctx context.Context, points *rows.Block) error {
 	})
 }
 
-func (s *Sites) point(i int) []float64 { return s.points[i*s.dim:][:s.dim] }
-
-// findCopies sets original and distinct. Along any one column, a site's copies lie in the run of values that agree.
-func (s *Sites) findCopies(ctx context.Context, n int, grain float64) {
-	agree := func(a, b float64) bool { return math.Abs(a-b) <= grain*math.Abs(a) }
-	order, copies := make([]int, n), disjoint.New(n)
-	for i := range order {
-		order[i] = i
-	}
-	c := s.sortAlongWidest(ctx, order)
-	for at := 1; at < n && ctx.Err() == nil; at++ {
-		point := s.point(order[at])
-		for before := at - 1; before >= 0 && agree(point[c], s.point(order[before])[c]); before-- {
-			if slices.EqualFunc(point, s.point(order[before]), agree) {
-				copies.Join(order[at], order[before])
-				break
-			}
-		}
-	}
-	for i := range n {
-		if s.original = append(s.original, copies.Find(i)); s.original[i] == i {
-			s.distinct = append(s.distinct, i)
-		}
-	}
-}
-
-// arrange sorts sites as the leaves of a k-d tree, so that each tends to be near the one before.
-func (s *Sites) arrange(ctx context.Context, sites []int) {
-	if len(sites) < 3 || ctx.Err() != nil {
-		return
-	}
-	s.sortAlongWidest(ctx, sites)
-	s.arrange(ctx, sites[:len(sites)/2])
-	s.arrange(ctx, sites[len(sites)/2:])
-}
-
-// extent returns the least and the greatest value of each column.
-func (s *Sites) extent(ctx context.Context, sites []int) (lo, hi []float64) {
-	lo, hi = slices.Clone(s.point(sites[0])), slices.Clone(s.point(sites[0]))
-	for at := 1; at < len(sites) && ctx.Err() == nil; at++ {
-		for c, v := range s.point(sites[at]) {
-			lo[c], hi[c] = min(lo[c], v), max(hi[c], v)
-		}
-	}
-	return lo, hi
-}
-
-// sortAlongWidest sorts sites by the column in which they spread most, and returns it.
-func (s *Sites) sortAlongWidest(ctx context.Context, sites []int) int {
-	lo, hi := s.extent(ctx, sites)
-	widest := floats.MaxIdx(floats.SubTo(hi, hi, lo))
-	slices.SortFunc(sites, func(i, j int) int { return cmp.Compare(s.point(i)[widest], s.point(j)[widest]) })
-	return widest
-}
+func (s *Sites) point(i int) []float64 { return s.points.Row(i) }

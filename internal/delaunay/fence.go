@@ -47,15 +47,15 @@ func (s simplex) without(a int) simplex {
 // A facet has the point y behind it if offset + normal·y is positive.
 type facet struct {
 	simplex
-	offset, offsetSlack float64 // The slacks bound the errors of rounding.
-	normal, slack, size image   // size is |normal| + slack
+	offset, offsetError       float64 // The errors are bounds on rounding.
+	normal, normalError, size image   // size is |normal| + normalError
 }
 
 // depth returns how far y is behind the facet.
 func (f *facet) depth(y *image) float64 { return f.offset + product(&f.normal, y) }
 
 // doubt bounds the error of a depth, given the absolute values of y.
-func (f *facet) doubt(size *image) float64 { return f.offsetSlack + product(&f.slack, size) }
+func (f *facet) doubt(size *image) float64 { return f.offsetError + product(&f.normalError, size) }
 
 func product(a, b *image) float64 { return (a[0]*b[0] + a[1]*b[1]) + (a[2]*b[2] + a[3]*b[3]) }
 
@@ -146,7 +146,7 @@ func (f *fence) span(y image) {
 	}
 }
 
-// newFacet finds the normal as the cofactors of the rows (corner, 1), and its slack from their permanents. Both are
+// newFacet finds the normal as the cofactors of the rows (corner, 1), and its error from their permanents. Both are
 // built up a row at a time, for every set of as many columns.
 func (f *fence) newFacet(s simplex) facet {
 	var minors, sizes [2 << maxFenceDim]float64
@@ -165,14 +165,14 @@ func (f *fence) newFacet(s simplex) facet {
 			sign = -sign
 		}
 	}
-	cofactor := func(c int) (value, slack float64) {
+	cofactor := func(c int) (value, bound float64) {
 		return float64(1-c%2*2) * minors[all&^(1<<c)], sizes[all&^(1<<c)]
 	}
 	side := facet{simplex: s}
-	side.offset, side.offsetSlack = cofactor(f.dim)
+	side.offset, side.offsetError = cofactor(f.dim)
 	for c := range f.dim {
-		side.normal[c], side.slack[c] = cofactor(c)
-		side.size[c] = math.Abs(side.normal[c]) + side.slack[c]
+		side.normal[c], side.normalError[c] = cofactor(c)
+		side.size[c] = math.Abs(side.normal[c]) + side.normalError[c]
 	}
 	return side
 }

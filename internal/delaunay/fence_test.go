@@ -47,8 +47,7 @@ func TestFenceChangesNoLink(t *testing.T) {
 		for dim := 1; dim <= maxFenceDim; dim++ {
 			s := sitesOf(t, 150, dim, place)
 			plain, fenced := *s, *s
-			plain.boxes, fenced.boxes = nil, make([]box, len(s.distinct)+1)
-			fenced.bound(t.Context(), 1, s.distinct)
+			plain.fenced, fenced.fenced = false, true
 			a, b := fenced.NewCell(), plain.NewCell()
 			for i := range s.original {
 				got, want := a.Links(t.Context(), i), b.Links(t.Context(), i)

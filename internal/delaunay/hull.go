@@ -40,9 +40,9 @@ func (h *hull) remove(a int) {
 
 func (h *hull) row(of []float64, a int) []float64 { return of[a*h.dim:][:h.dim] }
 
-// settle moves the weights towards the point of the corners' flat that is nearest the origin, and drops each corner
+// minimize moves the weights towards the point of the corners' flat that is nearest the origin, and drops each corner
 // whose weight runs out on the way. It returns the distance of the point where it stops.
-func (h *hull) settle() float64 {
+func (h *hull) minimize() float64 {
 	for {
 		h.factor()
 		h.project()

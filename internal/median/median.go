@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/topomap/topomap/internal/kd"
 	"github.com/topomap/topomap/internal/rows"
 )
 
@@ -74,55 +75,9 @@ func Of(values []float64) float64 {
 	if n == 0 {
 		return math.NaN()
 	}
-	below, middle := rank(values, n/2)
+	from := kd.Select(values, make([]struct{}, n), n/2)
 	if n%2 == 0 {
-		return (below + middle) / 2
+		return (slices.Max(values[from:n/2]) + values[n/2]) / 2
 	}
-	return middle
-}
-
-// rank returns the values that sorting would put at k-1, if k > 0, and at k.
-// It is Hoare's selection, and sorts what is left after too many poor pivots.
-func rank(values []float64, k int) (before, at float64) {
-	lo, hi, settled := 0, len(values), 0 // The greatest value before lo is from settled on.
-	for tries := 0; hi-lo > 8 && tries < 64; tries++ {
-		part := values[lo:hi]
-		a, b, c := part[len(part)/7], part[len(part)/2], part[len(part)-1-len(part)/5]
-		pivot := max(min(a, b), min(max(a, b), c))
-		split := lo + partition(part, pivot)
-		if split == lo { // The pivot is the least, so set its copies aside.
-			if split += partition(part, math.Nextafter(pivot, math.Inf(1))); k < split {
-				hi = k + 1
-				break
-			}
-		}
-		if k < split {
-			hi = split
-		} else {
-			lo, settled = split, lo
-		}
-	}
-	slices.Sort(values[lo:hi])
-	switch {
-	case k > lo:
-		before = values[k-1]
-	case k > 0:
-		before = slices.Max(values[settled:lo])
-	}
-	return before, values[k]
-}
-
-// partition moves the values below the pivot to the front, and returns their
-// number. It has no branch that the values could make hard to predict.
-func partition(values []float64, pivot float64) int {
-	n := 0
-	for i, v := range values {
-		values[i], values[n] = values[n], v
-		below := 0
-		if v < pivot {
-			below = 1
-		}
-		n += below
-	}
-	return n
+	return values[n/2]
 }

@@ -8,19 +8,19 @@ import (
 	"github.com/topomap/topomap/internal/rows"
 )
 
-func TestRankMatchesSorting(t *testing.T) {
+func TestMedianMatchesSorting(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 5000 {
-		values, distinct := make([]float64, 2+rng.IntN(200)), 1<<rng.IntN(10)
+		values, distinct := make([]float64, 1+rng.IntN(200)), 1<<rng.IntN(10)
 		for i := range values {
 			values[i] = float64(rng.IntN(distinct) - 1)
 		}
 		if rng.IntN(4) == 0 {
 			slices.Sort(values[:rng.IntN(len(values))])
 		}
-		sorted, k := slices.Sorted(slices.Values(values)), 1+rng.IntN(len(values)-1)
-		if before, at := rank(values, k); before != sorted[k-1] || at != sorted[k] {
-			t.Fatalf("rank %d of %v: got %v and %v", k, sorted, before, at)
+		sorted, n := slices.Sorted(slices.Values(values)), len(values)
+		if got := Of(values); got != (sorted[(n-1)/2]+sorted[n/2])/2 {
+			t.Fatalf("the median of %v is %v", sorted, got)
 		}
 	}
 }

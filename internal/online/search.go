@@ -4,16 +4,15 @@ import (
 	"math"
 	"slices"
 
+	"github.com/topomap/topomap/internal/kd"
 	"github.com/topomap/topomap/internal/kernel"
 )
 
-// unbounded is a key above those of all units and below those of vacant seats.
-var unbounded = math.Float64bits(1e290) | kernel.IDMask
-
-// query is the state of a search.
+// query is the state of a search. It ranks the keys themselves. Package search
+// measures its candidates again instead, from rows that are not kept here.
 type query struct {
-	want  int          // the number of units sought; 0 leaves the best three to the kernel
-	bound kernel.Key   // no wanted unit has a greater key
+	kd.Query
+	want  int          // the number of units sought
 	found []kernel.Key // candidates
 	limit int          // the number of candidates at which they are next pruned
 	last  tie          // no wanted unit ranks after this one
@@ -26,27 +25,22 @@ type query struct {
 // tie is a unit whose key does not tell its rank.
 type tie struct {
 	sqDist float64
-	unit   int32
 	key    kernel.Key
 }
 
 func (a tie) before(b tie) bool {
-	return a.sqDist < b.sqDist || a.sqDist == b.sqDist && a.unit < b.unit
+	return a.sqDist < b.sqDist || a.sqDist == b.sqDist && kd.Item(a.key) < kd.Item(b.key)
 }
-
-// near reports whether the order of two keys may differ from that of their units.
-func near(a, b kernel.Key) bool { return a^b <= kernel.IDMask }
 
 // NearestTwo returns the two units that are nearest to v. There must be two.
 func (t *index) NearestTwo(v []float64) (first, second int) {
-	t.search(v, 0)
-	leaves := &t.levels[0]
-	least := &leaves.scan.Least
-	if near(least[0], least[1]) || near(least[1], least[2]) {
+	t.search(v, 2, nil)
+	least := &t.query.Least
+	if kd.Near(least[0], least[1]) || kd.Near(least[1], least[2]) {
 		units := t.rank(v, 2)
 		return int(units[0]), int(units[1])
 	}
-	return int(leaves.item[least[0]&kernel.IDMask]), int(leaves.item[least[1]&kernel.IDMask])
+	return int(kd.Item(least[0])), int(kd.Item(least[1]))
 }
 
 // Nearest returns the count units that are nearest to v, in order, with ties
@@ -63,34 +57,32 @@ func (t *index) Nearest(v []float64, count int) []int32 {
 
 // Searched returns the number of units that a search for v looks at.
 func (t *index) Searched(v []float64) int {
-	t.refresh()
-	before := t.visits
-	t.search(v, 0)
-	return (t.visits - before) * lanes
+	t.search(v, 2, nil)
+	return t.query.Leaves * lanes
 }
 
 // rank is Nearest for any count, and in spite of ties.
 func (t *index) rank(v []float64, count int) []int32 {
 	q := &t.query
-	q.found, q.limit, q.last, q.units = q.found[:0], count, tie{key: math.MaxUint64}, q.units[:0]
-	t.search(v, count)
+	q.want, q.found, q.limit, q.last, q.units = count, q.found[:0], count, tie{key: math.MaxUint64}, q.units[:0]
+	t.search(v, count, func() { t.collect(v) })
 	t.prune(v)
 	for start, end := 0, 0; start < count; start = end {
-		for end++; end < count && near(q.found[start], q.found[end]); {
+		for end++; end < count && kd.Near(q.found[start], q.found[end]); {
 			end++
 		}
 		if end-start > 1 {
-			t.settle(v, q.found[start:end])
+			t.sortTies(v, q.found[start:end])
 		}
 	}
 	for _, key := range q.found {
-		q.units = append(q.units, t.levels[0].item[key&kernel.IDMask])
+		q.units = append(q.units, kd.Item(key))
 	}
 	return q.units
 }
 
-// settle puts near keys in the true order of their units.
-func (t *index) settle(v []float64, keys []kernel.Key) {
+// sortTies puts near keys in the true order of their units.
+func (t *index) sortTies(v []float64, keys []kernel.Key) {
 	q := &t.query
 	q.tied = q.tied[:0]
 	for _, key := range keys {
@@ -108,72 +100,28 @@ func (t *index) settle(v []float64, keys []kernel.Key) {
 }
 
 func (t *index) measure(v []float64, key kernel.Key) tie {
-	unit := t.levels[0].item[key&kernel.IDMask]
-	return tie{t.SqDist(int(unit), v), unit, key}
+	return tie{t.SqDist(int(kd.Item(key)), v), key}
 }
 
-// refresh builds a new tree once the searches have paid for it.
-func (t *index) refresh() {
+// search is kd.Wide.Search, in a new tree if the searches have paid for one.
+func (t *index) search(v []float64, want int, visit func()) {
 	if t.visits > visitsPerBuild*(t.live+lanes) {
 		t.rebuild()
 	}
+	t.tree.Search(&t.query.Query, v, want, visit)
+	t.visits += t.query.Leaves
 }
 
-// search scans every leaf that may hold a wanted unit.
-func (t *index) search(v []float64, want int) {
-	t.refresh()
-	t.query.want, t.query.bound = want, unbounded
-	t.levels[0].scan.Least = [3]kernel.Key{unbounded, unbounded, unbounded}
-	t.visit(v, len(t.levels)-1, 0)
-}
-
-// visit searches under the boxes of block b, nearest first.
-func (t *index) visit(v []float64, height, b int) {
-	l, leaves, q := &t.levels[height], &t.levels[0], &t.query
-	kernel.ScanBoxes(&l.scan, v, l.block(b), kernel.Key(b*lanes))
-	boxes := l.scan.Least[:]
-	for i := 0; i < len(boxes) && boxes[i] <= q.bound; i++ {
-		child := int(l.item[boxes[i]&kernel.IDMask])
-		if height > 1 {
-			t.visit(v, height-1, child)
-		} else {
-			t.visits++
-			leaves.scan.Bound = q.bound
-			kernel.ScanPoints(&leaves.scan, v, leaves.block(child), kernel.Key(child*lanes))
-			if q.want == 0 {
-				q.bound = leaves.scan.Least[1] | kernel.IDMask
-			} else {
-				t.collect(v, &leaves.scan.Keys)
-			}
-		}
-		if i == len(l.scan.Least)-1 { // the kernel has ordered no more
-			boxes = l.scan.Keys[:keepUpTo(l.scan.Keys[:], &l.scan.Keys, max(q.bound, boxes[i]))]
-			q.sorter.sort(boxes)
-		}
-	}
-}
-
-// keepUpTo copies the keys that do not exceed bound to dst, and counts them.
-func keepUpTo(dst []kernel.Key, keys *[lanes]kernel.Key, bound kernel.Key) (count int) {
-	kept := (*[lanes]kernel.Key)(dst)
-	for i := range keys {
-		key := keys[i]
-		kept[count&(lanes-1)] = key
-		count += int((key - bound - 1) >> 63) // without a branch, which would often be mispredicted
-	}
-	return count
-}
-
-// collect adds the candidates of a leaf.
-func (t *index) collect(v []float64, keys *[lanes]kernel.Key) {
+// collect adds the candidates of the latest leaf.
+func (t *index) collect(v []float64) {
 	q := &t.query
 	n := len(q.found)
 	q.found = slices.Grow(q.found, lanes)
-	fresh := q.found[n:][:keepUpTo(q.found[n:n+lanes], keys, q.bound)]
-	if near(q.last.key, q.bound) { // Any number of units may tie, so losers are dropped without a sort.
+	fresh := q.found[n:][:kd.KeepUpTo((*kernel.BlockKeys)(q.found[n:n+lanes]), &q.Keys, q.Bound)]
+	if kd.Near(q.last.key, q.Bound) { // Any number of units may tie, so losers are dropped without a sort.
 		kept := fresh[:0]
 		for _, key := range fresh {
-			if !near(key, q.bound) || t.measure(v, key).before(q.last) {
+			if !kd.Near(key, q.Bound) || t.measure(v, key).before(q.last) {
 				kept = append(kept, key)
 			}
 		}
@@ -188,11 +136,11 @@ func (t *index) collect(v []float64, keys *[lanes]kernel.Key) {
 func (t *index) prune(v []float64) {
 	q := &t.query
 	q.sorter.sort(q.found)
-	q.bound = q.found[q.want-1] | kernel.IDMask
-	if len(q.found) > q.want && q.found[q.want] <= q.bound {
-		start, _ := slices.BinarySearch(q.found, q.bound&^kernel.IDMask)
-		end, _ := slices.BinarySearch(q.found, q.bound+1)
-		t.settle(v, q.found[start:end])
+	q.Bound = q.found[q.want-1] | kernel.IDMask
+	if len(q.found) > q.want && q.found[q.want] <= q.Bound {
+		start, _ := slices.BinarySearch(q.found, q.Bound&^kernel.IDMask)
+		end, _ := slices.BinarySearch(q.found, q.Bound+1)
+		t.sortTies(v, q.found[start:end])
 		q.last = t.measure(v, q.found[q.want-1])
 	}
 	q.found, q.limit = q.found[:q.want], 2*q.want

@@ -9,7 +9,8 @@ import (
 
 // Distinct returns, in rising order, one row for each different value that the
 // rows of s take. If there are more than most, it returns a seeded sample of
-// that many: those with the least hashes.
+// that many: those with the least hashes. Unlike [Block.Originals] it holds no
+// rows, and so goes by their hashes alone.
 func (s *Source) Distinct(ctx context.Context, most int, seed uint64) ([]int, error) {
 	type hashed struct {
 		hash uint64

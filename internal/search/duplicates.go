@@ -2,10 +2,7 @@ package search
 
 import (
 	"context"
-	"hash/maphash"
-	"math/bits"
 	"slices"
-	"unsafe"
 
 	"github.com/topomap/topomap/internal/rows"
 )
@@ -20,41 +17,24 @@ type duplicates struct {
 
 // findDuplicates returns nil if all the units differ.
 func findDuplicates(ctx context.Context, units *rows.Block) *duplicates {
+	originals := units.Originals(ctx)
 	d := &duplicates{next: make([]int32, units.Len), first: make([]int, 0, units.Len)}
-	hashes := hashRows(ctx, units)
-	latest := make([]int32, 2<<bits.Len(uint(units.Len))) // an open hash table of units, plus 1
-	for u := range units.Len {
-		if stopped(ctx, u) {
-			return nil
-		}
-		var slot *int32
-		for at := hashes[u]; ; at++ {
-			slot = &latest[at&uint64(len(latest)-1)]
-			if v := int(*slot - 1); v < 0 || hashes[v] == hashes[u] && slices.Equal(units.Row(u), units.Row(v)) {
-				break
-			}
-		}
-		if *slot == 0 {
+	for u, original := range originals {
+		if int(original) == u {
 			d.first = append(d.first, u)
-		} else {
-			d.next[*slot-1] = int32(u)
 		}
-		*slot = int32(u + 1)
 	}
-	if len(d.first) == units.Len {
+	if len(d.first) == len(originals) {
 		return nil
+	}
+	for u, original := range slices.Backward(originals) {
+		if int(original) != u {
+			d.next[u], d.next[original] = d.next[original], int32(u)
+		}
 	}
 	distinct, _ := units.Source().Pick(d.first).All() // A block has no bad values.
 	d.distinct = newDistinct(distinct)
 	return d
-}
-
-func hashRows(ctx context.Context, b *rows.Block) []uint64 {
-	hashes, seed := make([]uint64, b.Len), maphash.MakeSeed() // It shows in no result.
-	b.EachRow(ctx, func(i int) {
-		hashes[i] = maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&b.Row(i)[0])), 8*b.Stride))
-	})
-	return hashes
 }
 
 func (d *duplicates) search(ctx context.Context, s *scratch, all *ranker, dst []Match, b *rows.Block, k int) error {

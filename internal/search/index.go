@@ -81,7 +81,7 @@ func (ix *Index) getTree(ctx context.Context) *tree {
 }
 
 func (ix *Index) getWideTree(ctx context.Context) *wideTree {
-	return ix.wideTree.get(ctx, func() *wideTree { return newWideTree(ctx, ix.getTree(ctx)) })
+	return ix.wideTree.get(ctx, func() *wideTree { return newWideTree(ix.getTree(ctx)) })
 }
 
 func (ix *Index) getScreen(ctx context.Context) *screen { return ix.whole.getScreen(ctx, &ix.ranker) }

@@ -41,6 +41,3 @@ func (l *lazy[T]) set(value *T) {
 	l.value = value
 	l.built.Store(true)
 }
-
-// stopped reports whether a build should stop at step i of a long loop.
-func stopped(ctx context.Context, i int) bool { return i%256 == 0 && ctx.Err() != nil }

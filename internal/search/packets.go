@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 
+	"github.com/topomap/topomap/internal/kd"
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
 )
@@ -80,7 +81,7 @@ func (t *tree) sortByLeaf(s *packetScratch, b *rows.Block) {
 			nodes[i] = 1
 		}
 		for level := 1; level < t.Leaves; level *= 2 {
-			descend(nodes, t.splits, b.Data[first*b.Stride:], b.Stride)
+			descend(nodes, t.nodes.Splits, b.Data[first*b.Stride:], b.Stride)
 		}
 		for i := range nodes {
 			nodes[i] -= int32(t.Leaves)
@@ -97,11 +98,11 @@ func (t *tree) sortByLeaf(s *packetScratch, b *rows.Block) {
 }
 
 // descend moves each row from its node to a child.
-func descend(nodes []int32, splits []split, x []float64, stride int) {
+func descend(nodes []int32, splits []kd.Split, x []float64, stride int) {
 	at := 0
 	for i, node := range nodes {
 		split := splits[node]
-		nodes[i] = 2*node + int32(oneIf(x[at+split.col] >= split.value))
+		nodes[i] = 2*node + int32(oneIf(x[at+split.Col] >= split.Value))
 		at += stride
 	}
 }
