@@ -37,7 +37,7 @@ func (g *GrowingGas) step(v []float64) (first, second int64) {
 		first, second = g.units.ID(winner), g.units.ID(runnerUp)
 		g.adapt(v, winner, runnerUp, sqDist)
 	}
-	if g.opts.Resolution == 0 && (g.core.Step+1)%uint64(g.opts.InsertEvery) == 0 && g.makeRoom() {
+	if g.opts.Resolution == 0 && (g.core.Steps+1)%uint64(g.opts.InsertEvery) == 0 && g.makeRoom() {
 		g.split()
 	}
 	g.units.Decay(g.decay())

@@ -256,7 +256,7 @@ func BenchmarkGrowingGas(b *testing.B) {
 	}
 }
 
-// BenchmarkStream times each call on a map of the torus that has settled.
+// BenchmarkStream times each call on a trained map of the torus.
 func BenchmarkStream(b *testing.B) {
 	const n = 500000
 	x := manifold.Torus(n, 1)

@@ -46,10 +46,10 @@ func (g *OnlineGas) step(v []float64) (first, second int64) {
 // geometrically, and then keeps its final value.
 func (g *OnlineGas) schedule() (rate, lambda float64) {
 	o := &g.opts
-	if g.core.Step >= uint64(o.Steps) {
+	if g.core.Steps >= uint64(o.Steps) {
 		return o.EndRate, o.EndRange
 	}
-	done := float64(g.core.Step) / float64(o.Steps)
+	done := float64(g.core.Steps) / float64(o.Steps)
 	between := func(start, end float64) float64 {
 		return math.Exp((1-done)*math.Log(start) + done*math.Log(end))
 	}

@@ -120,7 +120,7 @@ func codebookOf(state *online.State, in online.Input) *Codebook {
 	units := inSpace.Clone()
 	in.Space.Leave(units)
 	c, err := newCodebook(context.Background(), units, in.Space)
-	if err != nil { // At the very limits of size, rounding can bar a unit's way back into the space.
+	if err != nil { // At the very limits of size, rounding can put a unit out of the space's range.
 		c = &Codebook{units: units, index: search.New(inSpace), space: in.Space}
 	}
 	c.columns, c.ids = in.Columns, ids

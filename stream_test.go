@@ -184,7 +184,7 @@ func checkAgainstNet(t *testing.T, g *topomap.Graph, net *plaingas.Net, resoluti
 	}
 }
 
-// TestStreamInvariants keeps a ledger of units from the notices alone.
+// TestStreamInvariants keeps a list of units from the announced changes alone.
 func TestStreamInvariants(t *testing.T) {
 	eachLearner(t, func(t *testing.T, build func(bool) onlineLearner) {
 		g, r := build(false), rand.New(rand.NewPCG(4, 4))
@@ -223,7 +223,7 @@ func TestStreamInvariants(t *testing.T) {
 			}
 			snapshot := g.Graph()
 			if !slices.Equal(unitIDs(snapshot), alive) || g.Len() != len(alive) {
-				t.Fatalf("operation %d: units %v, and the notices tell of %v", op, unitIDs(snapshot), alive)
+				t.Fatalf("operation %d: units %v, and the changes tell of %v", op, unitIDs(snapshot), alive)
 			}
 			checkSnapshot(t, snapshot)
 		}

@@ -69,7 +69,7 @@ type TopologyOptions struct {
 // as the rows can support, up to 8,192 or twice the codebook's. The answer is
 // conclusive if its numbers hold for long in these refits, none contradicts them,
 // and the codebook shows them too. Bars uses every row, and the refits a seeded
-// sample of at most 48 distinct rows for each of their units.
+// sample of at most 48 distinct rows for each unit of that limit.
 //
 // Features no wider than a few gaps between rows, a few cells of the finest refit,
 // or the noise, stay invisible. So does a component with fewer rows than one such cell.

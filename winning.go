@@ -133,7 +133,7 @@ func (e equations) secondCorrection(contest *coder.Contest, strengths, p []float
 //
 //	y_i = η_i·p_i.
 //
-// [WinningCoder.Decode] is the way back, equation 3.8.
+// [WinningCoder.Decode] reconstructs the pattern from these, by equation 3.8.
 func (e equations) output(contest *coder.Contest, strengths, p []float64) []float64 {
 	contest.Outputs = append(contest.Outputs[:0], strengths...)
 	floats.Mul(contest.Outputs, p)

@@ -82,9 +82,9 @@ func (s shape) path(at vg.Point, radius vg.Length) vg.Path {
 	}
 	for i := range s.corners {
 		n := float64(s.corners)
-		reach := radius * vg.Length(math.Sqrt(2*math.Pi/(n*math.Sin(2*math.Pi/n))))
+		corner := radius * vg.Length(math.Sqrt(2*math.Pi/(n*math.Sin(2*math.Pi/n))))
 		sin, cos := math.Sincos(2 * math.Pi * (s.turn + float64(i)/n))
-		p.Line(at.Add(vg.Point{X: vg.Length(cos), Y: vg.Length(sin)}.Scale(reach)))
+		p.Line(at.Add(vg.Point{X: vg.Length(cos), Y: vg.Length(sin)}.Scale(corner)))
 	}
 	p[0].Type = vg.MoveComp
 	p.Close()

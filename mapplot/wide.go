@@ -106,10 +106,10 @@ func (s *scene) placeRows(ctx context.Context, codebook *topomap.Codebook, opts 
 		src = src.Pick(spread(int(most), all))
 	}
 	s.cloud = newCloud(s, src.Rows, all)
-	k, reach := min(6, codebook.Len()), s.reaches()
+	k, radius := min(6, codebook.Len()), s.radii()
 	return search.New(units).Sweep(ctx, "drawing", src, k, func(b *rows.Block, found []search.Match) {
 		for r := range b.Len {
-			s.cloud.set(b.Start+r, s.among(found[r*k:][:k], reach))
+			s.cloud.set(b.Start+r, s.among(found[r*k:][:k], radius))
 		}
 	})
 }
@@ -125,22 +125,22 @@ func spread(n, all int) []int {
 	return picks
 }
 
-// reaches returns how far from each unit its rows may be drawn: a few times as
+// radii returns how far from each unit its rows may be drawn: a few times as
 // far as its nearest neighbour, so that no row lands in the gap between groups.
-func (s *scene) reaches() []float64 {
-	reach := s.shortest()
-	floats.Scale(3*s.across.size(), reach)
-	return reach
+func (s *scene) radii() []float64 {
+	radius := s.shortest()
+	floats.Scale(3*s.across.size(), radius)
+	return radius
 }
 
 // among returns the mean place of a row's nearest units, weighted by how much
 // nearer than the last each is.
-func (s *scene) among(nearest []search.Match, reach []float64) point {
+func (s *scene) among(nearest []search.Match, radius []float64) point {
 	home, last := s.units[nearest[0].Unit], nearest[len(nearest)-1].SqDist
 	var dx, dy, total float64
 	for _, m := range nearest {
 		x, y, weight := s.units[m.Unit].x-home.x, s.units[m.Unit].y-home.y, last-m.SqDist
-		if d, most := math.Sqrt(x*x+y*y), reach[nearest[0].Unit]; d > most {
+		if d, most := math.Sqrt(x*x+y*y), radius[nearest[0].Unit]; d > most {
 			x, y = x*most/d, y*most/d
 		}
 		dx, dy, total = dx+weight*x, dy+weight*y, total+weight

@@ -132,7 +132,7 @@ func (s *Stream) learnRows(ctx context.Context, stage string, src *rows.Source, 
 				default:
 				}
 				s.rule.Step(b.Row(row)[:s.Cols])
-				s.Step++
+				s.Steps++
 			}
 		},
 	}

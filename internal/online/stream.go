@@ -86,7 +86,7 @@ type Stream struct {
 	rollback *Checkpoint // the start of a long frame that is being learned, or has failed
 	units    *Store      // nil in a zero Stream
 	random   rand.PCG
-	Step     uint64 // the number of the current step, from 0, for the rule to read
+	Steps    uint64 // taken so far; only the rule may read it directly
 
 	inFrame bool // Learn is under way, so a call can only come from its progress callback
 	pattern []float64
@@ -96,7 +96,7 @@ type Stream struct {
 // Start sets a zero Stream to a checkpoint. It returns the units, for the rule to change.
 func (s *Stream) Start(rule Rule, in Input, at *Checkpoint) *Store {
 	s.rule, s.Input, s.pattern = rule, in, make([]float64, rows.Stride(in.Cols))
-	s.units, s.Step, s.random = New(at.state, in.Cols, in.Space.Cosine), at.steps, at.random
+	s.units, s.Steps, s.random = New(at.state, in.Cols, in.Space.Cosine), at.steps, at.random
 	return s.units
 }
 
@@ -109,7 +109,7 @@ func (s *Stream) prepare() error {
 		return errInFrame
 	case s.rollback != nil:
 		s.units.restore(s.rollback.state, s.Cols, s.Space.Cosine)
-		s.Step, s.random = s.rollback.steps, s.rollback.random
+		s.Steps, s.random = s.rollback.steps, s.rollback.random
 		s.setRollback(nil)
 	}
 	return nil
@@ -128,7 +128,7 @@ func (s *Stream) checkpoint() *Checkpoint {
 	if s.rollback != nil {
 		return s.rollback
 	}
-	return &Checkpoint{s.units.State(), s.Step, s.random}
+	return &Checkpoint{s.units.State(), s.Steps, s.random}
 }
 
 // Snapshot returns the state after the last finished call. It must not be changed.
@@ -149,7 +149,7 @@ func (s *Stream) Counts() (units int, steps uint64) {
 	case s.units == nil:
 		return 0, 0
 	}
-	return s.units.Len(), s.Step
+	return s.units.Len(), s.Steps
 }
 
 // Observe takes one step.
@@ -162,7 +162,7 @@ func (s *Stream) Observe(v mat.Vector) (first, second int64, err error) {
 	}
 	s.mu.Lock()
 	first, second = s.rule.Step(s.pattern[:s.Cols])
-	s.Step++
+	s.Steps++
 	s.mu.Unlock()
 	s.changes.deliver()
 	return first, second, nil

@@ -120,7 +120,7 @@ type Neural struct {
 func (g *Neural) Step(v []float64) (first, second *Unit) {
 	done := min(1, float64(g.Steps)/float64(g.Length))
 	rate := g.Rate[0] * math.Pow(g.Rate[1]/g.Rate[0], done)
-	reach := g.Range[0] * math.Pow(g.Range[1]/g.Range[0], done)
+	lambda := g.Range[0] * math.Pow(g.Range[1]/g.Range[0], done)
 	g.Steps++
 
 	type rank struct {
@@ -138,7 +138,7 @@ func (g *Neural) Step(v []float64) (first, second *Unit) {
 		return cmp.Compare(a.unit.ID, b.unit.ID)
 	})
 	for k, r := range ranks {
-		if weight := math.Exp(-float64(k) / reach); weight >= g.Tolerance {
+		if weight := math.Exp(-float64(k) / lambda); weight >= g.Tolerance {
 			g.move(r.unit, v, rate*weight)
 		}
 	}
