@@ -28,7 +28,7 @@ func (c *Cell) findNear() {
 
 // visit takes the nearer child first, so that the fence soon has its final shape.
 func (c *Cell) visit(node int) {
-	if sites := c.tree.Members(node); len(sites) <= leafSites {
+	if sites := c.tree.Members[node]; len(sites) <= leafSites {
 		for _, k := range sites {
 			if int(k) != c.site {
 				c.consider(int(k))
@@ -40,11 +40,10 @@ func (c *Cell) visit(node int) {
 	for i := range least {
 		least[i], most[i] = c.squaresTo(c.tree.Box(2*node + i))
 	}
-	order := [2]int{0, 1}
-	if least[1] < least[0] {
-		order = [2]int{1, 0}
-	}
-	for _, i := range order {
+	for i := range least {
+		if least[1] < least[0] {
+			i = 1 - i
+		}
 		if !c.rulesOut(c.tree.Box(2*node+i), least[i], most[i]) {
 			c.visit(2*node + i)
 		}

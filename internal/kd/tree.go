@@ -6,7 +6,6 @@ package kd
 import (
 	"context"
 	"math/bits"
-	"slices"
 
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
@@ -16,15 +15,15 @@ import (
 // is node 1, the children of node i are 2i and 2i+1, and leaf l is node Leaves+l.
 // Leaves are kept full, so some are empty; a first child is never the smaller.
 type Tree struct {
-	Leaves int     // a power of two
-	Splits []Split // for each inner node
+	Leaves  int       // a power of two
+	Members [][]int32 // the items under each node
+	Splits  []Split   // for each inner node
 	// Boxes has, for each node and column, the least value and the greatest.
 	// Both are kernel.Far if the node is empty.
 	Boxes []float64
 
 	points   rows.Block
 	leafSize int
-	members  [][]int32 // for each node
 	keys     []float64 // working memory of Build
 }
 
@@ -39,20 +38,17 @@ type Split struct {
 // all workers. If the context is cancelled, the tree is of no use.
 func (t *Tree) Build(ctx context.Context, points *rows.Block, items []int32, leafSize int) {
 	t.points, t.leafSize, t.Leaves = *points, leafSize, 1<<bits.Len(uint(max(0, len(items)-1)/leafSize))
-	t.Splits, t.members = rows.Resize(t.Splits, t.Leaves), rows.Resize(t.members, 2*t.Leaves)
-	t.Boxes, t.keys = rows.Resize(t.Boxes, 4*t.Leaves*points.Cols), slices.Grow(t.keys[:0], len(items))
-	t.build(ctx, rows.Workers(ctx), 1, items, t.keys[:len(items)])
+	t.Splits, t.Members = rows.Resize(t.Splits, t.Leaves), rows.Resize(t.Members, 2*t.Leaves)
+	t.Boxes, t.keys = rows.Resize(t.Boxes, 4*t.Leaves*points.Cols), rows.Resize(t.keys, len(items))
+	t.build(ctx, rows.Workers(ctx), 1, items, t.keys)
 }
-
-// Members returns the items under a node.
-func (t *Tree) Members(node int) []int32 { return t.members[node] }
 
 // Box returns a node's part of Boxes.
 func (t *Tree) Box(node int) []float64 { return t.Boxes[2*node*t.points.Cols:][:2*t.points.Cols] }
 
 // build fills a node and those below it. It overwrites keys, one for each item.
 func (t *Tree) build(ctx context.Context, workers, node int, items []int32, keys []float64) {
-	if t.members[node] = items; node >= t.Leaves {
+	if t.Members[node] = items; node >= t.Leaves {
 		t.boundLeaf(node)
 		return
 	}
@@ -65,7 +61,10 @@ func (t *Tree) build(ctx context.Context, workers, node int, items []int32, keys
 		t.Splits[node] = divide(&t.points, items, keys, half)
 	}
 	if workers > 1 && len(items) > 2048 {
-		t.buildChildren(ctx, workers, node, items, keys, half)
+		ends := [3]int{0, half, len(items)}
+		_ = rows.Each(ctx, 2, func(_, i int) { // The caller of Build looks at the context.
+			t.build(ctx, (workers+i)/2, 2*node+i, items[ends[i]:ends[i+1]], keys[ends[i]:ends[i+1]])
+		})
 	} else {
 		t.build(ctx, 1, 2*node, items[:half], keys[:half])
 		t.build(ctx, 1, 2*node+1, items[half:], keys[half:])
@@ -80,16 +79,8 @@ func (t *Tree) build(ctx context.Context, workers, node int, items []int32, keys
 	}
 }
 
-// buildChildren builds both at once, with half the workers each.
-func (t *Tree) buildChildren(ctx context.Context, workers, node int, items []int32, keys []float64, half int) {
-	ends := [3]int{0, half, len(items)}
-	_ = rows.Each(ctx, 2, func(_, i int) { // The caller of Build looks at the context.
-		t.build(ctx, (workers+i)/2, 2*node+i, items[ends[i]:ends[i+1]], keys[ends[i]:ends[i+1]])
-	})
-}
-
 func (t *Tree) boundLeaf(node int) {
-	box, items, stride := t.Box(node), t.members[node], t.points.Stride
+	box, items, stride := t.Box(node), t.Members[node], t.points.Stride
 	for c := range t.points.Cols {
 		low, high := kernel.Far, -kernel.Far
 		for _, item := range items {

@@ -46,9 +46,8 @@ func (w *Wide) Add(point []float64) {
 
 // Remove takes out an item. The others keep their numbers.
 func (w *Wide) Remove(item int) {
-	leaves := &w.Levels[0]
-	leaves.vacate(leaves.Slot[item])
-	leaves.Slot[item] = Absent
+	w.Levels[0].vacate(w.Levels[0].Slot[item])
+	w.Levels[0].Slot[item] = Absent
 }
 
 // freeSlot returns a vacant slot of block b, or Absent.

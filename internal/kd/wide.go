@@ -62,7 +62,7 @@ func (w *Wide) Reset(t *Tree) {
 		l.Slot[item] = Absent
 	}
 	w.copyNode(t, len(w.Levels)-1, 1, leaves/share)
-	if len(t.Members(1)) == 0 {
+	if len(t.Members[1]) == 0 {
 		w.fit(1, 0)
 	}
 }
@@ -73,13 +73,13 @@ func (w *Wide) copyNode(t *Tree, height, node, children int) int32 {
 	l := &w.Levels[height]
 	b := l.addBlock()
 	if height == 0 {
-		for lane, item := range t.Members(node) {
+		for lane, item := range t.Members[node] {
 			l.put(b*Lanes+int32(lane), item, t.points.Row(int(item))[:w.cols])
 		}
 		return b
 	}
 	for lane := range children {
-		if child := node*children + lane; lane == 0 || len(t.Members(child)) > 0 {
+		if child := node*children + lane; lane == 0 || len(t.Members[child]) > 0 {
 			l.assign(b*Lanes+int32(lane), w.copyNode(t, height-1, child, Lanes))
 			box, block := t.Box(child), l.block(b)
 			for c := range w.cols {
@@ -111,10 +111,9 @@ func (l *Level) addBlock() int32 {
 	b := int32(len(l.item) / Lanes)
 	l.Rows = slices.Grow(l.Rows, l.depth)[:len(l.Rows)+l.depth]
 	l.item = slices.Grow(l.item, Lanes)[:len(l.item)+Lanes]
-	block, items := l.block(b), l.item[b*Lanes:]
-	clear(block)
-	for lane := range Lanes {
-		block[0][lane], block[l.highs][lane], items[lane] = kernel.Far, kernel.Far, vacant
+	clear(l.block(b))
+	for lane := range int32(Lanes) {
+		l.vacate(b*Lanes + lane)
 	}
 	return b
 }

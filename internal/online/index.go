@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	lanes = kd.Lanes
-
 	// absent stands for no unit, or no edge.
 	absent = kd.Absent
 
@@ -69,7 +67,7 @@ func (t *index) rebuild() {
 
 // build makes a tree of the listed units, whose numbers are below n.
 func (t *index) build(n int) {
-	leafSize := lanes
+	leafSize := kd.Lanes
 	if t.growing {
 		leafSize = roomyLeaf
 	}
@@ -133,9 +131,9 @@ func (t *index) pull(ends []end, v []float64, rate float64) {
 			t.pullOnSphere(slot, v, rate)
 			continue
 		}
-		leaf := uint32(slot) / lanes
+		leaf := uint32(slot) / kd.Lanes
 		box := uint32(boxes.Slot[leaf])
-		if !pullWithin(v, rate, leaves.Rows[int(leaf)*len(v):], boxes.Rows[int(box/lanes)*2*len(v):], uint32(slot), box) {
+		if !pullWithin(v, rate, leaves.Rows[int(leaf)*len(v):], boxes.Rows[int(box/kd.Lanes)*2*len(v):], uint32(slot), box) {
 			t.tree.Stretch(slot)
 		}
 	}
@@ -147,10 +145,10 @@ func (t *index) pullThree(ends []end, x, y, z, rate float64) {
 	leaves, boxes := &t.tree.Levels[0], &t.tree.Levels[1]
 	for _, end := range ends {
 		slot := uint32(leaves.Slot[end.other])
-		box := uint32(boxes.Slot[slot/lanes])
-		at, from := 3*int(slot/lanes), 6*int(box/lanes)
+		box := uint32(boxes.Slot[slot/kd.Lanes])
+		at, from := 3*int(slot/kd.Lanes), 6*int(box/kd.Lanes)
 		p, b := leaves.Rows[at:at+3], boxes.Rows[from:from+6]
-		i, j := slot%lanes, box%lanes
+		i, j := slot%kd.Lanes, box%kd.Lanes
 		px, py, pz := towards(p[0][i], x, rate), towards(p[1][i], y, rate), towards(p[2][i], z, rate)
 		p[0][i], p[1][i], p[2][i] = px, py, pz
 		if px < b[0][j] || py < b[1][j] || pz < b[2][j] || px > b[3][j] || py > b[4][j] || pz > b[5][j] {
@@ -166,7 +164,7 @@ func towards(w, x, rate float64) float64 { return w + float64(rate*(x-w)) }
 // box of another. The rows start at the blocks of those slots.
 func pullWithin(v []float64, rate float64, points, boxes []kernel.BlockRow, slot, box uint32) bool {
 	points, lows, highs := points[:len(v)], boxes[:len(v)], boxes[len(v):][:len(v)]
-	lane, boxLane, inside := slot%lanes, box%lanes, true
+	lane, boxLane, inside := slot%kd.Lanes, box%kd.Lanes, true
 	for c, x := range v {
 		w := towards(points[c][lane], x, rate)
 		points[c][lane] = w

@@ -1,6 +1,7 @@
 package online
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -28,8 +29,8 @@ type tie struct {
 	key    kernel.Key
 }
 
-func (a tie) before(b tie) bool {
-	return a.sqDist < b.sqDist || a.sqDist == b.sqDist && kd.Item(a.key) < kd.Item(b.key)
+func compareTies(a, b tie) int {
+	return cmp.Or(cmp.Compare(a.sqDist, b.sqDist), cmp.Compare(kd.Item(a.key), kd.Item(b.key)))
 }
 
 // NearestTwo returns the two units that are nearest to v. There must be two.
@@ -58,7 +59,7 @@ func (t *index) Nearest(v []float64, count int) []int32 {
 // Searched returns the number of units that a search for v looks at.
 func (t *index) Searched(v []float64) int {
 	t.search(v, 2, nil)
-	return t.query.Leaves * lanes
+	return t.query.Leaves * kd.Lanes
 }
 
 // rank is Nearest for any count, and in spite of ties.
@@ -88,12 +89,7 @@ func (t *index) sortTies(v []float64, keys []kernel.Key) {
 	for _, key := range keys {
 		q.tied = append(q.tied, t.measure(v, key))
 	}
-	slices.SortFunc(q.tied, func(a, b tie) int {
-		if a.before(b) {
-			return -1
-		}
-		return 1
-	})
+	slices.SortFunc(q.tied, compareTies)
 	for i, tied := range q.tied {
 		keys[i] = tied.key
 	}
@@ -105,7 +101,7 @@ func (t *index) measure(v []float64, key kernel.Key) tie {
 
 // search is kd.Wide.Search, in a new tree if the searches have paid for one.
 func (t *index) search(v []float64, want int, visit func()) {
-	if t.visits > visitsPerBuild*(t.live+lanes) {
+	if t.visits > visitsPerBuild*(t.live+kd.Lanes) {
 		t.rebuild()
 	}
 	t.tree.Search(&t.query.Query, v, want, visit)
@@ -116,16 +112,12 @@ func (t *index) search(v []float64, want int, visit func()) {
 func (t *index) collect(v []float64) {
 	q := &t.query
 	n := len(q.found)
-	q.found = slices.Grow(q.found, lanes)
-	fresh := q.found[n:][:kd.KeepUpTo((*kernel.BlockKeys)(q.found[n:n+lanes]), &q.Keys, q.Bound)]
+	q.found = slices.Grow(q.found, kd.Lanes)
+	fresh := q.found[n:][:kd.KeepUpTo((*kernel.BlockKeys)(q.found[n:n+kd.Lanes]), &q.Keys, q.Bound)]
 	if kd.Near(q.last.key, q.Bound) { // Any number of units may tie, so losers are dropped without a sort.
-		kept := fresh[:0]
-		for _, key := range fresh {
-			if !kd.Near(key, q.Bound) || t.measure(v, key).before(q.last) {
-				kept = append(kept, key)
-			}
-		}
-		fresh = kept
+		fresh = slices.DeleteFunc(fresh, func(key kernel.Key) bool {
+			return kd.Near(key, q.Bound) && compareTies(t.measure(v, key), q.last) >= 0
+		})
 	}
 	if q.found = q.found[:n+len(fresh)]; len(q.found) >= q.limit {
 		t.prune(v)

@@ -54,19 +54,9 @@ func newAxis(ctx context.Context, units *rows.Block, frame *kernel.Frame, order 
 		perCoord: float64(buckets) / (6 * deviation),
 		starts:   make([]int32, buckets+1),
 	}
-	bucketOf, next := make([]int32, units.Len), make([]int32, buckets+1)
+	bucketOf := make([]int32, units.Len)
 	units.EachRow(ctx, func(u int) { bucketOf[u] = int32(a.bucket(a.coord(units.Row(u)))) }) // A cancelled screen is thrown away.
-	for _, b := range bucketOf {
-		next[b+1]++
-	}
-	for b := range buckets {
-		next[b+1] += next[b]
-	}
-	copy(a.starts, next)
-	for u, b := range bucketOf {
-		order[next[b]] = int32(u)
-		next[b]++
-	}
+	groupBy(order, a.starts, bucketOf)
 	return a
 }
 

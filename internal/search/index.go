@@ -81,7 +81,13 @@ func (ix *Index) getTree(ctx context.Context) *tree {
 }
 
 func (ix *Index) getWideTree(ctx context.Context) *wideTree {
-	return ix.wideTree.get(ctx, func() *wideTree { return newWideTree(ix.getTree(ctx)) })
+	return ix.wideTree.get(ctx, func() *wideTree {
+		w := &wideTree{ranker: ix.ranker}
+		if t := ix.getTree(ctx); t != nil {
+			w.Reset(&t.nodes)
+		}
+		return w
+	})
 }
 
 func (ix *Index) getScreen(ctx context.Context) *screen { return ix.whole.getScreen(ctx, &ix.ranker) }

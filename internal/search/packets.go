@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"slices"
 
 	"github.com/topomap/topomap/internal/kd"
 	"github.com/topomap/topomap/internal/kernel"
@@ -9,11 +10,11 @@ import (
 )
 
 type packetScratch struct {
-	leaves  []int32 // each row's leaf
-	byLeaf  []int32 // the rows, by leaf
-	next    []int32 // for each leaf
-	columns []float64
-	keys    []float64
+	leaves    []int32 // each row's leaf
+	byLeaf    []int32 // the rows, by leaf
+	firstRows []int32 // for each leaf
+	columns   []float64
+	keys      []float64
 }
 
 // searchPackets sorts the rows by their leaf, and takes neighbours through the
@@ -70,8 +71,7 @@ func (t *tree) readKeys(list []Match, x, keys []float64) bool {
 }
 
 func (t *tree) sortByLeaf(s *packetScratch, b *rows.Block) {
-	s.leaves, s.byLeaf, s.next = rows.Resize(s.leaves, b.Len), rows.Resize(s.byLeaf, b.Len), rows.Resize(s.next, t.Leaves+1)
-	clear(s.next)
+	s.leaves, s.byLeaf, s.firstRows = rows.Resize(s.leaves, b.Len), rows.Resize(s.byLeaf, b.Len), rows.Resize(s.firstRows, t.Leaves+1)
 
 	// A few rows go down a level at a time, so that their loads overlap.
 	const together = 64
@@ -85,15 +85,24 @@ func (t *tree) sortByLeaf(s *packetScratch, b *rows.Block) {
 		}
 		for i := range nodes {
 			nodes[i] -= int32(t.Leaves)
-			s.next[nodes[i]+1]++
 		}
 	}
-	for leaf := range t.Leaves {
-		s.next[leaf+1] += s.next[leaf]
+	groupBy(s.byLeaf, s.firstRows, s.leaves)
+}
+
+// groupBy sorts the indices of groups into order, by counting. It sets starts to
+// the first position of each group, and then the end.
+func groupBy(order, starts, groups []int32) {
+	clear(starts)
+	for _, g := range groups {
+		starts[g]++
 	}
-	for r, leaf := range s.leaves {
-		s.byLeaf[s.next[leaf]] = int32(r)
-		s.next[leaf]++
+	for g := range starts[1:] {
+		starts[g+1] += starts[g]
+	}
+	for i, g := range slices.Backward(groups) {
+		starts[g]--
+		order[starts[g]] = int32(i)
 	}
 }
 

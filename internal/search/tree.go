@@ -32,7 +32,7 @@ func newTree(ctx context.Context, r ranker) *tree {
 }
 
 func (t *tree) fillLeaf(leaf int) {
-	values, members := t.Units[leaf*(t.Cols+1)*kernel.LeafUnits:], t.nodes.Members(t.Leaves+leaf)
+	values, members := t.Units[leaf*(t.Cols+1)*kernel.LeafUnits:], t.nodes.Members[t.Leaves+leaf]
 	for i, u := range members {
 		for c, v := range t.units.Row(int(u))[:t.Cols] {
 			values[c*kernel.LeafUnits+i] = v

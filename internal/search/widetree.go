@@ -17,16 +17,6 @@ type wideTree struct {
 	kd.Wide
 }
 
-// newWideTree returns nil if t is nil.
-func newWideTree(t *tree) *wideTree {
-	if t == nil {
-		return nil
-	}
-	w := &wideTree{ranker: t.ranker}
-	w.Reset(&t.nodes)
-	return w
-}
-
 // searchFew fills dst, which has room for one or two, from the least keys
 // alone. It reports false if they have a near tie.
 func (w *wideTree) searchFew(dst []Match, x []float64) bool {
