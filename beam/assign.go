@@ -29,7 +29,7 @@ type Assignment struct {
 // weight. The search is exact, as in [topomap.Codebook.Search].
 func Assign(s beam.Scope, rows, codebook beam.PCollection) beam.PCollection {
 	s = s.Scope("topomap.Assign")
-	return beam.ParDo(s, assign, inBlocks(s, rows), beam.SideInput{Input: codebook})
+	return beam.ParDo(s, assign, beam.Must(inBlocks(s, rows)), beam.SideInput{Input: codebook})
 }
 
 func assign(ctx context.Context, b Block, codebook []*topomap.Codebook, emit func(Assignment)) error {

@@ -40,6 +40,10 @@ type Block struct {
 	Float64 []float64
 
 	Weights []float64 // nil, or one for each row
+
+	// lost marks a block without rows that stands for a file that Read did not
+	// finish. No pass has a result then. Only a failed job has such a block.
+	lost bool
 }
 
 // len returns the number of rows.
@@ -59,21 +63,41 @@ func (b Block) weight(row int) float64 {
 	return 1
 }
 
-// use calls f with the rows, and gives the place of any fault that it reports.
-func (b Block) use(f func(x mat.Matrix) error) error {
+func (b Block) checkShape() error {
 	n := b.len()
 	if b.Cols < 1 || n*b.Cols != max(len(b.Float32), len(b.Float64)) || len(b.Float32) > 0 && len(b.Float64) > 0 ||
-		b.Numbers != nil && len(b.Numbers) != n {
-		return fmt.Errorf("%s: row %d: %w: a block has %d columns, %d float32 and %d float64 values, and %d row numbers",
-			b.Source, b.First, topomap.ErrDimension, b.Cols, len(b.Float32), len(b.Float64), len(b.Numbers))
+		b.Numbers != nil && len(b.Numbers) != n || b.Weights != nil && len(b.Weights) != n {
+		return fmt.Errorf("%s: row %d: %w: a block has %d columns, %d float32 and %d float64 values, %d row numbers and %d weights",
+			b.Source, b.First, topomap.ErrDimension, b.Cols, len(b.Float32), len(b.Float64), len(b.Numbers), len(b.Weights))
 	}
-	switch {
+	return nil
+}
+
+// use calls f with the rows, if there are any, and adds their source and number to its error.
+func (b Block) use(f func(x mat.Matrix) error) error {
+	if b.lost {
+		return nil
+	}
+	if err := b.checkShape(); err != nil {
+		return err
+	}
+	switch n := b.len(); {
 	case n == 0:
 		return nil
 	case len(b.Float32) > 0:
 		return b.locate(f(topomap.Float32(n, b.Cols, b.Float32)))
+	default:
+		return b.locate(f(mat.NewDense(n, b.Cols, b.Float64)))
 	}
-	return b.locate(f(mat.NewDense(n, b.Cols, b.Float64)))
+}
+
+// sum is use for a pass that must account for every block.
+func (b Block) sum(done func(int64), f func(x mat.Matrix) error) error {
+	err := b.use(f)
+	if err == nil {
+		done(1)
+	}
+	return err
 }
 
 // locate turns an error about the block's matrix into one about its source.
@@ -96,15 +120,22 @@ func (b Block) locate(err error) error {
 }
 
 // inBlocks returns a PCollection of Row or Block as one of Block.
-func inBlocks(s beam.Scope, rows beam.PCollection) beam.PCollection {
-	switch rows.Type().Type() {
-	case reflect.TypeFor[Block]():
-		return rows
-	case reflect.TypeFor[Row]():
-		return beam.ParDo(s, &batchFn{}, rows)
+func inBlocks(s beam.Scope, rows beam.PCollection) (beam.PCollection, error) {
+	if holds[Row](rows) {
+		return beam.ParDo(s, &batchFn{}, rows), nil
 	}
-	panic(fmt.Sprintf("topobeam: got a PCollection of %v, want one of Row or Block", rows.Type()))
+	if !holds[Block](rows) {
+		return rows, fmt.Errorf("%w: rows is not a PCollection of Row or Block", topomap.ErrSetting)
+	}
+	return rows, nil
 }
+
+func holds[T any](c beam.PCollection) bool {
+	return c.IsValid() && c.Type().Type() == reflect.TypeFor[T]()
+}
+
+// errScope is for the zero Scope.
+var errScope = fmt.Errorf("%w: the Scope belongs to no pipeline", topomap.ErrSetting)
 
 // batchValues is how many values batchFn holds back at most.
 const batchValues = 1 << 17

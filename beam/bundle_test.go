@@ -26,6 +26,7 @@ func TestAbandonedBundleLeavesNothingBehind(t *testing.T) {
 		units  []float64
 		rows   []float64
 	)
+	done := func(int64) {}
 	emitGraph := func(g *topomap.Graph) { counts = append(counts, g.Links()[0].Count) }
 	emitBlock := func(b Block) { rows = append(rows, b.Float64...) }
 	emitSums := func(s *topomap.GasSums) {
@@ -39,19 +40,19 @@ func TestAbandonedBundleLeavesNothingBehind(t *testing.T) {
 		values   []float64
 		finished bool
 	}{{[]float64{1}, false}, {[]float64{1, 3}, true}, {nil, true}, {[]float64{4}, true}} {
-		hebb.StartBundle(c, emitGraph)
-		sum.StartBundle(c, emitSums)
+		hebb.StartBundle(c, emitGraph, done)
+		sum.StartBundle(c, emitSums, done)
 		batch.StartBundle(emitBlock)
 		for _, v := range bundle.values {
 			b := Block{Cols: 1, Float64: []float64{v}}
-			if hebb.ProcessElement(t.Context(), b, c, emitGraph) != nil || sum.ProcessElement(t.Context(), b, c, emitSums) != nil {
+			if hebb.ProcessElement(t.Context(), b, c, emitGraph, done) != nil || sum.ProcessElement(t.Context(), b, c, emitSums, done) != nil {
 				t.Fatal("a good block failed")
 			}
 			batch.ProcessElement(Row{Values: b.Float64}, emitBlock)
 		}
 		if bundle.finished {
-			hebb.FinishBundle(c, emitGraph)
-			sum.FinishBundle(c, emitSums)
+			hebb.FinishBundle(c, emitGraph, done)
+			sum.FinishBundle(c, emitSums, done)
 			batch.FinishBundle(emitBlock)
 		}
 	}

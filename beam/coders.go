@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -21,13 +22,23 @@ func init() {
 	beam.RegisterCoder(reflect.TypeFor[*topomap.GasSums](), encodeSums, decodeSums)
 }
 
-func encodeCodebook(c *topomap.Codebook) ([]byte, error) { return c.MarshalBinary() }
-func encodeGraph(g *topomap.Graph) ([]byte, error)       { return g.MarshalBinary() }
-func encodeSums(s *topomap.GasSums) ([]byte, error)      { return s.MarshalBinary() }
+func encodeCodebook(c *topomap.Codebook) ([]byte, error) { return save(c) }
+func encodeGraph(g *topomap.Graph) ([]byte, error)       { return save(g) }
+func encodeSums(s *topomap.GasSums) ([]byte, error)      { return save(s) }
 
 func decodeCodebook(data []byte) (*topomap.Codebook, error) { return load(new(topomap.Codebook), data) }
 func decodeGraph(data []byte) (*topomap.Graph, error)       { return load(new(topomap.Graph), data) }
 func decodeSums(data []byte) (*topomap.GasSums, error)      { return load(new(topomap.GasSums), data) }
+
+func save[T interface {
+	comparable
+	encoding.BinaryMarshaler
+}](model T) ([]byte, error) {
+	if model == *new(T) {
+		return nil, fmt.Errorf("%w: a %T is nil", topomap.ErrSetting, model)
+	}
+	return model.MarshalBinary()
+}
 
 func load[T encoding.BinaryUnmarshaler](model T, data []byte) (T, error) {
 	return model, model.UnmarshalBinary(data)
@@ -38,10 +49,11 @@ func load[T encoding.BinaryUnmarshaler](model T, data []byte) (T, error) {
 type blockHeader struct {
 	Block            Block
 	Float32, Float64 int
+	Lost             bool
 }
 
 func encodeBlock(b Block) ([]byte, error) {
-	header := blockHeader{b, len(b.Float32), len(b.Float64)}
+	header := blockHeader{b, len(b.Float32), len(b.Float64), b.lost}
 	header.Block.Float32, header.Block.Float64 = nil, nil
 	var buffer bytes.Buffer
 	if err := gob.NewEncoder(&buffer).Encode(header); err != nil {
@@ -61,6 +73,7 @@ func decodeBlock(data []byte) (Block, error) {
 		return Block{}, err
 	}
 	b := header.Block
+	b.lost = header.Lost
 	b.Float32, b.Float64 = make([]float32, header.Float32), make([]float64, header.Float64)
 	n, err32 := binary.Decode(buffer.Bytes(), binary.LittleEndian, b.Float32)
 	_, err64 := binary.Decode(buffer.Bytes()[n:], binary.LittleEndian, b.Float64)

@@ -14,4 +14,7 @@
 // library itself, and a combiner merges the sums. A bundle starts from nothing
 // and emits its sum when it ends, so one that is retried counts nothing twice.
 // A bad row fails the job with its source and its number.
+//
+// Like Beam's own transforms, those that return no error panic while the
+// pipeline is built if a PCollection or a Scope is not valid.
 package topobeam

@@ -19,13 +19,14 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, string, func(Block), error](&readFn{})
-	register.DoFn2x1[context.Context, *topomap.Graph, error](&writeFn{})
+	register.DoFn4x1[context.Context, string, func(Block), func(int64), error](&readFn{})
+	register.DoFn3x0[[]byte, []int64, func(Block)](&lostFn{})
+	register.DoFn3x1[context.Context, []byte, []*topomap.Graph, error](&writeFn{})
 }
 
 // ReadOptions are the settings of [Read].
 type ReadOptions struct {
-	// Options choose the columns, and settle doubts about a table's layout.
+	// Options choose the columns, and say how a table is laid out.
 	// To assign rows to a codebook, set For to it.
 	mapio.Options
 	// SkipMissing leaves out rows with a missing value, which otherwise fail the
@@ -47,6 +48,12 @@ func Read(ctx context.Context, s beam.Scope, glob string, opts *ReadOptions) (ro
 	if opts == nil {
 		opts = &ReadOptions{}
 	}
+	if !s.IsValid() {
+		return rows, nil, errScope
+	}
+	if opts.For != nil && opts.For.Dim() == 0 {
+		return rows, nil, &topomap.SettingError{Field: "Options.For", Value: "an empty codebook", Want: "nil, or one with units"}
+	}
 	files, err := list(ctx, glob)
 	if err != nil {
 		return rows, nil, err
@@ -63,7 +70,23 @@ func Read(ctx context.Context, s beam.Scope, glob string, opts *ReadOptions) (ro
 		return rows, nil, err
 	}
 	s = s.Scope("topomap.Read")
-	return beam.ParDo(s, read, beam.Reshuffle(s, beam.CreateList(s, files))), slices.Clone(read.Columns), nil
+	blocks, done := beam.ParDo2(s, read, beam.Reshuffle(s, beam.CreateList(s, files)))
+	return markLost(s, blocks, done, len(files)), slices.Clone(read.Columns), nil
+}
+
+// markLost adds a lost block unless done has a 1 for each of the files.
+func markLost(s beam.Scope, blocks, done beam.PCollection, files int) beam.PCollection {
+	return beam.Flatten(s, blocks, beam.ParDo(s, &lostFn{int64(files)}, beam.Impulse(s), sumOf(s, done)))
+}
+
+type lostFn struct {
+	Files int64
+}
+
+func (f *lostFn) ProcessElement(_ []byte, done []int64, emit func(Block)) {
+	if !slices.Equal(done, []int64{f.Files}) {
+		emit(Block{lost: true})
+	}
 }
 
 func list(ctx context.Context, glob string) ([]string, error) {
@@ -137,7 +160,7 @@ type readFn struct {
 	SkipMissing bool
 }
 
-func (f *readFn) ProcessElement(ctx context.Context, file string, emit func(Block)) (err error) {
+func (f *readFn) ProcessElement(ctx context.Context, file string, emit func(Block), done func(int64)) (err error) {
 	var opts mapio.Options
 	if err := json.Unmarshal(f.Options, &opts); err != nil {
 		return err
@@ -146,7 +169,7 @@ func (f *readFn) ProcessElement(ctx context.Context, file string, emit func(Bloc
 		return err
 	}
 	var next int64
-	return scan(ctx, file, &opts, func(batch *mapio.Data) error {
+	err = scan(ctx, file, &opts, func(batch *mapio.Data) error {
 		first := next
 		next += int64(batch.Len())
 		if len(batch.Missing) > 0 && !f.SkipMissing {
@@ -158,6 +181,10 @@ func (f *readFn) ProcessElement(ctx context.Context, file string, emit func(Bloc
 		}
 		return nil
 	})
+	if err == nil {
+		done(1)
+	}
+	return err
 }
 
 // blockOf copies a batch.
@@ -187,17 +214,28 @@ func blockOf(file string, first int64, batch *mapio.Data) Block {
 // command and mapio.Load open. A local file is replaced atomically, and any
 // other as its file system does it. It panics if no file system is registered
 // for the path.
+//
+// The map is saved as soon as the graph is there. Another branch of the pipeline
+// may still fail after that, so to keep an old map unless the whole job succeeds,
+// write to a new name and rename the file once the run has returned.
 func Write(s beam.Scope, path string, graph beam.PCollection) {
 	filesystem.ValidateScheme(path)
 	s = s.Scope("topomap.Write")
-	beam.ParDo0(s, &writeFn{path}, unlessFailed(s, graph))
+	beam.ParDo0(s, &writeFn{path}, beam.Impulse(s), beam.SideInput{Input: graph})
 }
 
 type writeFn struct {
 	Path string
 }
 
-func (f *writeFn) ProcessElement(ctx context.Context, g *topomap.Graph) error {
+func (f *writeFn) ProcessElement(ctx context.Context, _ []byte, graph []*topomap.Graph) error {
+	if len(graph) == 0 {
+		return nil // An earlier stage has failed.
+	}
+	g, err := only(graph)
+	if err != nil {
+		return err
+	}
 	if !strings.Contains(f.Path, "://") {
 		return mapio.Save(f.Path, g)
 	}

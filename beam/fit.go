@@ -14,9 +14,11 @@ import (
 )
 
 func init() {
-	register.DoFn4x2[context.Context, []byte, func(*Block) bool, []*topomap.Codebook, *topomap.Codebook, error](&placeFn{})
+	register.DoFn5x1[context.Context, []byte, func(*Block) bool, []*topomap.Codebook, func(*topomap.Codebook), error](&placeFn{})
 	register.Iter1[Block]()
-	register.DoFn4x1[context.Context, Block, []*topomap.Codebook, func(*topomap.GasSums), error](&sumFn{})
+	register.Emitter1[*topomap.Codebook]()
+	register.DoFn5x1[context.Context, Block, []*topomap.Codebook, func(*topomap.GasSums), func(int64), error](&sumFn{})
+	register.Emitter1[*topomap.GasSums]()
 	register.Function2x2(mergeSums)
 	register.Function1x2(moveUnits)
 }
@@ -38,13 +40,13 @@ type FitOptions struct {
 }
 
 // Fit places units on the rows, and returns a PCollection of one
-// *topomap.Codebook. opts may be nil. The error is for a bad setting; faults in
-// the rows fail the job.
+// *topomap.Codebook. opts may be nil. The error is for a bad setting; a bad
+// row fails the job.
 //
-// One worker fits gas to an even sample. It then fits a second sample, which
-// favours the rows that the first fit left far from any unit, and weights them
-// down to match. That finds rare groups and outliers. Each closing step moves
-// the units to the means of their cells over all the rows.
+// One worker fits gas to a random sample. It then fits a second sample, which
+// favours the rows that the first fit left far from any unit, and gives each row
+// a weight inverse to its probability. That finds rare groups and outliers. Each
+// closing step moves the units to the means of their cells over all the rows.
 //
 // The samples follow from the seed and the rows' sources and numbers, so the
 // way that a runner divides the rows changes only the rounding.
@@ -56,19 +58,25 @@ func Fit(s beam.Scope, rows beam.PCollection, gas topomap.NeuralGas, opts *FitOp
 	if err != nil {
 		return beam.PCollection{}, err
 	}
+	if !s.IsValid() {
+		return beam.PCollection{}, errScope
+	}
 	s = s.Scope("topomap.Fit")
-	blocks := inBlocks(s, rows)
+	blocks, err := inBlocks(s, rows)
+	if err != nil {
+		return beam.PCollection{}, err
+	}
+	in := newInput(s, blocks)
 	codebook := beam.CreateList(s, []*topomap.Codebook{}) // none for the first sample
 	for round, name := range []string{"First", "Second"} {
 		s := s.Scope(name + "Sample")
 		draw := drawFn{Seed: gas.Seed, Round: round, Units: units, Rows: opts.SampleRows}
-		sample := drawSample(s, blocks, codebook, gas.Space, draw)
+		sample := drawSample(s, in, codebook, gas.Space, draw)
 		codebook = beam.ParDo(s, place, beam.Impulse(s), beam.SideInput{Input: sample}, beam.SideInput{Input: codebook})
 	}
 	for step := range cmp.Or(opts.Steps, 3) {
 		s := s.Scope(fmt.Sprint("Step", step+1))
-		parts := beam.ParDo(s, &sumFn{}, blocks, beam.SideInput{Input: codebook})
-		codebook = beam.ParDo(s, moveUnits, beam.Combine(s, mergeSums, parts))
+		codebook = beam.ParDo(s, moveUnits, in.sum(s, &sumFn{}, mergeSums, codebook))
 	}
 	return codebook, nil
 }
@@ -110,16 +118,19 @@ func newPlaceFn(gas topomap.NeuralGas, opts *FitOptions) (f *placeFn, units int,
 }
 
 // ProcessElement takes the codebook of the earlier sample, if there was one.
-func (f *placeFn) ProcessElement(ctx context.Context, _ []byte, sample func(*Block) bool, earlier []*topomap.Codebook) (*topomap.Codebook, error) {
-	codebook, err := f.place(ctx, sample, earlier)
-	return codebook, afterOthers(err)
+func (f *placeFn) ProcessElement(ctx context.Context, _ []byte, sample func(*Block) bool, earlier []*topomap.Codebook, emit func(*topomap.Codebook)) error {
+	x, weights, err := assemble(sample)
+	if err != nil || x == nil {
+		return err
+	}
+	codebook, err := f.place(ctx, x, weights, earlier)
+	if err == nil {
+		emit(codebook)
+	}
+	return err
 }
 
-func (f *placeFn) place(ctx context.Context, sample func(*Block) bool, earlier []*topomap.Codebook) (*topomap.Codebook, error) {
-	x, weights, err := assemble(sample)
-	if err != nil {
-		return nil, err
-	}
+func (f *placeFn) place(ctx context.Context, x mat.Matrix, weights []float64, earlier []*topomap.Codebook) (_ *topomap.Codebook, err error) {
 	var gas topomap.NeuralGas
 	if err := json.Unmarshal(f.Gas, &gas); err != nil {
 		return nil, err
@@ -150,22 +161,21 @@ type sumFn struct {
 	sums *topomap.GasSums
 }
 
-func (f *sumFn) StartBundle([]*topomap.Codebook, func(*topomap.GasSums)) { f.sums = nil }
+func (f *sumFn) StartBundle([]*topomap.Codebook, func(*topomap.GasSums), func(int64)) { f.sums = nil }
 
-func (f *sumFn) ProcessElement(ctx context.Context, b Block, codebook []*topomap.Codebook, _ func(*topomap.GasSums)) error {
+func (f *sumFn) ProcessElement(ctx context.Context, b Block, codebook []*topomap.Codebook, _ func(*topomap.GasSums), done func(int64)) (err error) {
+	if len(codebook) == 0 {
+		return nil // An earlier stage has failed.
+	}
 	if f.sums == nil {
-		c, err := only(codebook)
-		if err != nil {
-			return err
-		}
-		if f.sums, err = topomap.NewGasSums(c, 0); err != nil {
+		if f.sums, err = topomap.NewGasSums(codebook[0], 0); err != nil {
 			return err
 		}
 	}
-	return b.use(func(x mat.Matrix) error { return f.sums.Add(ctx, x, b.Weights) })
+	return b.sum(done, func(x mat.Matrix) error { return f.sums.Add(ctx, x, b.Weights) })
 }
 
-func (f *sumFn) FinishBundle(_ []*topomap.Codebook, emit func(*topomap.GasSums)) {
+func (f *sumFn) FinishBundle(_ []*topomap.Codebook, emit func(*topomap.GasSums), _ func(int64)) {
 	if f.sums != nil {
 		emit(f.sums)
 	}

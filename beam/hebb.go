@@ -11,9 +11,9 @@ import (
 )
 
 func init() {
-	register.DoFn4x1[context.Context, Block, []*topomap.Codebook, func(*topomap.Graph), error](&hebbFn{})
+	register.DoFn5x1[context.Context, Block, []*topomap.Codebook, func(*topomap.Graph), func(int64), error](&hebbFn{})
+	register.Emitter1[*topomap.Graph]()
 	register.Function2x2(mergeGraphs)
-	register.Function2x2(wholeGraph)
 }
 
 // Hebb links the units of a codebook by the competitive Hebb rule, in one pass
@@ -22,14 +22,16 @@ func init() {
 // However the rows are divided, the links are those that
 // [topomap.CompetitiveHebb.Learn] finds. So are the counts, and the strengths
 // but for rounding, which also touches counts if weights are fractions.
+//
+// There is a graph only if it accounts for every row of the PCollection, and
+// for every file if that came straight from [Read].
 func Hebb(s beam.Scope, rows, codebook beam.PCollection, opts *topomap.HebbOptions) beam.PCollection {
 	s = s.Scope("topomap.Hebb")
 	link := &hebbFn{}
 	if opts != nil {
 		link.Options = *opts
 	}
-	parts := beam.ParDo(s, link, inBlocks(s, rows), beam.SideInput{Input: codebook})
-	return beam.ParDo(s, wholeGraph, beam.Impulse(s), beam.SideInput{Input: beam.Combine(s, mergeGraphs, parts)})
+	return newInput(s, beam.Must(inBlocks(s, rows))).sum(s, link, mergeGraphs, codebook)
 }
 
 // hebbFn learns the graph of one bundle.
@@ -39,9 +41,9 @@ type hebbFn struct {
 	hebb *topomap.CompetitiveHebb
 }
 
-func (f *hebbFn) StartBundle([]*topomap.Codebook, func(*topomap.Graph)) { f.hebb = nil }
+func (f *hebbFn) StartBundle([]*topomap.Codebook, func(*topomap.Graph), func(int64)) { f.hebb = nil }
 
-func (f *hebbFn) ProcessElement(ctx context.Context, b Block, codebook []*topomap.Codebook, _ func(*topomap.Graph)) error {
+func (f *hebbFn) ProcessElement(ctx context.Context, b Block, codebook []*topomap.Codebook, _ func(*topomap.Graph), done func(int64)) error {
 	if f.hebb == nil {
 		c, err := only(codebook)
 		if err != nil {
@@ -51,21 +53,13 @@ func (f *hebbFn) ProcessElement(ctx context.Context, b Block, codebook []*topoma
 			return err
 		}
 	}
-	return b.use(func(x mat.Matrix) error { return f.hebb.Learn(ctx, x, b.Weights) })
+	return b.sum(done, func(x mat.Matrix) error { return f.hebb.Learn(ctx, x, b.Weights) })
 }
 
-func (f *hebbFn) FinishBundle(_ []*topomap.Codebook, emit func(*topomap.Graph)) {
+func (f *hebbFn) FinishBundle(_ []*topomap.Codebook, emit func(*topomap.Graph), _ func(int64)) {
 	if f.hebb != nil {
 		emit(f.hebb.Graph())
 	}
 }
 
 func mergeGraphs(a, b *topomap.Graph) (*topomap.Graph, error) { return a.Merge(b) }
-
-// wholeGraph passes the merged graph on, unless no row made a link.
-func wholeGraph(_ []byte, merged []*topomap.Graph) (*topomap.Graph, error) {
-	if len(merged) == 0 || merged[0].Edges().Len() == 0 {
-		return nil, afterOthers(errNoRows)
-	}
-	return merged[0], nil
-}

@@ -1,6 +1,7 @@
 package topobeam_test
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/memfs"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/vet"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -132,7 +134,7 @@ func TestSumsOfManyBundlesMerge(t *testing.T) {
 		for _, rows := range [][2]int{{0, 1}, {1, 900}, {900, 1000}, {1000, 4000}, {4000, n}} {
 			shards = append(shards, inBlocksOf(300)(s, x.Slice(rows[0], rows[1], 0, 3).(*mat.Dense), nil))
 		}
-		return topobeam.Link(s, shards, topobeam.Step(s, shards, beam.Create(s, start)))
+		return topobeam.Link(s, shards, 0, topobeam.Step(s, shards, beam.Create(s, start)))
 	})
 	must(t, err)
 	checkLinks(t, g, x, nil, nil)
@@ -297,6 +299,8 @@ func TestBadRowsFailTheJob(t *testing.T) {
 		{cut(inBlocksOf(200), good, make([]float64, 3000)), "none of positive weight", "same"},
 		{func(s beam.Scope) beam.PCollection { return beam.CreateList(s, []topobeam.Row{}) }, "no rows", "same"},
 		{given(topobeam.Block{Source: "b", First: 7, Cols: 3, Float32: []float32{1, 2}}), "b: row 7: topomap: wrong dimension", "same"},
+		{given(topobeam.Block{}), "a block has 0 columns", "same"},
+		{given(topobeam.Block{Cols: 3, Float32: []float32{1, 2, 3}, Weights: []float64{0, 0}}), "and 2 weights", "same"},
 		{
 			given(topobeam.Row{Source: "a", Values: []float64{1, 2, 3}}, topobeam.Row{Source: "a", Number: 5, Values: []float64{1, 2}}),
 			"row 5 of a has 2 columns, and row 0 of a has 3", "a: row 5: topomap: got 2 columns, want 3",
@@ -321,9 +325,89 @@ func TestOneFailedBundleAmongGoodOnesWritesNothing(t *testing.T) {
 	_, err = learn(t, func(s beam.Scope) beam.PCollection {
 		good := inBlocksOf(100)(s, manifold.Sphere(100, 2), nil)
 		bad := beam.Create(s, topobeam.Block{Source: "bad", Cols: 3, Float64: []float64{0, math.NaN(), 0}})
-		return topobeam.Link(s, []beam.PCollection{good, bad}, beam.Create(s, codebook))
+		return topobeam.Link(s, []beam.PCollection{good, bad}, 0, beam.Create(s, codebook))
 	})
 	checkError(t, err, "bad: topomap: row 0, column 1 is NaN")
+}
+
+// After a bundle has failed, Prism runs the later stages on the other bundles'
+// results until it notices. Here it never does.
+func TestAGraphOfSomeRowsIsNotSaved(t *testing.T) {
+	codebook, err := topomap.NewCodebook(manifold.Sphere(4, 1))
+	must(t, err)
+	shard := func(s beam.Scope) beam.PCollection { return inBlocksOf(30)(s, manifold.Sphere(100, 2), nil) }
+	for name, build := range map[string]func(s beam.Scope, lost int) beam.PCollection{
+		"a bundle of the Hebb pass": func(s beam.Scope, lost int) beam.PCollection {
+			return topobeam.Link(s, []beam.PCollection{shard(s), shard(s)}, lost, beam.Create(s, codebook))
+		},
+		"a file": func(s beam.Scope, lost int) beam.PCollection {
+			return topobeam.Hebb(s, topobeam.ReadOneOf(s, shard(s), 1+lost), beam.Create(s, codebook), nil)
+		},
+	} {
+		for lost := range 2 {
+			if _, err := learn(t, func(s beam.Scope) beam.PCollection { return build(s, lost) }); lost == 0 {
+				must(t, err)
+			} else if !errors.Is(err, os.ErrNotExist) {
+				t.Errorf("%s was lost, and loading the map gave %v", name, err)
+			}
+		}
+	}
+}
+
+// Prism's error lists the functions of the stage that failed.
+func TestAFailedPassDoesNotTakeTheCountWithIt(t *testing.T) {
+	codebook, err := topomap.NewCodebook(manifold.Sphere(4, 1))
+	must(t, err)
+	_, err = learn(t, func(s beam.Scope) beam.PCollection {
+		return topobeam.Hebb(s, beam.Create(s, topobeam.Block{Cols: 1, Float64: []float64{1}}), beam.Create(s, codebook), nil)
+	})
+	if checkError(t, err, "ParDo[beam.hebbFn]"); err != nil && strings.Contains(err.Error(), "countBlock") {
+		t.Errorf("the blocks are counted in the stage that failed: %v", err)
+	}
+}
+
+func TestWriteTakesOneGraph(t *testing.T) {
+	g, err := topomap.Learn(t.Context(), manifold.Sphere(50, 1), nil, topomap.NeuralGas{Units: 4})
+	must(t, err)
+	_, err = learn(t, func(s beam.Scope) beam.PCollection { return beam.Create(s, g, g) })
+	checkError(t, err, "2 *topomap.Graph, want 1")
+}
+
+func TestEveryTransformPassesStrictMode(t *testing.T) {
+	p, s := beam.NewPipelineWithRoot()
+	rows, _, err := topobeam.Read(t.Context(), s, filepath.Join(writeShards(t, manifold.Sphere(9, 1)), "*"), nil)
+	must(t, err)
+	codebook, err := topobeam.Fit(s, rows, topomap.NeuralGas{Units: 2}, nil)
+	must(t, err)
+	topobeam.Write(s, "map", topobeam.Hebb(s, rows, codebook, nil))
+	topobeam.Assign(s, rowByRow(s, manifold.Sphere(9, 1), nil), codebook)
+	_, err = vet.Execute(t.Context(), p)
+	must(t, err)
+}
+
+func TestZeroValuesAreErrors(t *testing.T) {
+	glob, gas := filepath.Join(writeShards(t, manifold.Sphere(9, 1)), "*"), topomap.NeuralGas{Units: 2}
+	_, s := beam.NewPipelineWithRoot()
+	_, _, errReadScope := topobeam.Read(t.Context(), beam.Scope{}, glob, nil)
+	_, _, errFor := topobeam.Read(t.Context(), s, glob, &topobeam.ReadOptions{Options: mapio.Options{For: new(topomap.Codebook)}})
+	_, errFitScope := topobeam.Fit(beam.Scope{}, rowByRow(s, manifold.Sphere(9, 1), nil), gas, nil)
+	_, errRows := topobeam.Fit(s, beam.PCollection{}, gas, nil)
+	_, errType := topobeam.Fit(s, beam.Create(s, "text"), gas, nil)
+	for i, err := range []error{errReadScope, errFor, errFitScope, errRows, errType} {
+		if !errors.Is(err, topomap.ErrSetting) {
+			t.Errorf("call %d gave %v", i, err)
+		}
+	}
+	for _, model := range []any{(*topomap.Codebook)(nil), new(topomap.Codebook), (*topomap.Graph)(nil), new(topomap.Graph)} {
+		if _, err := beam.TryCreate(s, model); err == nil {
+			t.Errorf("an empty %T entered a pipeline", model)
+		}
+	}
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, _, err := topobeam.Read(cancelled, s, glob, nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("under a cancelled context, Read gave %v", err)
+	}
 }
 
 // checkError wants no error if says is empty.

@@ -19,7 +19,8 @@ import (
 
 func init() {
 	beam.RegisterType(reflect.TypeFor[totals]())
-	register.DoFn3x2[context.Context, Block, []*topomap.Codebook, totals, error](&measureFn{})
+	register.DoFn5x1[context.Context, Block, []*topomap.Codebook, func(totals), func(int64), error](&measureFn{})
+	register.Emitter1[totals]()
 	register.DoFn5x1[context.Context, Block, []*topomap.Codebook, []totals, func(Block), error](&drawFn{})
 	register.Function2x1(addTotals)
 }
@@ -32,14 +33,18 @@ const (
 	mostValues        = 1 << 25
 )
 
-// drawSample returns a weighted sample of the blocks' rows, as blocks. rough
-// holds a codebook, whose badly served rows are favoured, or nothing.
+// drawSample returns a weighted sample of the blocks' rows, as blocks. earlier
+// is empty, or holds a codebook; rows that are far from its units are favoured.
 //
 // One pass finds the totals, and in a second each row decides for itself
 // whether it is in. So nothing but the sample itself is sent anywhere.
-func drawSample(s beam.Scope, blocks, rough beam.PCollection, space topomap.Space, draw drawFn) beam.PCollection {
-	all := beam.Combine(s, addTotals, beam.ParDo(s, &measureFn{space}, blocks, beam.SideInput{Input: rough}))
-	return beam.ParDo(s, &draw, blocks, beam.SideInput{Input: rough}, beam.SideInput{Input: all})
+//
+// NeuralGas.Fit also samples by distance, but its code cannot serve here. It
+// draws row indexes of one matrix from one random stream, so its sample depends
+// on the order of the rows, which a runner does not keep.
+func drawSample(s beam.Scope, in input, earlier beam.PCollection, space topomap.Space, draw drawFn) beam.PCollection {
+	all := in.sum(s, &measureFn{space}, addTotals, earlier)
+	return beam.ParDo(s, &draw, in.blocks, beam.SideInput{Input: earlier}, beam.SideInput{Input: all})
 }
 
 // totals are sums over the rows of positive weight.
@@ -52,50 +57,51 @@ func addTotals(a, b totals) totals {
 	return totals{a.Rows + b.Rows, a.Weight + b.Weight, a.Loss + b.Loss}
 }
 
-// shares returns what each row of b adds to the totals.
-func shares(ctx context.Context, b Block, x mat.Matrix, rough []*topomap.Codebook) ([]totals, error) {
+// rowTotals returns what each row of b adds to the totals.
+func rowTotals(ctx context.Context, b Block, x mat.Matrix, earlier []*topomap.Codebook) ([]totals, error) {
 	each := make([]totals, b.len())
 	for row := range each {
 		if weight := b.weight(row); weight > 0 {
 			each[row] = totals{Rows: 1, Weight: weight}
 		}
 	}
-	if len(rough) == 0 {
+	if len(earlier) == 0 {
 		return each, nil
 	}
-	nearest, err := rough[0].Search(ctx, x, 1)
+	nearest, err := earlier[0].Search(ctx, x, 1)
 	for row, match := range nearest {
 		each[row].Loss = each[row].Weight * match.SqDist
 	}
 	return each, err
 }
 
-// measureFn returns the totals of a block.
+// measureFn emits the totals of a block.
 type measureFn struct {
 	Space topomap.Space
 }
 
-func (f *measureFn) ProcessElement(ctx context.Context, b Block, rough []*topomap.Codebook) (sum totals, err error) {
-	err = b.use(func(x mat.Matrix) error {
-		if len(rough) == 0 { // This is the first pass, so fail now on any bad row.
+func (f *measureFn) ProcessElement(ctx context.Context, b Block, earlier []*topomap.Codebook, emit func(totals), done func(int64)) error {
+	return b.sum(done, func(x mat.Matrix) error {
+		if len(earlier) == 0 { // This is the first pass, so fail now on any bad row.
 			if err := check(ctx, b, x, f.Space); err != nil {
 				return err
 			}
 		}
-		each, err := shares(ctx, b, x, rough)
+		each, err := rowTotals(ctx, b, x, earlier)
+		var sum totals
 		for _, share := range each {
 			sum = addTotals(sum, share)
 		}
+		emit(sum)
 		return err
 	})
-	return sum, err
 }
 
-// check has the library read the rows and weights, by summing them over one
-// unit. It also notices rows that were never numbered, which would all share one lot.
+// check has the library check the rows and weights, by summing them over one
+// unit. It also notices rows that were never numbered, which would be drawn all or none.
 func check(ctx context.Context, b Block, x mat.Matrix, space topomap.Space) error {
 	if len(b.Numbers) > 1 && b.Numbers[0] == b.Numbers[1] {
-		return twinError(b.Source, b.Numbers[0])
+		return duplicateError(b.Source, b.Numbers[0])
 	}
 	one, err := topomap.NewCodebookIn(space, mat.NewDense(1, b.Cols, slices.Repeat([]float64{1}, b.Cols)))
 	if err != nil {
@@ -108,7 +114,7 @@ func check(ctx context.Context, b Block, x mat.Matrix, space topomap.Space) erro
 	return sums.Add(ctx, x, b.Weights)
 }
 
-func twinError(source string, number int64) error {
+func duplicateError(source string, number int64) error {
 	return fmt.Errorf("%w: two rows have the source %q and the number %d", topomap.ErrSetting, source, number)
 }
 
@@ -119,19 +125,19 @@ type drawFn struct {
 	Units, Rows int // Rows is FitOptions.SampleRows
 }
 
-func (f *drawFn) ProcessElement(ctx context.Context, b Block, rough []*topomap.Codebook, sums []totals, emit func(Block)) error {
-	all, err := only(sums)
-	if err != nil {
-		return err
+func (f *drawFn) ProcessElement(ctx context.Context, b Block, earlier []*topomap.Codebook, sums []totals, emit func(Block)) error {
+	if len(sums) == 0 {
+		return nil // An earlier stage has failed.
 	}
+	all := sums[0]
 	return b.use(func(x mat.Matrix) error {
-		each, err := shares(ctx, b, x, rough)
+		each, err := rowTotals(ctx, b, x, earlier)
 		if err != nil {
 			return err
 		}
-		drawn, size, lot := Block{Source: b.Source, Cols: b.Cols}, f.size(b.Cols), f.lots(b.Source)
+		drawn, size, random := Block{Source: b.Source, Cols: b.Cols}, f.size(b.Cols), f.random(b.Source)
 		for row, share := range each {
-			if p := chance(share, all, size); lot(b.number(row)) < p {
+			if p := probability(share, all, size); random(b.number(row)) < p {
 				drawn.Numbers = append(drawn.Numbers, b.number(row))
 				// A row stands for 1/p like it. Dividing by the whole keeps the weight in range.
 				drawn.Weights = append(drawn.Weights, share.Weight/all.Weight/p)
@@ -153,10 +159,10 @@ func (f *drawFn) size(cols int) float64 {
 	return float64(cmp.Or(f.Rows, max(min(max(rowsPerUnit*f.Units, fewestRows), mostValues/cols), fewestRowsPerUnit*f.Units)))
 }
 
-// chance returns the probability that a row is drawn. Equal parts of the sample
-// go by number, by weight and by loss, so that neither light rows, heavy rows
-// nor far ones are overlooked.
-func chance(row, all totals, size float64) float64 {
+// probability returns how likely a row is to be drawn. Equal parts of the sample
+// are uniform, in proportion to weight and in proportion to loss, so that light,
+// heavy and far rows are all represented.
+func probability(row, all totals, size float64) float64 {
 	switch {
 	case row.Rows == 0:
 		return 0
@@ -168,9 +174,9 @@ func chance(row, all totals, size float64) float64 {
 	return min(1, size*(1/all.Rows+row.Weight/all.Weight+row.Loss/all.Loss)/3)
 }
 
-// lots returns a function that gives each row of a source a random number in
+// random returns a function that gives each row of a source a random number in
 // [0, 1), which is the same on any worker and at any attempt.
-func (f *drawFn) lots(source string) func(number int64) float64 {
+func (f *drawFn) random(source string) func(number int64) float64 {
 	hash := fnv.New64a()
 	fmt.Fprintln(hash, f.Seed, f.Round, source)
 	key := hash.Sum64()
@@ -182,7 +188,8 @@ func (f *drawFn) lots(source string) func(number int64) float64 {
 }
 
 // assemble makes one matrix of a sample, in the order of the rows' sources and
-// numbers. The weights are nil if they are all equal.
+// numbers. The weights are nil if they are all equal, and the matrix is nil if
+// the sample is empty, as it is after an earlier stage has failed.
 func assemble(next func(*Block) bool) (mat.Matrix, []float64, error) {
 	var rows []Row
 	for b := (Block{}); next(&b); {
@@ -197,14 +204,14 @@ func assemble(next func(*Block) bool) (mat.Matrix, []float64, error) {
 		}
 	}
 	if len(rows) == 0 {
-		return nil, nil, errNoRows
+		return nil, nil, nil
 	}
 	order := func(a, b Row) int { return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Number, b.Number)) }
 	slices.SortFunc(rows, order)
 	values, weights := make([][]float64, len(rows)), make([]float64, len(rows))
 	for i, row := range rows {
 		if i > 0 && order(rows[i-1], row) == 0 {
-			return nil, nil, twinError(row.Source, row.Number)
+			return nil, nil, duplicateError(row.Source, row.Number)
 		}
 		if first := rows[0]; len(row.Values) != len(first.Values) {
 			return nil, nil, fmt.Errorf("%w: row %d of %s has %d columns, and row %d of %s has %d", topomap.ErrDimension,

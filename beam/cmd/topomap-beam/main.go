@@ -9,25 +9,23 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/options/jobopts"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism" // and "universal", for any job server
 
 	"github.com/topomap/topomap"
 	topobeam "github.com/topomap/topomap/beam"
-	"github.com/topomap/topomap/internal/atomicfile"
 	"github.com/topomap/topomap/mapio"
 )
 
@@ -60,7 +58,7 @@ func (j *job) bind(flags *flag.FlagSet) {
 	flags.BoolVar(&j.fit.Standardize, "standardize", false, "divide each column by its standard deviation")
 	flags.BoolVar(&j.gas.Space.Cosine, "cosine", false, "compare directions only")
 	flags.IntVar(&j.fit.SampleRows, "sample_rows", 0, "about how many rows one worker fits (default 256 for each unit)")
-	flags.IntVar(&j.fit.Steps, "steps", 3, "closing steps over all the rows; -1 for none")
+	flags.IntVar(&j.fit.Steps, "steps", 3, "closing steps over all the rows")
 }
 
 // choice adds a flag that takes one of a few words.
@@ -105,57 +103,37 @@ func main() {
 		if _, cause, inDoFn := strings.Cut(message, "] failed:\n"); inDoFn && !*verbose {
 			message = cause
 		}
+		if strings.Contains(message, "failed to cross-compile") {
+			message += "\nName a build of this command for the workers with --worker_binary."
+		}
 		fmt.Fprintln(os.Stderr, "topomap-beam:", inFlags(message))
 		os.Exit(1)
 	}
 }
 
 func (j *job) run(ctx context.Context) error {
-	if err := j.checkOutput(ctx); err != nil {
-		return err
+	if *jobopts.Async {
+		return errors.New("--async is not supported: the command must wait for the job, to put the map in place")
 	}
+	out, err := openOutput(ctx, j.output)
+	if err != nil {
+		return fmt.Errorf("--output: %w", err)
+	}
+	defer out.close(ctx)
 	p, s := beam.NewPipelineWithRoot()
 	rows, columns, err := topobeam.Read(ctx, s, j.input, &j.read)
 	if err != nil {
 		return err
 	}
 	j.fit.Columns = columns
+	j.fit.Steps = cmp.Or(j.fit.Steps, -1) // To Fit, zero means the default.
 	codebook, err := topobeam.Fit(s, rows, j.gas, &j.fit)
 	if err != nil {
 		return err
 	}
-	topobeam.Write(s, j.output, topobeam.Hebb(s, rows, codebook, nil))
-	_, err = beam.Run(ctx, cmp.Or(*runners.Runner, "prism"), p)
-	return err
-}
-
-// checkOutput finds, before the work and not after it, what would keep the map
-// from being saved, or would have it replace the data.
-func (j *job) checkOutput(ctx context.Context) error {
-	fs, err := filesystem.New(ctx, j.output)
-	if err != nil {
+	topobeam.Write(s, out.temporary, topobeam.Hebb(s, rows, codebook, nil))
+	if _, err := beam.Run(ctx, cmp.Or(*runners.Runner, "prism"), p); err != nil {
 		return err
 	}
-	defer fs.Close()
-	among, _ := filesystem.Match(j.input, j.output)
-	local := !strings.Contains(j.output, "://")
-	if among || local && isAmong(j.input, j.output) {
-		return fmt.Errorf("--output %s matches --input, so it could replace the data", j.output)
-	}
-	if local && *jobopts.Endpoint == "" {
-		if err := atomicfile.Check(j.output); err != nil {
-			return fmt.Errorf("--output: %w", err)
-		}
-	}
-	return nil
-}
-
-// isAmong reports whether a local file is one that a glob matches, under any name.
-func isAmong(glob, path string) bool {
-	file, err := os.Stat(path)
-	matches, _ := filepath.Glob(glob) // Read reports a bad pattern.
-	return err == nil && slices.ContainsFunc(matches, func(match string) bool {
-		other, err := os.Stat(match)
-		return err == nil && os.SameFile(file, other)
-	})
+	return out.commit(ctx)
 }
