@@ -103,6 +103,23 @@ func extrapolateAVX512(dst []float64, f []float64, f1 []float64, f2 []float64, b
 //go:noescape
 func extrapolateAVX2(dst []float64, f []float64, f1 []float64, f2 []float64, by1 float64, by2 float64)
 
+func gather(dst *byte, src *byte, step int, size int, picks []int, later []int) {
+	switch active.set {
+	case avx512:
+		gatherAVX512(dst, src, step, size, picks, later)
+	case avx2:
+		gatherAVX2(dst, src, step, size, picks, later)
+	default:
+		gatherGo(dst, src, step, size, picks, later)
+	}
+}
+
+//go:noescape
+func gatherAVX512(dst *byte, src *byte, step int, size int, picks []int, later []int)
+
+//go:noescape
+func gatherAVX2(dst *byte, src *byte, step int, size int, picks []int, later []int)
+
 func greaterHalf(x []float32) (square float32) {
 	switch active.set {
 	case avx2:
@@ -165,6 +182,40 @@ func markScoresAVX512(marks []uint64, scores []float32, norms []float32, eps flo
 
 //go:noescape
 func markScoresAVX2(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
+
+func measure32(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
+	switch active.set {
+	case avx512:
+		return measure32AVX512(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
+	case avx2:
+		return measure32AVX2(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
+	default:
+		return measure32Go(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
+	}
+}
+
+//go:noescape
+func measure32AVX512(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)
+
+//go:noescape
+func measure32AVX2(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)
+
+func measure64(dst *Match, k int, keys []int32, x []float64, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
+	switch active.set {
+	case avx512:
+		return measure64AVX512(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
+	case avx2:
+		return measure64AVX2(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
+	default:
+		return measure64Go(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
+	}
+}
+
+//go:noescape
+func measure64AVX512(dst *Match, k int, keys []int32, x []float64, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)
+
+//go:noescape
+func measure64AVX2(dst *Match, k int, keys []int32, x []float64, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)
 
 func move(dst []float64, src []float64) {
 	switch active.set {
@@ -234,6 +285,40 @@ func pullAVX512(sum []float64, x []float64, w []float64, h float64)
 //go:noescape
 func pullAVX2(sum []float64, x []float64, w []float64, h float64)
 
+func pullRows32(sums []float64, x []float32, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling) {
+	switch active.set {
+	case avx512:
+		pullRows32AVX512(sums, x, stride, units, padded, tail, pulls)
+	case avx2:
+		pullRows32AVX2(sums, x, stride, units, padded, tail, pulls)
+	default:
+		pullRows32Go(sums, x, stride, units, padded, tail, pulls)
+	}
+}
+
+//go:noescape
+func pullRows32AVX512(sums []float64, x []float32, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling)
+
+//go:noescape
+func pullRows32AVX2(sums []float64, x []float32, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling)
+
+func pullRows64(sums []float64, x []float64, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling) {
+	switch active.set {
+	case avx512:
+		pullRows64AVX512(sums, x, stride, units, padded, tail, pulls)
+	case avx2:
+		pullRows64AVX2(sums, x, stride, units, padded, tail, pulls)
+	default:
+		pullRows64Go(sums, x, stride, units, padded, tail, pulls)
+	}
+}
+
+//go:noescape
+func pullRows64AVX512(sums []float64, x []float64, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling)
+
+//go:noescape
+func pullRows64AVX2(sums []float64, x []float64, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling)
+
 func quantize16(dst []uint32, x []float32, by float32) (lost float32, sum int32) {
 	switch active.set {
 	case avx512:
@@ -267,6 +352,23 @@ func quantize8AVX512(dst []uint32, x []float32, by float32) (lost float32, sum i
 
 //go:noescape
 func quantize8AVX2(dst []uint32, x []float32, by float32) (lost float32, sum int32)
+
+func rankPanels(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) {
+	switch active.set {
+	case avx512:
+		rankPanelsAVX512(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+	case avx2:
+		rankPanelsAVX2(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+	default:
+		rankPanelsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+	}
+}
+
+//go:noescape
+func rankPanelsAVX512(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int)
+
+//go:noescape
+func rankPanelsAVX2(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int)
 
 func ranks(dst []float64, x []float64) {
 	switch active.set {
@@ -449,6 +551,40 @@ func sumSquaresAVX512(x []float64) (sum float64)
 
 //go:noescape
 func sumSquaresAVX2(x []float64) (sum float64)
+
+func transpose32(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32) {
+	switch active.set {
+	case avx512:
+		transpose32AVX512(panels, nPanels, x, stride, centre, factors, keep)
+	case avx2:
+		transpose32AVX2(panels, nPanels, x, stride, centre, factors, keep)
+	default:
+		transpose32Go(panels, nPanels, x, stride, centre, factors, keep)
+	}
+}
+
+//go:noescape
+func transpose32AVX512(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32)
+
+//go:noescape
+func transpose32AVX2(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32)
+
+func transpose64(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64) {
+	switch active.set {
+	case avx512:
+		transpose64AVX512(panels, nPanels, x, stride, centre, factors, keep)
+	case avx2:
+		transpose64AVX2(panels, nPanels, x, stride, centre, factors, keep)
+	default:
+		transpose64Go(panels, nPanels, x, stride, centre, factors, keep)
+	}
+}
+
+//go:noescape
+func transpose64AVX512(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64)
+
+//go:noescape
+func transpose64AVX2(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64)
 
 func walk(keys []float64, x []float64, boxes []float64, leaves []float64, cols int, nLeaves int, home int, k int) {
 	switch active.set {

@@ -70,6 +70,18 @@ func extrapolate(dst []float64, f []float64, f1 []float64, f2 []float64, by1 flo
 //go:noescape
 func extrapolateNEON(dst []float64, f []float64, f1 []float64, f2 []float64, by1 float64, by2 float64)
 
+func gather(dst *byte, src *byte, step int, size int, picks []int, later []int) {
+	switch active.set {
+	case neon:
+		gatherNEON(dst, src, step, size, picks, later)
+	default:
+		gatherGo(dst, src, step, size, picks, later)
+	}
+}
+
+//go:noescape
+func gatherNEON(dst *byte, src *byte, step int, size int, picks []int, later []int)
+
 func greaterHalf(x []float32) (square float32) {
 	return greaterHalfGo(x)
 }
@@ -109,6 +121,30 @@ func markScores(marks []uint64, scores []float32, norms []float32, eps float32, 
 
 //go:noescape
 func markScoresNEON(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
+
+func measure32(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
+	switch active.set {
+	case neon:
+		return measure32NEON(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
+	default:
+		return measure32Go(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
+	}
+}
+
+//go:noescape
+func measure32NEON(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)
+
+func measure64(dst *Match, k int, keys []int32, x []float64, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
+	switch active.set {
+	case neon:
+		return measure64NEON(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
+	default:
+		return measure64Go(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
+	}
+}
+
+//go:noescape
+func measure64NEON(dst *Match, k int, keys []int32, x []float64, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)
 
 func move(dst []float64, src []float64) {
 	switch active.set {
@@ -158,6 +194,30 @@ func pull(sum []float64, x []float64, w []float64, h float64) {
 //go:noescape
 func pullNEON(sum []float64, x []float64, w []float64, h float64)
 
+func pullRows32(sums []float64, x []float32, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling) {
+	switch active.set {
+	case neon:
+		pullRows32NEON(sums, x, stride, units, padded, tail, pulls)
+	default:
+		pullRows32Go(sums, x, stride, units, padded, tail, pulls)
+	}
+}
+
+//go:noescape
+func pullRows32NEON(sums []float64, x []float32, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling)
+
+func pullRows64(sums []float64, x []float64, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling) {
+	switch active.set {
+	case neon:
+		pullRows64NEON(sums, x, stride, units, padded, tail, pulls)
+	default:
+		pullRows64Go(sums, x, stride, units, padded, tail, pulls)
+	}
+}
+
+//go:noescape
+func pullRows64NEON(sums []float64, x []float64, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling)
+
 func quantize16(dst []uint32, x []float32, by float32) (lost float32, sum int32) {
 	switch active.set {
 	case neon:
@@ -181,6 +241,18 @@ func quantize8(dst []uint32, x []float32, by float32) (lost float32, sum int32) 
 
 //go:noescape
 func quantize8NEON(dst []uint32, x []float32, by float32) (lost float32, sum int32)
+
+func rankPanels(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) {
+	switch active.set {
+	case neon:
+		rankPanelsNEON(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+	default:
+		rankPanelsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+	}
+}
+
+//go:noescape
+func rankPanelsNEON(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int)
 
 func ranks(dst []float64, x []float64) {
 	switch active.set {
@@ -297,6 +369,30 @@ func sumSquares(x []float64) (sum float64) {
 
 //go:noescape
 func sumSquaresNEON(x []float64) (sum float64)
+
+func transpose32(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32) {
+	switch active.set {
+	case neon:
+		transpose32NEON(panels, nPanels, x, stride, centre, factors, keep)
+	default:
+		transpose32Go(panels, nPanels, x, stride, centre, factors, keep)
+	}
+}
+
+//go:noescape
+func transpose32NEON(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32)
+
+func transpose64(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64) {
+	switch active.set {
+	case neon:
+		transpose64NEON(panels, nPanels, x, stride, centre, factors, keep)
+	default:
+		transpose64Go(panels, nPanels, x, stride, centre, factors, keep)
+	}
+}
+
+//go:noescape
+func transpose64NEON(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64)
 
 func walk(keys []float64, x []float64, boxes []float64, leaves []float64, cols int, nLeaves int, home int, k int) {
 	switch active.set {

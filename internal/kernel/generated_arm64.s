@@ -414,6 +414,105 @@ l2:
 l1:
 	RET
 
+// func gatherNEON(dst *byte, src *byte, step int, size int, picks []int, later []int)
+TEXT ·gatherNEON(SB), NOSPLIT, $0-80
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD picks_base+32(FP), R2
+	MOVD size+24(FP), R3
+	MOVD step+16(FP), R4
+	MOVD later_base+56(FP), R5
+	CMP $16, R3
+	BGE l1
+	MOVD R3, R6
+	SUB $4, R6
+	MOVD picks_len+40(FP), R7
+l2:
+	MOVD 0(R2), R8
+	MOVD R4, R25
+	MUL R25, R8
+	ADD R1, R8
+	ADD $8, R2
+	MOVD 0(R5), R9
+	MOVD R4, R25
+	MUL R25, R9
+	ADD R1, R9
+	ADD $8, R5
+	MOVD $0, R10
+	CMP R6, R10
+	BGE l3
+l4:
+	ADD R10<<0, R8, R25
+	MOVW 0(R25), R11
+	ADD R10<<0, R0, R25
+	MOVW R11, 0(R25)
+	ADD $4, R10
+	CMP R6, R10
+	BLT l4
+l3:
+	ADD R6<<0, R9, R25
+	MOVD $0(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R3<<0, R9, R25
+	MOVD $-1(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R6<<0, R8, R25
+	MOVW 0(R25), R11
+	ADD R6<<0, R0, R25
+	MOVW R11, 0(R25)
+	ADD R3, R0
+	SUB $1, R7
+	CMP $0, R7
+	BGT l2
+l1:
+	CMP $16, R3
+	BLT l5
+	MOVD R3, R6
+	SUB $16, R6
+	MOVD picks_len+40(FP), R7
+l6:
+	MOVD 0(R2), R8
+	MOVD R4, R25
+	MUL R25, R8
+	ADD R1, R8
+	ADD $8, R2
+	MOVD 0(R5), R9
+	MOVD R4, R25
+	MUL R25, R9
+	ADD R1, R9
+	ADD $8, R5
+	MOVD $0, R10
+	CMP R6, R10
+	BGE l7
+l8:
+	ADD R10<<0, R9, R25
+	MOVD $0(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R10<<0, R8, R25
+	FMOVQ 0(R25), F0
+	ADD R10<<0, R0, R25
+	FMOVQ F0, 0(R25)
+	ADD $16, R10
+	CMP R6, R10
+	BLT l8
+l7:
+	ADD R6<<0, R9, R25
+	MOVD $0(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R3<<0, R9, R25
+	MOVD $-1(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R6<<0, R8, R25
+	FMOVQ 0(R25), F0
+	ADD R6<<0, R0, R25
+	FMOVQ F0, 0(R25)
+	ADD R3, R0
+	SUB $1, R7
+	CMP $0, R7
+	BGT l6
+l5:
+	RET
+
 // func inhibitNEON(dst []float64, c []float64, from []float64, to []float64, gain float64)
 TEXT ·inhibitNEON(SB), NOSPLIT, $0-104
 	MOVD dst_base+0(FP), R0
@@ -888,6 +987,1343 @@ l4:
 	CMP $16, R3
 	BGE l4
 l3:
+	RET
+
+// func measure32NEON(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)
+TEXT ·measure32NEON(SB), NOSPLIT, $0-192
+	MOVD dst+0(FP), R0
+	MOVD x_base+40(FP), R1
+	MOVD keys_base+16(FP), R2
+	MOVD doubts_base+160(FP), R3
+	MOVD members_base+112(FP), R4
+	MOVD units_base+80(FP), R5
+	MOVD keys_len+24(FP), R6
+	ADD R6<<2, R2, R25
+	MOVD $0(R25), R6
+	MOVD k+8(FP), R7
+	MOVD $16, R25
+	MUL R25, R7
+	MOVD R7, k+8(FP)
+	MOVD stride+64(FP), R7
+	MOVD $4, R25
+	MUL R25, R7
+	MOVD R7, stride+64(FP)
+	MOVD tail+136(FP), R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	MOVD cols+72(FP), R7
+	CMP $1, R7
+	BNE l2
+l3:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.S4]
+	WORD $0x0e617884 // fcvtl v4 v4
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l5
+	CMP R8, R7
+	BLT l4
+l5:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l4:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l3
+	B l1
+l2:
+	MOVD cols+72(FP), R7
+	CMP $2, R7
+	BNE l6
+l7:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.S4]
+	WORD $0x0e617884 // fcvtl v4 v4
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $4(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l9
+	CMP R8, R7
+	BLT l8
+l9:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l8:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l7
+	B l1
+l6:
+	MOVD cols+72(FP), R7
+	CMP $3, R7
+	BNE l10
+l11:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.S4]
+	WORD $0x0e617884 // fcvtl v4 v4
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $4(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $8(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $16(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l13
+	CMP R8, R7
+	BLT l12
+l13:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l12:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l11
+	B l1
+l10:
+	MOVD cols+72(FP), R7
+	CMP $4, R7
+	BNE l14
+l15:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.S4]
+	WORD $0x0e617884 // fcvtl v4 v4
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $4(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $8(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $16(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $12(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $24(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l17
+	CMP R8, R7
+	BLT l16
+l17:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l16:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l15
+	B l1
+l14:
+	MOVD cols+72(FP), R7
+	CMP $5, R7
+	BNE l18
+l19:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.S4]
+	WORD $0x0e617884 // fcvtl v4 v4
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $4(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $8(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $16(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $12(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $24(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $16(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $32(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l21
+	CMP R8, R7
+	BLT l20
+l21:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l20:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l19
+	B l1
+l18:
+	MOVD cols+72(FP), R7
+	CMP $6, R7
+	BNE l22
+l23:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.S4]
+	WORD $0x0e617884 // fcvtl v4 v4
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $4(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $8(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $16(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $12(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $24(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $16(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $32(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $20(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $40(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l25
+	CMP R8, R7
+	BLT l24
+l25:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l24:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l23
+	B l1
+l22:
+	MOVD cols+72(FP), R7
+	CMP $7, R7
+	BNE l26
+l27:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.S4]
+	WORD $0x0e617884 // fcvtl v4 v4
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $4(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $8(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $16(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $12(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $24(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $16(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $32(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $20(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $40(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $24(R1), R25
+	VLD1R (R25), [V5.S4]
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	MOVD $48(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l29
+	CMP R8, R7
+	BLT l28
+l29:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l28:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l27
+	B l1
+l26:
+l30:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD padded+104(FP), R8
+	SUB $8, R8
+	MOVD $0, R9
+	MOVD R8, R10
+	SUB $8, R10
+	CMP R10, R9
+	BGT l31
+l32:
+	ADD R9<<2, R1, R25
+	FMOVD 0(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R9<<3, R7, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	ADD R9<<2, R1, R25
+	FMOVD 8(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R9<<3, R7, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	ADD R9<<2, R1, R25
+	FMOVD 16(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R9<<3, R7, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	ADD R9<<2, R1, R25
+	FMOVD 24(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R9<<3, R7, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	ADD $8, R9
+	CMP R10, R9
+	BLE l32
+l31:
+	MOVD R8, R10
+	SUB $2, R10
+	CMP R10, R9
+	BGT l33
+l34:
+	ADD R9<<2, R1, R25
+	FMOVD 0(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R9<<3, R7, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	ADD $2, R9
+	CMP R10, R9
+	BLE l34
+l33:
+	ADD R8<<2, R1, R25
+	FMOVD 0(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R8<<3, R7, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	ADD R8<<2, R1, R25
+	FMOVD 8(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R8<<3, R7, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	ADD R8<<2, R1, R25
+	FMOVD 16(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R8<<3, R7, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	ADD R8<<2, R1, R25
+	FMOVD 24(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R8<<3, R7, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l36
+	CMP R8, R7
+	BLT l35
+l36:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l35:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l30
+	B l1
+l1:
+	MOVD doubts_base+160(FP), R25
+	SUB R25, R3
+	LSR $2, R3
+	MOVD R3, n+184(FP)
+	RET
+
+// func measure64NEON(dst *Match, k int, keys []int32, x []float64, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)
+TEXT ·measure64NEON(SB), NOSPLIT, $0-192
+	MOVD dst+0(FP), R0
+	MOVD x_base+40(FP), R1
+	MOVD keys_base+16(FP), R2
+	MOVD doubts_base+160(FP), R3
+	MOVD members_base+112(FP), R4
+	MOVD units_base+80(FP), R5
+	MOVD keys_len+24(FP), R6
+	ADD R6<<2, R2, R25
+	MOVD $0(R25), R6
+	MOVD k+8(FP), R7
+	MOVD $16, R25
+	MUL R25, R7
+	MOVD R7, k+8(FP)
+	MOVD stride+64(FP), R7
+	MOVD $8, R25
+	MUL R25, R7
+	MOVD R7, stride+64(FP)
+	MOVD tail+136(FP), R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	MOVD cols+72(FP), R7
+	CMP $1, R7
+	BNE l2
+l3:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.D2]
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l5
+	CMP R8, R7
+	BLT l4
+l5:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l4:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l3
+	B l1
+l2:
+	MOVD cols+72(FP), R7
+	CMP $2, R7
+	BNE l6
+l7:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.D2]
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $8(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l9
+	CMP R8, R7
+	BLT l8
+l9:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l8:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l7
+	B l1
+l6:
+	MOVD cols+72(FP), R7
+	CMP $3, R7
+	BNE l10
+l11:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.D2]
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $8(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $16(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $16(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l13
+	CMP R8, R7
+	BLT l12
+l13:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l12:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l11
+	B l1
+l10:
+	MOVD cols+72(FP), R7
+	CMP $4, R7
+	BNE l14
+l15:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.D2]
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $8(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $16(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $16(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $24(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $24(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l17
+	CMP R8, R7
+	BLT l16
+l17:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l16:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l15
+	B l1
+l14:
+	MOVD cols+72(FP), R7
+	CMP $5, R7
+	BNE l18
+l19:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.D2]
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $8(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $16(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $16(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $24(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $24(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $32(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $32(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l21
+	CMP R8, R7
+	BLT l20
+l21:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l20:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l19
+	B l1
+l18:
+	MOVD cols+72(FP), R7
+	CMP $6, R7
+	BNE l22
+l23:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.D2]
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $8(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $16(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $16(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $24(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $24(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $32(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $32(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $40(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $40(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l25
+	CMP R8, R7
+	BLT l24
+l25:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l24:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l23
+	B l1
+l22:
+	MOVD cols+72(FP), R7
+	CMP $7, R7
+	BNE l26
+l27:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VLD1R (R1), [V4.D2]
+	VLD1R (R7), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e64dc84 // fmul v4 v4 v4
+	MOVD $8(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $8(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $16(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $16(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $24(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $24(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $32(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $32(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $40(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $40(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	MOVD $48(R1), R25
+	VLD1R (R25), [V5.D2]
+	MOVD $48(R7), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	WORD $0x6e65dca5 // fmul v5 v5 v5
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l29
+	CMP R8, R7
+	BLT l28
+l29:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l28:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l27
+	B l1
+l26:
+l30:
+	MOVW 0(R2), R7
+	MOVD mask+144(FP), R25
+	ORR R25, R7
+	MOVD mask+144(FP), R25
+	EOR R25, R7
+	ADD R7<<2, R4, R25
+	MOVW 0(R25), R7
+	MOVD R7, 0(R0)
+	MOVD padded+104(FP), R25
+	MUL R25, R7
+	ADD R7<<3, R5, R25
+	MOVD $0(R25), R7
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD padded+104(FP), R8
+	SUB $8, R8
+	MOVD $0, R9
+	MOVD R8, R10
+	SUB $8, R10
+	CMP R10, R9
+	BGT l31
+l32:
+	ADD R9<<3, R1, R25
+	FMOVQ 0(R25), F8
+	ADD R9<<3, R7, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	ADD R9<<3, R1, R25
+	FMOVQ 16(R25), F8
+	ADD R9<<3, R7, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	ADD R9<<3, R1, R25
+	FMOVQ 32(R25), F8
+	ADD R9<<3, R7, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	ADD R9<<3, R1, R25
+	FMOVQ 48(R25), F8
+	ADD R9<<3, R7, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	ADD $8, R9
+	CMP R10, R9
+	BLE l32
+l31:
+	MOVD R8, R10
+	SUB $2, R10
+	CMP R10, R9
+	BGT l33
+l34:
+	ADD R9<<3, R1, R25
+	FMOVQ 0(R25), F8
+	ADD R9<<3, R7, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	ADD $2, R9
+	CMP R10, R9
+	BLE l34
+l33:
+	ADD R8<<3, R1, R25
+	FMOVQ 0(R25), F8
+	ADD R8<<3, R7, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	ADD R8<<3, R1, R25
+	FMOVQ 16(R25), F8
+	ADD R8<<3, R7, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	ADD R8<<3, R1, R25
+	FMOVQ 32(R25), F8
+	ADD R8<<3, R7, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	ADD R8<<3, R1, R25
+	FMOVQ 48(R25), F8
+	ADD R8<<3, R7, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R7
+	LSR $29, R7
+	MOVD shift+152(FP), R25
+	ADD R25, R7
+	MOVW 1024(R2), R8
+	MOVD mask+144(FP), R25
+	AND R25, R8
+	CMP $0, R8
+	BLE l36
+	CMP R8, R7
+	BLT l35
+l36:
+	MOVD R2, R8
+	MOVD keys_base+16(FP), R25
+	SUB R25, R8
+	LSR $2, R8
+	MOVW R8, 0(R3)
+	ADD $4, R3
+l35:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l30
+	B l1
+l1:
+	MOVD doubts_base+160(FP), R25
+	SUB R25, R3
+	LSR $2, R3
+	MOVD R3, n+184(FP)
 	RET
 
 // func moveNEON(dst []float64, src []float64)
@@ -1377,6 +2813,313 @@ l4:
 l3:
 	RET
 
+// func pullRows32NEON(sums []float64, x []float32, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling)
+TEXT ·pullRows32NEON(SB), NOSPLIT, $0-120
+	MOVD pulls_base+96(FP), R0
+	MOVD tail+88(FP), R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD pulls_len+104(FP), R1
+l1:
+	MOVD $8(R0), R25
+	VLD1R (R25), [V4.D2]
+	MOVW 0(R0), R2
+	MOVD stride+48(FP), R25
+	MUL R25, R2
+	MOVD $4, R25
+	MUL R25, R2
+	MOVD x_base+24(FP), R25
+	ADD R25, R2
+	MOVW 4(R0), R3
+	MOVD padded+80(FP), R25
+	MUL R25, R3
+	LSL $3, R3
+	MOVD R3, R4
+	MOVD units_base+56(FP), R25
+	ADD R25, R3
+	MOVD sums_base+0(FP), R25
+	ADD R25, R4
+	MOVD padded+80(FP), R5
+	SUB $8, R5
+	MOVD $0, R6
+	MOVD R5, R7
+	SUB $8, R7
+	CMP R7, R6
+	BGT l2
+l3:
+	ADD R6<<2, R2, R25
+	FMOVD 0(R25), F5
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	ADD R6<<3, R3, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R6<<3, R4, R25
+	FMOVQ 0(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R6<<3, R4, R25
+	FMOVQ F6, 0(R25)
+	ADD R6<<2, R2, R25
+	FMOVD 8(R25), F5
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	ADD R6<<3, R3, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R6<<3, R4, R25
+	FMOVQ 16(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R6<<3, R4, R25
+	FMOVQ F6, 16(R25)
+	ADD R6<<2, R2, R25
+	FMOVD 16(R25), F5
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	ADD R6<<3, R3, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R6<<3, R4, R25
+	FMOVQ 32(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R6<<3, R4, R25
+	FMOVQ F6, 32(R25)
+	ADD R6<<2, R2, R25
+	FMOVD 24(R25), F5
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	ADD R6<<3, R3, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R6<<3, R4, R25
+	FMOVQ 48(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R6<<3, R4, R25
+	FMOVQ F6, 48(R25)
+	ADD $8, R6
+	CMP R7, R6
+	BLE l3
+l2:
+	MOVD R5, R7
+	SUB $2, R7
+	CMP R7, R6
+	BGT l4
+l5:
+	ADD R6<<2, R2, R25
+	FMOVD 0(R25), F5
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	ADD R6<<3, R3, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R6<<3, R4, R25
+	FMOVQ 0(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R6<<3, R4, R25
+	FMOVQ F6, 0(R25)
+	ADD $2, R6
+	CMP R7, R6
+	BLE l5
+l4:
+	ADD R5<<2, R2, R25
+	FMOVD 0(R25), F5
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	ADD R5<<3, R3, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	VAND V0.B16, V5.B16, V5.B16
+	ADD R5<<3, R4, R25
+	FMOVQ 0(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R5<<3, R4, R25
+	FMOVQ F6, 0(R25)
+	ADD R5<<2, R2, R25
+	FMOVD 8(R25), F5
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	ADD R5<<3, R3, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	VAND V1.B16, V5.B16, V5.B16
+	ADD R5<<3, R4, R25
+	FMOVQ 16(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R5<<3, R4, R25
+	FMOVQ F6, 16(R25)
+	ADD R5<<2, R2, R25
+	FMOVD 16(R25), F5
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	ADD R5<<3, R3, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	VAND V2.B16, V5.B16, V5.B16
+	ADD R5<<3, R4, R25
+	FMOVQ 32(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R5<<3, R4, R25
+	FMOVQ F6, 32(R25)
+	ADD R5<<2, R2, R25
+	FMOVD 24(R25), F5
+	WORD $0x0e6178a5 // fcvtl v5 v5
+	ADD R5<<3, R3, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	VAND V3.B16, V5.B16, V5.B16
+	ADD R5<<3, R4, R25
+	FMOVQ 48(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R5<<3, R4, R25
+	FMOVQ F6, 48(R25)
+	ADD $16, R0
+	SUB $1, R1
+	CMP $0, R1
+	BGT l1
+	RET
+
+// func pullRows64NEON(sums []float64, x []float64, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling)
+TEXT ·pullRows64NEON(SB), NOSPLIT, $0-120
+	MOVD pulls_base+96(FP), R0
+	MOVD tail+88(FP), R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD pulls_len+104(FP), R1
+l1:
+	MOVD $8(R0), R25
+	VLD1R (R25), [V4.D2]
+	MOVW 0(R0), R2
+	MOVD stride+48(FP), R25
+	MUL R25, R2
+	MOVD $8, R25
+	MUL R25, R2
+	MOVD x_base+24(FP), R25
+	ADD R25, R2
+	MOVW 4(R0), R3
+	MOVD padded+80(FP), R25
+	MUL R25, R3
+	LSL $3, R3
+	MOVD R3, R4
+	MOVD units_base+56(FP), R25
+	ADD R25, R3
+	MOVD sums_base+0(FP), R25
+	ADD R25, R4
+	MOVD padded+80(FP), R5
+	SUB $8, R5
+	MOVD $0, R6
+	MOVD R5, R7
+	SUB $8, R7
+	CMP R7, R6
+	BGT l2
+l3:
+	ADD R6<<3, R2, R25
+	FMOVQ 0(R25), F5
+	ADD R6<<3, R3, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R6<<3, R4, R25
+	FMOVQ 0(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R6<<3, R4, R25
+	FMOVQ F6, 0(R25)
+	ADD R6<<3, R2, R25
+	FMOVQ 16(R25), F5
+	ADD R6<<3, R3, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R6<<3, R4, R25
+	FMOVQ 16(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R6<<3, R4, R25
+	FMOVQ F6, 16(R25)
+	ADD R6<<3, R2, R25
+	FMOVQ 32(R25), F5
+	ADD R6<<3, R3, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R6<<3, R4, R25
+	FMOVQ 32(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R6<<3, R4, R25
+	FMOVQ F6, 32(R25)
+	ADD R6<<3, R2, R25
+	FMOVQ 48(R25), F5
+	ADD R6<<3, R3, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R6<<3, R4, R25
+	FMOVQ 48(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R6<<3, R4, R25
+	FMOVQ F6, 48(R25)
+	ADD $8, R6
+	CMP R7, R6
+	BLE l3
+l2:
+	MOVD R5, R7
+	SUB $2, R7
+	CMP R7, R6
+	BGT l4
+l5:
+	ADD R6<<3, R2, R25
+	FMOVQ 0(R25), F5
+	ADD R6<<3, R3, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R6<<3, R4, R25
+	FMOVQ 0(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R6<<3, R4, R25
+	FMOVQ F6, 0(R25)
+	ADD $2, R6
+	CMP R7, R6
+	BLE l5
+l4:
+	ADD R5<<3, R2, R25
+	FMOVQ 0(R25), F5
+	ADD R5<<3, R3, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	VAND V0.B16, V5.B16, V5.B16
+	ADD R5<<3, R4, R25
+	FMOVQ 0(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R5<<3, R4, R25
+	FMOVQ F6, 0(R25)
+	ADD R5<<3, R2, R25
+	FMOVQ 16(R25), F5
+	ADD R5<<3, R3, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	VAND V1.B16, V5.B16, V5.B16
+	ADD R5<<3, R4, R25
+	FMOVQ 16(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R5<<3, R4, R25
+	FMOVQ F6, 16(R25)
+	ADD R5<<3, R2, R25
+	FMOVQ 32(R25), F5
+	ADD R5<<3, R3, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	VAND V2.B16, V5.B16, V5.B16
+	ADD R5<<3, R4, R25
+	FMOVQ 32(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R5<<3, R4, R25
+	FMOVQ F6, 32(R25)
+	ADD R5<<3, R2, R25
+	FMOVQ 48(R25), F5
+	ADD R5<<3, R3, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	VAND V3.B16, V5.B16, V5.B16
+	ADD R5<<3, R4, R25
+	FMOVQ 48(R25), F6
+	WORD $0x4e65cc86 // fmla v6 v4 v5
+	ADD R5<<3, R4, R25
+	FMOVQ F6, 48(R25)
+	ADD $16, R0
+	SUB $1, R1
+	CMP $0, R1
+	BGT l1
+	RET
+
 // func quantize16NEON(dst []uint32, x []float32, by float32) (lost float32, sum int32)
 TEXT ·quantize16NEON(SB), NOSPLIT, $0-64
 	MOVD dst_base+0(FP), R0
@@ -1530,6 +3273,239 @@ l3:
 	VREV64 V3.S4, V5.S4
 	WORD $0x4ea58463 // add v3 v3 v5
 	FMOVS F3, sum+60(FP)
+	RET
+
+// func rankPanelsNEON(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int)
+TEXT ·rankPanelsNEON(SB), NOSPLIT, $0-136
+	MOVD panels_base+24(FP), R0
+	MOVD keys_base+0(FP), R1
+	MOVD ahead+120(FP), R2
+	MOVD padded+96(FP), R3
+	MOVD padded+96(FP), R4
+	ADD $1, R3
+	MOVD $64, R25
+	MUL R25, R3
+	MOVD $4, R25
+	MUL R25, R4
+	ADD $8, R4
+	MOVD nPanels+48(FP), R5
+	CMP $1, R5
+	BLT l2
+l1:
+	MOVD units_base+56(FP), R5
+	MOVD nUnits+80(FP), R6
+l3:
+	MOVD R5, R7
+	MOVD R5, R8
+	ADD R4, R8
+	ADD R4, R8
+	ADD R4, R8
+	MOVD R0, R9
+	ADD R3, R9
+	FMOVQ -64(R9), F16
+	FMOVQ -48(R9), F17
+	FMOVQ -32(R9), F18
+	FMOVQ -16(R9), F19
+	VLD1R (R7), [V20.S4]
+	WORD $0x4e34d600 // fadd v0 v16 v20
+	WORD $0x4e34d624 // fadd v4 v17 v20
+	WORD $0x4e34d648 // fadd v8 v18 v20
+	WORD $0x4e34d66c // fadd v12 v19 v20
+	ADD R4<<0, R7, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V20.S4]
+	WORD $0x4e34d601 // fadd v1 v16 v20
+	WORD $0x4e34d625 // fadd v5 v17 v20
+	WORD $0x4e34d649 // fadd v9 v18 v20
+	WORD $0x4e34d66d // fadd v13 v19 v20
+	ADD R4<<1, R7, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V20.S4]
+	WORD $0x4e34d602 // fadd v2 v16 v20
+	WORD $0x4e34d626 // fadd v6 v17 v20
+	WORD $0x4e34d64a // fadd v10 v18 v20
+	WORD $0x4e34d66e // fadd v14 v19 v20
+	VLD1R (R8), [V20.S4]
+	WORD $0x4e34d603 // fadd v3 v16 v20
+	WORD $0x4e34d627 // fadd v7 v17 v20
+	WORD $0x4e34d64b // fadd v11 v18 v20
+	WORD $0x4e34d66f // fadd v15 v19 v20
+	MOVD R0, R9
+	MOVD cols+88(FP), R10
+l4:
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
+	MOVD $8(R7), R25
+	VLD1R (R25), [V20.S4]
+	WORD $0x4eb4ce00 // fmls v0 v16 v20
+	WORD $0x4eb4ce24 // fmls v4 v17 v20
+	WORD $0x4eb4ce48 // fmls v8 v18 v20
+	WORD $0x4eb4ce6c // fmls v12 v19 v20
+	ADD R4<<0, R7, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V20.S4]
+	WORD $0x4eb4ce01 // fmls v1 v16 v20
+	WORD $0x4eb4ce25 // fmls v5 v17 v20
+	WORD $0x4eb4ce49 // fmls v9 v18 v20
+	WORD $0x4eb4ce6d // fmls v13 v19 v20
+	ADD R4<<1, R7, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V20.S4]
+	WORD $0x4eb4ce02 // fmls v2 v16 v20
+	WORD $0x4eb4ce26 // fmls v6 v17 v20
+	WORD $0x4eb4ce4a // fmls v10 v18 v20
+	WORD $0x4eb4ce6e // fmls v14 v19 v20
+	MOVD $8(R8), R25
+	VLD1R (R25), [V20.S4]
+	WORD $0x4eb4ce03 // fmls v3 v16 v20
+	WORD $0x4eb4ce27 // fmls v7 v17 v20
+	WORD $0x4eb4ce4b // fmls v11 v18 v20
+	WORD $0x4eb4ce6f // fmls v15 v19 v20
+	PRFM (R2), PLDL1KEEP
+	MOVD step+128(FP), R25
+	ADD R25, R2
+	ADD $4, R7
+	ADD $4, R8
+	ADD $64, R9
+	SUB $1, R10
+	CMP $0, R10
+	BGT l4
+	MOVD R5, R7
+	MOVD R5, R8
+	ADD R4, R8
+	ADD R4, R8
+	ADD R4, R8
+	MOVWU mask+112(FP), R25
+	VDUP R25, V16.S4
+	MOVD $4(R7), R25
+	VLD1R (R25), [V17.S4]
+	VAND V16.B16, V0.B16, V0.B16
+	VORR V17.B16, V0.B16, V0.B16
+	VAND V16.B16, V4.B16, V4.B16
+	VORR V17.B16, V4.B16, V4.B16
+	VAND V16.B16, V8.B16, V8.B16
+	VORR V17.B16, V8.B16, V8.B16
+	VAND V16.B16, V12.B16, V12.B16
+	VORR V17.B16, V12.B16, V12.B16
+	ADD R4<<0, R7, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V17.S4]
+	VAND V16.B16, V1.B16, V1.B16
+	VORR V17.B16, V1.B16, V1.B16
+	VAND V16.B16, V5.B16, V5.B16
+	VORR V17.B16, V5.B16, V5.B16
+	VAND V16.B16, V9.B16, V9.B16
+	VORR V17.B16, V9.B16, V9.B16
+	VAND V16.B16, V13.B16, V13.B16
+	VORR V17.B16, V13.B16, V13.B16
+	ADD R4<<1, R7, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V17.S4]
+	VAND V16.B16, V2.B16, V2.B16
+	VORR V17.B16, V2.B16, V2.B16
+	VAND V16.B16, V6.B16, V6.B16
+	VORR V17.B16, V6.B16, V6.B16
+	VAND V16.B16, V10.B16, V10.B16
+	VORR V17.B16, V10.B16, V10.B16
+	VAND V16.B16, V14.B16, V14.B16
+	VORR V17.B16, V14.B16, V14.B16
+	MOVD $4(R8), R25
+	VLD1R (R25), [V17.S4]
+	VAND V16.B16, V3.B16, V3.B16
+	VORR V17.B16, V3.B16, V3.B16
+	VAND V16.B16, V7.B16, V7.B16
+	VORR V17.B16, V7.B16, V7.B16
+	VAND V16.B16, V11.B16, V11.B16
+	VORR V17.B16, V11.B16, V11.B16
+	VAND V16.B16, V15.B16, V15.B16
+	VORR V17.B16, V15.B16, V15.B16
+	MOVD R1, R7
+	MOVD k+104(FP), R8
+l5:
+	FMOVQ 0(R7), F16
+	WORD $0x4ea06e11 // smin v17 v16 v0
+	WORD $0x4ea06600 // smax v0 v16 v0
+	WORD $0x4ea16e30 // smin v16 v17 v1
+	WORD $0x4ea16621 // smax v1 v17 v1
+	WORD $0x4ea26e11 // smin v17 v16 v2
+	WORD $0x4ea26602 // smax v2 v16 v2
+	WORD $0x4ea36e30 // smin v16 v17 v3
+	WORD $0x4ea36623 // smax v3 v17 v3
+	FMOVQ F16, 0(R7)
+	FMOVQ 16(R7), F16
+	WORD $0x4ea46e11 // smin v17 v16 v4
+	WORD $0x4ea46604 // smax v4 v16 v4
+	WORD $0x4ea56e30 // smin v16 v17 v5
+	WORD $0x4ea56625 // smax v5 v17 v5
+	WORD $0x4ea66e11 // smin v17 v16 v6
+	WORD $0x4ea66606 // smax v6 v16 v6
+	WORD $0x4ea76e30 // smin v16 v17 v7
+	WORD $0x4ea76627 // smax v7 v17 v7
+	FMOVQ F16, 16(R7)
+	FMOVQ 32(R7), F16
+	WORD $0x4ea86e11 // smin v17 v16 v8
+	WORD $0x4ea86608 // smax v8 v16 v8
+	WORD $0x4ea96e30 // smin v16 v17 v9
+	WORD $0x4ea96629 // smax v9 v17 v9
+	WORD $0x4eaa6e11 // smin v17 v16 v10
+	WORD $0x4eaa660a // smax v10 v16 v10
+	WORD $0x4eab6e30 // smin v16 v17 v11
+	WORD $0x4eab662b // smax v11 v17 v11
+	FMOVQ F16, 32(R7)
+	FMOVQ 48(R7), F16
+	WORD $0x4eac6e11 // smin v17 v16 v12
+	WORD $0x4eac660c // smax v12 v16 v12
+	WORD $0x4ead6e30 // smin v16 v17 v13
+	WORD $0x4ead662d // smax v13 v17 v13
+	WORD $0x4eae6e11 // smin v17 v16 v14
+	WORD $0x4eae660e // smax v14 v16 v14
+	WORD $0x4eaf6e30 // smin v16 v17 v15
+	WORD $0x4eaf662f // smax v15 v17 v15
+	FMOVQ F16, 48(R7)
+	ADD $1024, R7
+	SUB $1, R8
+	CMP $0, R8
+	BGT l5
+	WORD $0x4ea26c00 // smin v0 v0 v2
+	WORD $0x4ea36c21 // smin v1 v1 v3
+	WORD $0x4ea16c00 // smin v0 v0 v1
+	FMOVQ 0(R7), F31
+	WORD $0x4ebf6c00 // smin v0 v0 v31
+	FMOVQ F0, 0(R7)
+	WORD $0x4ea66c84 // smin v4 v4 v6
+	WORD $0x4ea76ca5 // smin v5 v5 v7
+	WORD $0x4ea56c84 // smin v4 v4 v5
+	FMOVQ 16(R7), F31
+	WORD $0x4ebf6c84 // smin v4 v4 v31
+	FMOVQ F4, 16(R7)
+	WORD $0x4eaa6d08 // smin v8 v8 v10
+	WORD $0x4eab6d29 // smin v9 v9 v11
+	WORD $0x4ea96d08 // smin v8 v8 v9
+	FMOVQ 32(R7), F31
+	WORD $0x4ebf6d08 // smin v8 v8 v31
+	FMOVQ F8, 32(R7)
+	WORD $0x4eae6d8c // smin v12 v12 v14
+	WORD $0x4eaf6dad // smin v13 v13 v15
+	WORD $0x4ead6d8c // smin v12 v12 v13
+	FMOVQ 48(R7), F31
+	WORD $0x4ebf6d8c // smin v12 v12 v31
+	FMOVQ F12, 48(R7)
+	ADD R4<<2, R5, R25
+	MOVD $0(R25), R5
+	SUB $4, R6
+	CMP $0, R6
+	BGT l3
+	ADD R3<<0, R0, R25
+	MOVD $0(R25), R0
+	ADD $64, R1
+	MOVD nPanels+48(FP), R5
+	SUB $1, R5
+	MOVD R5, nPanels+48(FP)
+	CMP $1, R5
+	BGE l1
+l2:
 	RET
 
 // func ranksNEON(dst []float64, x []float64)
@@ -3095,64 +5071,90 @@ TEXT ·sqDistsNEON(SB), NOSPLIT, $0-96
 	MOVD picks_base+72(FP), R4
 	MOVD picks_len+80(FP), R5
 l1:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
 	MOVW 0(R4), R6
 	MOVD R2, R25
 	MUL R25, R6
 	ADD R6<<3, R3, R25
 	MOVD $0(R25), R6
-	MOVD $0, R7
-	MOVD R2, R8
-	SUB $8, R8
-	CMP R8, R7
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD R2, R7
+	SUB $8, R7
+	MOVD $0, R8
+	MOVD R7, R9
+	SUB $8, R9
+	CMP R9, R8
 	BGT l2
 l3:
+	ADD R8<<3, R1, R25
+	FMOVQ 0(R25), F4
+	ADD R8<<3, R6, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x4e64cc80 // fmla v0 v4 v4
+	ADD R8<<3, R1, R25
+	FMOVQ 16(R25), F4
+	ADD R8<<3, R6, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x4e64cc81 // fmla v1 v4 v4
+	ADD R8<<3, R1, R25
+	FMOVQ 32(R25), F4
+	ADD R8<<3, R6, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x4e64cc82 // fmla v2 v4 v4
+	ADD R8<<3, R1, R25
+	FMOVQ 48(R25), F4
+	ADD R8<<3, R6, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $8, R8
+	CMP R9, R8
+	BLE l3
+l2:
+	MOVD R7, R9
+	SUB $2, R9
+	CMP R9, R8
+	BGT l4
+l5:
+	ADD R8<<3, R1, R25
+	FMOVQ 0(R25), F4
+	ADD R8<<3, R6, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x4e64cc80 // fmla v0 v4 v4
+	ADD $2, R8
+	CMP R9, R8
+	BLE l5
+l4:
 	ADD R7<<3, R1, R25
 	FMOVQ 0(R25), F4
 	ADD R7<<3, R6, R25
 	FMOVQ 0(R25), F31
 	WORD $0x4effd484 // fsub v4 v4 v31
-	WORD $0x4e64cc80 // fmla v0 v4 v4
+	WORD $0x4e64cc83 // fmla v3 v4 v4
 	ADD R7<<3, R1, R25
 	FMOVQ 16(R25), F4
 	ADD R7<<3, R6, R25
 	FMOVQ 16(R25), F31
 	WORD $0x4effd484 // fsub v4 v4 v31
-	WORD $0x4e64cc81 // fmla v1 v4 v4
+	WORD $0x4e64cc82 // fmla v2 v4 v4
 	ADD R7<<3, R1, R25
 	FMOVQ 32(R25), F4
 	ADD R7<<3, R6, R25
 	FMOVQ 32(R25), F31
 	WORD $0x4effd484 // fsub v4 v4 v31
-	WORD $0x4e64cc82 // fmla v2 v4 v4
+	WORD $0x4e64cc81 // fmla v1 v4 v4
 	ADD R7<<3, R1, R25
 	FMOVQ 48(R25), F4
 	ADD R7<<3, R6, R25
 	FMOVQ 48(R25), F31
 	WORD $0x4effd484 // fsub v4 v4 v31
-	WORD $0x4e64cc83 // fmla v3 v4 v4
-	ADD $8, R7
-	CMP R8, R7
-	BLE l3
-l2:
-	MOVD R2, R8
-	SUB $2, R8
-	CMP R8, R7
-	BGT l4
-l5:
-	ADD R7<<3, R1, R25
-	FMOVQ 0(R25), F4
-	ADD R7<<3, R6, R25
-	FMOVQ 0(R25), F31
-	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x4e64cc80 // fmla v0 v4 v4
-	ADD $2, R7
-	CMP R8, R7
-	BLE l5
-l4:
 	WORD $0x4e62d400 // fadd v0 v0 v2
 	WORD $0x4e63d421 // fadd v1 v1 v3
 	WORD $0x4e61d400 // fadd v0 v0 v1
@@ -3219,6 +5221,690 @@ l3:
 	VEXT $8, V0.B16, V0.B16, V4.B16
 	WORD $0x4e64d400 // fadd v0 v0 v4
 	FMOVD F0, sum+24(FP)
+	RET
+
+// func transpose32NEON(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32)
+TEXT ·transpose32NEON(SB), NOSPLIT, $0-116
+	MOVD panels_base+0(FP), R0
+	MOVD x_base+32(FP), R1
+	MOVD stride+56(FP), R2
+	MOVD $4, R25
+	MUL R25, R2
+	MOVD R2, R3
+	MOVWU keep+112(FP), R25
+	VDUP R25, V0.S4
+	MOVD $3, R25
+	MUL R25, R3
+	MOVD centre_base+64(FP), R4
+	MOVD factors_base+88(FP), R5
+	MOVD centre_len+72(FP), R6
+l1:
+	MOVD R1, R7
+	ADD R2<<2, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l2:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	ADD R2<<1, R7, R25
+	FMOVQ 0(R25), F5
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F6
+	WORD $0x4e853867 // zip1 v7 v3 v5
+	WORD $0x4e857863 // zip2 v3 v3 v5
+	WORD $0x4e863888 // zip1 v8 v4 v6
+	WORD $0x4e867884 // zip2 v4 v4 v6
+	WORD $0x4e8838e9 // zip1 v9 v7 v8
+	WORD $0x4e8878e7 // zip2 v7 v7 v8
+	WORD $0x4e84386a // zip1 v10 v3 v4
+	WORD $0x4e847863 // zip2 v3 v3 v4
+	ADD R9<<2, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd529 // fsub v9 v9 v31
+	ADD R9<<2, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdd29 // fmul v9 v9 v31
+	FMOVQ F9, 0(R8)
+	WORD $0x4e29cd21 // fmla v1 v9 v9
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd4e7 // fsub v7 v7 v31
+	ADD R9<<2, R5, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdce7 // fmul v7 v7 v31
+	FMOVQ F7, 64(R8)
+	WORD $0x4e27cce2 // fmla v2 v7 v7
+	ADD R9<<2, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd54a // fsub v10 v10 v31
+	ADD R9<<2, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdd4a // fmul v10 v10 v31
+	FMOVQ F10, 128(R8)
+	WORD $0x4e2acd41 // fmla v1 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd463 // fsub v3 v3 v31
+	ADD R9<<2, R5, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdc63 // fmul v3 v3 v31
+	FMOVQ F3, 192(R8)
+	WORD $0x4e23cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $256, R8
+	ADD $4, R9
+	CMP R6, R9
+	BLT l2
+	WORD $0x4e22d421 // fadd v1 v1 v2
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	FMOVQ F1, 0(R8)
+	MOVD R1, R7
+	ADD R2<<2, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l3:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	ADD R2<<1, R7, R25
+	FMOVQ 0(R25), F5
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F6
+	WORD $0x4e853867 // zip1 v7 v3 v5
+	WORD $0x4e857863 // zip2 v3 v3 v5
+	WORD $0x4e863888 // zip1 v8 v4 v6
+	WORD $0x4e867884 // zip2 v4 v4 v6
+	WORD $0x4e8838e9 // zip1 v9 v7 v8
+	WORD $0x4e8878e7 // zip2 v7 v7 v8
+	WORD $0x4e84386a // zip1 v10 v3 v4
+	WORD $0x4e847863 // zip2 v3 v3 v4
+	ADD R9<<2, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd529 // fsub v9 v9 v31
+	ADD R9<<2, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdd29 // fmul v9 v9 v31
+	FMOVQ F9, 16(R8)
+	WORD $0x4e29cd21 // fmla v1 v9 v9
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd4e7 // fsub v7 v7 v31
+	ADD R9<<2, R5, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdce7 // fmul v7 v7 v31
+	FMOVQ F7, 80(R8)
+	WORD $0x4e27cce2 // fmla v2 v7 v7
+	ADD R9<<2, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd54a // fsub v10 v10 v31
+	ADD R9<<2, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdd4a // fmul v10 v10 v31
+	FMOVQ F10, 144(R8)
+	WORD $0x4e2acd41 // fmla v1 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd463 // fsub v3 v3 v31
+	ADD R9<<2, R5, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdc63 // fmul v3 v3 v31
+	FMOVQ F3, 208(R8)
+	WORD $0x4e23cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $256, R8
+	ADD $4, R9
+	CMP R6, R9
+	BLT l3
+	WORD $0x4e22d421 // fadd v1 v1 v2
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	FMOVQ F1, 16(R8)
+	MOVD R1, R7
+	ADD R2<<2, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l4:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	ADD R2<<1, R7, R25
+	FMOVQ 0(R25), F5
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F6
+	WORD $0x4e853867 // zip1 v7 v3 v5
+	WORD $0x4e857863 // zip2 v3 v3 v5
+	WORD $0x4e863888 // zip1 v8 v4 v6
+	WORD $0x4e867884 // zip2 v4 v4 v6
+	WORD $0x4e8838e9 // zip1 v9 v7 v8
+	WORD $0x4e8878e7 // zip2 v7 v7 v8
+	WORD $0x4e84386a // zip1 v10 v3 v4
+	WORD $0x4e847863 // zip2 v3 v3 v4
+	ADD R9<<2, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd529 // fsub v9 v9 v31
+	ADD R9<<2, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdd29 // fmul v9 v9 v31
+	FMOVQ F9, 32(R8)
+	WORD $0x4e29cd21 // fmla v1 v9 v9
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd4e7 // fsub v7 v7 v31
+	ADD R9<<2, R5, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdce7 // fmul v7 v7 v31
+	FMOVQ F7, 96(R8)
+	WORD $0x4e27cce2 // fmla v2 v7 v7
+	ADD R9<<2, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd54a // fsub v10 v10 v31
+	ADD R9<<2, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdd4a // fmul v10 v10 v31
+	FMOVQ F10, 160(R8)
+	WORD $0x4e2acd41 // fmla v1 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd463 // fsub v3 v3 v31
+	ADD R9<<2, R5, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdc63 // fmul v3 v3 v31
+	FMOVQ F3, 224(R8)
+	WORD $0x4e23cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $256, R8
+	ADD $4, R9
+	CMP R6, R9
+	BLT l4
+	WORD $0x4e22d421 // fadd v1 v1 v2
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	FMOVQ F1, 32(R8)
+	MOVD R1, R7
+	ADD R2<<2, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l5:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	ADD R2<<1, R7, R25
+	FMOVQ 0(R25), F5
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F6
+	WORD $0x4e853867 // zip1 v7 v3 v5
+	WORD $0x4e857863 // zip2 v3 v3 v5
+	WORD $0x4e863888 // zip1 v8 v4 v6
+	WORD $0x4e867884 // zip2 v4 v4 v6
+	WORD $0x4e8838e9 // zip1 v9 v7 v8
+	WORD $0x4e8878e7 // zip2 v7 v7 v8
+	WORD $0x4e84386a // zip1 v10 v3 v4
+	WORD $0x4e847863 // zip2 v3 v3 v4
+	ADD R9<<2, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd529 // fsub v9 v9 v31
+	ADD R9<<2, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdd29 // fmul v9 v9 v31
+	FMOVQ F9, 48(R8)
+	WORD $0x4e29cd21 // fmla v1 v9 v9
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd4e7 // fsub v7 v7 v31
+	ADD R9<<2, R5, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdce7 // fmul v7 v7 v31
+	FMOVQ F7, 112(R8)
+	WORD $0x4e27cce2 // fmla v2 v7 v7
+	ADD R9<<2, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd54a // fsub v10 v10 v31
+	ADD R9<<2, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdd4a // fmul v10 v10 v31
+	FMOVQ F10, 176(R8)
+	WORD $0x4e2acd41 // fmla v1 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd463 // fsub v3 v3 v31
+	ADD R9<<2, R5, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x6e3fdc63 // fmul v3 v3 v31
+	FMOVQ F3, 240(R8)
+	WORD $0x4e23cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $256, R8
+	ADD $4, R9
+	CMP R6, R9
+	BLT l5
+	MOVD $64(R8), R0
+	WORD $0x4e22d421 // fadd v1 v1 v2
+	WORD $0x6e20dc21 // fmul v1 v1 v0
+	FMOVQ F1, 48(R8)
+	MOVD nPanels+24(FP), R7
+	SUB $1, R7
+	MOVD R7, nPanels+24(FP)
+	CMP $1, R7
+	BGE l1
+	RET
+
+// func transpose64NEON(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64)
+TEXT ·transpose64NEON(SB), NOSPLIT, $0-120
+	MOVD panels_base+0(FP), R0
+	MOVD x_base+32(FP), R1
+	MOVD stride+56(FP), R2
+	MOVD $8, R25
+	MUL R25, R2
+	MOVD R2, R3
+	MOVD keep+112(FP), R25
+	VDUP R25, V0.D2
+	MOVD $3, R25
+	MUL R25, R3
+	MOVD centre_base+64(FP), R4
+	MOVD factors_base+88(FP), R5
+	MOVD centre_len+72(FP), R6
+l1:
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l2:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	WORD $0x4ec43865 // zip1 v5 v3 v4
+	WORD $0x4ec47863 // zip2 v3 v3 v4
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdca5 // fmul v5 v5 v31
+	WORD $0x0e6168bf // fcvtn v31 v5
+	FMOVD F31, 0(R8)
+	WORD $0x4e65cca1 // fmla v1 v5 v5
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd463 // fsub v3 v3 v31
+	ADD R9<<3, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdc63 // fmul v3 v3 v31
+	WORD $0x0e61687f // fcvtn v31 v3
+	FMOVD F31, 64(R8)
+	WORD $0x4e63cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $128, R8
+	ADD $2, R9
+	CMP R6, R9
+	BLT l2
+	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x6e60dc21 // fmul v1 v1 v0
+	WORD $0x0e61683f // fcvtn v31 v1
+	FMOVD F31, 0(R8)
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l3:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	WORD $0x4ec43865 // zip1 v5 v3 v4
+	WORD $0x4ec47863 // zip2 v3 v3 v4
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdca5 // fmul v5 v5 v31
+	WORD $0x0e6168bf // fcvtn v31 v5
+	FMOVD F31, 8(R8)
+	WORD $0x4e65cca1 // fmla v1 v5 v5
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd463 // fsub v3 v3 v31
+	ADD R9<<3, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdc63 // fmul v3 v3 v31
+	WORD $0x0e61687f // fcvtn v31 v3
+	FMOVD F31, 72(R8)
+	WORD $0x4e63cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $128, R8
+	ADD $2, R9
+	CMP R6, R9
+	BLT l3
+	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x6e60dc21 // fmul v1 v1 v0
+	WORD $0x0e61683f // fcvtn v31 v1
+	FMOVD F31, 8(R8)
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l4:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	WORD $0x4ec43865 // zip1 v5 v3 v4
+	WORD $0x4ec47863 // zip2 v3 v3 v4
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdca5 // fmul v5 v5 v31
+	WORD $0x0e6168bf // fcvtn v31 v5
+	FMOVD F31, 16(R8)
+	WORD $0x4e65cca1 // fmla v1 v5 v5
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd463 // fsub v3 v3 v31
+	ADD R9<<3, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdc63 // fmul v3 v3 v31
+	WORD $0x0e61687f // fcvtn v31 v3
+	FMOVD F31, 80(R8)
+	WORD $0x4e63cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $128, R8
+	ADD $2, R9
+	CMP R6, R9
+	BLT l4
+	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x6e60dc21 // fmul v1 v1 v0
+	WORD $0x0e61683f // fcvtn v31 v1
+	FMOVD F31, 16(R8)
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l5:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	WORD $0x4ec43865 // zip1 v5 v3 v4
+	WORD $0x4ec47863 // zip2 v3 v3 v4
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdca5 // fmul v5 v5 v31
+	WORD $0x0e6168bf // fcvtn v31 v5
+	FMOVD F31, 24(R8)
+	WORD $0x4e65cca1 // fmla v1 v5 v5
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd463 // fsub v3 v3 v31
+	ADD R9<<3, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdc63 // fmul v3 v3 v31
+	WORD $0x0e61687f // fcvtn v31 v3
+	FMOVD F31, 88(R8)
+	WORD $0x4e63cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $128, R8
+	ADD $2, R9
+	CMP R6, R9
+	BLT l5
+	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x6e60dc21 // fmul v1 v1 v0
+	WORD $0x0e61683f // fcvtn v31 v1
+	FMOVD F31, 24(R8)
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l6:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	WORD $0x4ec43865 // zip1 v5 v3 v4
+	WORD $0x4ec47863 // zip2 v3 v3 v4
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdca5 // fmul v5 v5 v31
+	WORD $0x0e6168bf // fcvtn v31 v5
+	FMOVD F31, 32(R8)
+	WORD $0x4e65cca1 // fmla v1 v5 v5
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd463 // fsub v3 v3 v31
+	ADD R9<<3, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdc63 // fmul v3 v3 v31
+	WORD $0x0e61687f // fcvtn v31 v3
+	FMOVD F31, 96(R8)
+	WORD $0x4e63cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $128, R8
+	ADD $2, R9
+	CMP R6, R9
+	BLT l6
+	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x6e60dc21 // fmul v1 v1 v0
+	WORD $0x0e61683f // fcvtn v31 v1
+	FMOVD F31, 32(R8)
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l7:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	WORD $0x4ec43865 // zip1 v5 v3 v4
+	WORD $0x4ec47863 // zip2 v3 v3 v4
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdca5 // fmul v5 v5 v31
+	WORD $0x0e6168bf // fcvtn v31 v5
+	FMOVD F31, 40(R8)
+	WORD $0x4e65cca1 // fmla v1 v5 v5
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd463 // fsub v3 v3 v31
+	ADD R9<<3, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdc63 // fmul v3 v3 v31
+	WORD $0x0e61687f // fcvtn v31 v3
+	FMOVD F31, 104(R8)
+	WORD $0x4e63cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $128, R8
+	ADD $2, R9
+	CMP R6, R9
+	BLT l7
+	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x6e60dc21 // fmul v1 v1 v0
+	WORD $0x0e61683f // fcvtn v31 v1
+	FMOVD F31, 40(R8)
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l8:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	WORD $0x4ec43865 // zip1 v5 v3 v4
+	WORD $0x4ec47863 // zip2 v3 v3 v4
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdca5 // fmul v5 v5 v31
+	WORD $0x0e6168bf // fcvtn v31 v5
+	FMOVD F31, 48(R8)
+	WORD $0x4e65cca1 // fmla v1 v5 v5
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd463 // fsub v3 v3 v31
+	ADD R9<<3, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdc63 // fmul v3 v3 v31
+	WORD $0x0e61687f // fcvtn v31 v3
+	FMOVD F31, 112(R8)
+	WORD $0x4e63cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $128, R8
+	ADD $2, R9
+	CMP R6, R9
+	BLT l8
+	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x6e60dc21 // fmul v1 v1 v0
+	WORD $0x0e61683f // fcvtn v31 v1
+	FMOVD F31, 48(R8)
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+l9:
+	FMOVQ 0(R7), F3
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F4
+	WORD $0x4ec43865 // zip1 v5 v3 v4
+	WORD $0x4ec47863 // zip2 v3 v3 v4
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4a5 // fsub v5 v5 v31
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdca5 // fmul v5 v5 v31
+	WORD $0x0e6168bf // fcvtn v31 v5
+	FMOVD F31, 56(R8)
+	WORD $0x4e65cca1 // fmla v1 v5 v5
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd463 // fsub v3 v3 v31
+	ADD R9<<3, R5, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x6e7fdc63 // fmul v3 v3 v31
+	WORD $0x0e61687f // fcvtn v31 v3
+	FMOVD F31, 120(R8)
+	WORD $0x4e63cc62 // fmla v2 v3 v3
+	ADD $16, R7
+	ADD $128, R8
+	ADD $2, R9
+	CMP R6, R9
+	BLT l9
+	MOVD $64(R8), R0
+	WORD $0x4e62d421 // fadd v1 v1 v2
+	WORD $0x6e60dc21 // fmul v1 v1 v0
+	WORD $0x0e61683f // fcvtn v31 v1
+	FMOVD F31, 56(R8)
+	MOVD nPanels+24(FP), R7
+	SUB $1, R7
+	MOVD R7, nPanels+24(FP)
+	CMP $1, R7
+	BGE l1
 	RET
 
 // func walkNEON(keys []float64, x []float64, boxes []float64, leaves []float64, cols int, nLeaves int, home int, k int)

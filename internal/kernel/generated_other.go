@@ -30,6 +30,10 @@ func extrapolate(dst []float64, f []float64, f1 []float64, f2 []float64, by1 flo
 	extrapolateGo(dst, f, f1, f2, by1, by2)
 }
 
+func gather(dst *byte, src *byte, step int, size int, picks []int, later []int) {
+	gatherGo(dst, src, step, size, picks, later)
+}
+
 func greaterHalf(x []float32) (square float32) {
 	return greaterHalfGo(x)
 }
@@ -44,6 +48,14 @@ func kthScore(scores []float32, norms []float32, eps float32, minima []float32, 
 
 func markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32) {
 	markScoresGo(marks, scores, norms, eps, bound)
+}
+
+func measure32(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
+	return measure32Go(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
+}
+
+func measure64(dst *Match, k int, keys []int32, x []float64, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
+	return measure64Go(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
 }
 
 func move(dst []float64, src []float64) {
@@ -62,12 +74,24 @@ func pull(sum []float64, x []float64, w []float64, h float64) {
 	pullGo(sum, x, w, h)
 }
 
+func pullRows32(sums []float64, x []float32, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling) {
+	pullRows32Go(sums, x, stride, units, padded, tail, pulls)
+}
+
+func pullRows64(sums []float64, x []float64, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling) {
+	pullRows64Go(sums, x, stride, units, padded, tail, pulls)
+}
+
 func quantize16(dst []uint32, x []float32, by float32) (lost float32, sum int32) {
 	return quantize16Go(dst, x, by)
 }
 
 func quantize8(dst []uint32, x []float32, by float32) (lost float32, sum int32) {
 	return quantize8Go(dst, x, by)
+}
+
+func rankPanels(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) {
+	rankPanelsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
 }
 
 func ranks(dst []float64, x []float64) {
@@ -112,6 +136,14 @@ func sqDists(dst []float64, x []float64, units []float64, picks []int32) {
 
 func sumSquares(x []float64) (sum float64) {
 	return sumSquaresGo(x)
+}
+
+func transpose32(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32) {
+	transpose32Go(panels, nPanels, x, stride, centre, factors, keep)
+}
+
+func transpose64(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64) {
+	transpose64Go(panels, nPanels, x, stride, centre, factors, keep)
 }
 
 func walk(keys []float64, x []float64, boxes []float64, leaves []float64, cols int, nLeaves int, home int, k int) {

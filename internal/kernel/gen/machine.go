@@ -69,6 +69,11 @@ const (
 	mulAdd   // dst += x·y, rounded once
 	mulSub   // dst −= x·y, rounded once
 	addBits  // the sum of the lanes taken as integers
+	minInt32 // the lesser, with the lanes taken as int32
+	maxInt32 // the greater, likewise
+	andOr    // dst = dst&x | y, on the bits
+	zipLow   // in each piece of 16 bytes, the elements of the low halves of x and y in turn
+	zipHigh  // likewise for the high halves
 	dotInt16 // dst += the two products of int16 in each 32-bit lane; not on NEON
 	dotInt8  // dst += the four products of int8 in each 32-bit lane; on amd64 x is unsigned
 	dotInt7  // dst += the two products of bytes in each 16-bit lane; x is unsigned; not on NEON
@@ -101,7 +106,7 @@ type machine interface {
 	Put(dst any, src reg, size int)
 	// Address sets dst to the address src.
 	Address(dst reg, src mem)
-	// Int sets dst to dst op src, where src is an int or a reg.
+	// Int sets dst to dst op src, where src is an int, a reg or a frame.
 	Int(o op, dst reg, src any)
 	// TrailingZeros counts those of src, which must not be 0.
 	TrailingZeros(dst, src reg)
@@ -119,8 +124,10 @@ type machine interface {
 	Store(dst mem, src vec)
 	// StoreFirst writes the first lane of src to a mem or a frame.
 	StoreFirst(dst any, src vec)
-	// LoadWidened loads a float32 for each float64 lane of dst.
-	LoadWidened(dst vec, src mem)
+	// LoadPieces loads each piece of 16 bytes of dst from an address of its own.
+	LoadPieces(dst vec, src []mem)
+	// LoadWidened loads a float32 for each float64 lane of dst, from a mem or a splat.
+	LoadWidened(dst vec, src any)
 	// StoreNarrowed writes each float64 lane as a float32.
 	StoreNarrowed(dst mem, src vec)
 	// StoreInts writes each int32 lane in 1 or 2 bytes, where it must fit.

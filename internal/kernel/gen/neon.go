@@ -90,7 +90,7 @@ func (m *neon) Put(dst any, src reg, size int) {
 }
 
 func (m *neon) Int(o op, dst reg, src any) {
-	if o == mul {
+	if _, inFrame := src.(frame); inFrame || o == mul {
 		m.Set(neonAddress, src)
 		src = neonAddress
 	}
@@ -130,8 +130,14 @@ func (m *neon) StoreFirst(dst any, src vec) {
 	m.emit(byElem(src.elem, "FMOVS", "FMOVD"), float(src.n), m.name(dst))
 }
 
-func (m *neon) LoadWidened(dst vec, src mem) {
-	m.emit("FMOVD", m.name(src), float(dst.n))
+func (m *neon) LoadPieces(dst vec, src []mem) { m.Load(dst, src[0]) }
+
+func (m *neon) LoadWidened(dst vec, src any) {
+	if _, ok := src.(splat); ok {
+		m.Load(dst.as(f32), src)
+	} else {
+		m.emit("FMOVD", m.name(src), float(dst.n))
+	}
 	m.word(encoding{"fcvtl", 0x0e217800}, f64, dst.n, dst.n)
 }
 
@@ -162,9 +168,15 @@ var neonWords = map[op]encoding{
 	minimum: {"fmin", 0x4ea0f400}, maximum: {"fmax", 0x4e20f400},
 	mulAdd: {"fmla", 0x4e20cc00}, mulSub: {"fmls", 0x4ea0cc00},
 	addBits: {"add", 0x4ea08400}, dotInt8: {"sdot", 0x4e809400},
+	minInt32: {"smin", 0x4ea06c00}, maxInt32: {"smax", 0x4ea06400},
+	zipLow: {"zip1", 0x4e803800}, zipHigh: {"zip2", 0x4e807800},
 }
 
 func (m *neon) Do(o op, dst, x vec, y any) {
+	if o == andOr {
+		m.Do(and, dst, dst, x)
+		o, x = or, dst
+	}
 	n := m.second(dst.elem, y)
 	if name, ok := map[op]string{and: "VAND", or: "VORR", xor: "VEOR"}[o]; ok {
 		m.emit(name, bytesOf(n), bytesOf(x.n), bytesOf(dst.n))

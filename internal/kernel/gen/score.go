@@ -56,7 +56,7 @@ func score(a *asm, dot op, adds bool) {
 	}
 }
 
-// A stepper is up to six arrays, a fixed step apart.
+// A stepper is a few arrays, a fixed step apart.
 type stepper struct {
 	first, step reg
 	n           int

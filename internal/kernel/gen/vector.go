@@ -56,18 +56,52 @@ func init() {
 		dst, x, n := a.Reg(a.Base("dst")), a.Reg(a.Base("x")), a.Reg(a.Len("x"))
 		units, picks := a.Reg(a.Base("units")), a.Reg(a.Base("picks"))
 		a.Times(a.Len("picks"), func() {
-			w, sums := a.Reg(nil), a.Zeros(f64, 4)
+			w := a.Reg(nil)
 			a.SetInt32(w, picks.at(0))
 			a.Int(mul, w, n)
 			a.Address(w, units.plus(w, 8))
-			a.Sweep(f64, n, len(sums), func(i reg, ahead, which int) {
-				d := difference(a, x, w, i, ahead)
-				a.Do(mulAdd, sums[which], d, d)
-			})
-			a.StoreFirst(dst.at(0), a.Reduce(add, sums...))
+			a.StoreFirst(dst.at(0), sqDist(a, f64, x, w, n, nil))
 			a.Int(add, dst, 8)
 			a.Int(add, picks, 4)
 		})
+	})
+}
+
+// sqDist takes a vector with the squared distance from x to w in every lane. Every
+// kernel that reports a distance sums it in this order.
+func sqDist(a *asm, e elem, x, w reg, n any, tail []vec) vec {
+	sums := a.Zeros(f64, 4)
+	eachDifference(a, e, x, w, n, tail, func(d vec, _ reg, _, which int) { a.Do(mulAdd, sums[which], d, d) })
+	return a.Reduce(add, sums...)
+}
+
+// eachDifference calls use, as Sweep does, with each vector of x − w. x has
+// elements e, and both have n, a multiple of 8. The tail, unless it is nil, has
+// the masks that clear what lies past the end of x among the last 8.
+func eachDifference(a *asm, e elem, x, w reg, n any, tail []vec, use func(d vec, i reg, ahead, which int)) {
+	load := func(i reg, ahead int) vec {
+		d := a.Vec(f64, nil)
+		if e == f32 {
+			a.LoadWidened(d, element(x, e, i, ahead))
+		} else {
+			a.Load(d, element(x, e, i, ahead))
+		}
+		a.Do(sub, d, d, element(w, f64, i, ahead))
+		return d
+	}
+	a.Scope(func() {
+		last := a.Reg(n)
+		a.Int(sub, last, 8)
+		a.Sweep(f64, last, 4, func(i reg, ahead, which int) { use(load(i, ahead), i, ahead, which) })
+		for v := range 8 / a.Lanes(f64) {
+			a.Scope(func() {
+				d := load(last, v*a.Lanes(f64))
+				if tail != nil {
+					a.Do(and, d, d, tail[v])
+				}
+				use(d, last, v*a.Lanes(f64), 3-v)
+			})
+		}
 	})
 }
 

@@ -117,7 +117,20 @@ func (m *x86) StoreFirst(dst any, src vec) {
 	m.do("VMOV"+byElem(src.elem, "SS", "SD"), part(src, 16), dst)
 }
 
-func (m *x86) LoadWidened(dst vec, src mem) { m.do("VCVTPS2PD", src, dst) }
+func (m *x86) LoadPieces(dst vec, src []mem) {
+	m.do("VMOVUPS", src[0], part(dst, 16))
+	for i := 1; i < len(src); i++ {
+		m.do(map[bool]string{true: "VINSERTF32X4", false: "VINSERTF128"}[m.wide()], i, src[i], dst, dst)
+	}
+}
+
+func (m *x86) LoadWidened(dst vec, src any) {
+	suffix, src := m.second(f32, src)
+	if v, ok := src.(vec); ok {
+		src = part(v, 16)
+	}
+	m.do("VCVTPS2PD"+suffix, src, dst)
+}
 
 func (m *x86) StoreNarrowed(dst mem, src vec) {
 	half := part(m.spare(f32), m.bytes/2)
@@ -155,7 +168,7 @@ func (m *x86) second(e elem, y any) (string, any) {
 
 var x86Floats = map[op]string{
 	add: "VADD", sub: "VSUB", mul: "VMUL", div: "VDIV", and: "VAND", or: "VOR", xor: "VXOR",
-	minimum: "VMIN", maximum: "VMAX", mulAdd: "VFMADD231", mulSub: "VFNMADD231",
+	minimum: "VMIN", maximum: "VMAX", mulAdd: "VFMADD231", mulSub: "VFNMADD231", zipLow: "VUNPCKL", zipHigh: "VUNPCKH",
 }
 
 func (m *x86) Do(o op, dst, x vec, y any) {
@@ -163,6 +176,15 @@ func (m *x86) Do(o op, dst, x vec, y any) {
 	switch {
 	case o == addBits:
 		m.do("VPADD"+byElem(dst.elem, "D", "Q")+suffix, y, x, dst)
+	case o == minInt32:
+		m.do("VPMINSD"+suffix, y, x, dst)
+	case o == maxInt32:
+		m.do("VPMAXSD"+suffix, y, x, dst)
+	case o == andOr && m.wide():
+		m.do("VPTERNLOG"+byElem(dst.elem, "D", "Q")+suffix, 0xf0&0xcc|0xaa, y, x, dst)
+	case o == andOr:
+		m.Do(and, dst, dst, x)
+		m.Do(or, dst, dst, y)
 	case o == dotInt16:
 		m.do("VPMADDWD", y, x, m.spare(f32))
 		m.do("VPADDD", m.spare(f32), dst, dst)

@@ -1,0 +1,268 @@
+package kernel
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+	"unsafe"
+)
+
+// A Match is a unit and its squared distance from a row.
+type Match struct {
+	Unit   int
+	SqDist float64
+}
+
+// MaxShortlistCols is the most columns that a Shortlist may have.
+const MaxShortlistCols = 4096
+
+const (
+	panelRows  = 16  // rows that lie side by side, one to a vector lane
+	runRows    = 256 // the most rows that go through the kernels together
+	unitHeader = 2   // the words before a packed unit's columns: its part of a key, and its place
+	farKey     = 0x1p100
+)
+
+// A Shortlist finds the nearest of a few units, for rows as they are stored.
+//
+// It moves rows and units to a Frame, rounds them to float32, and transposes the
+// rows so that each has a vector lane. A row x then gets a key for each unit w,
+//
+//	key = keep·‖x‖² + keep·‖w‖² − x·w − 2⁻¹⁰⁰,  keep = ½ − (1.5n + 8)·1.01u,
+//
+// for n columns and u = 2⁻²⁴, and keeps only its k+1 least. The low bits of a
+// key say whose it is.
+//
+// # The bound
+//
+// A key is less than half the squared distance in the frame. With N = ‖x‖² + ‖w‖²,
+// rounding the points moves that half by at most 2.05u·N. Summing ‖x‖² adds at
+// most n·u·N/2 to the key, each of the n steps of the product at most u·N, and all
+// other steps 2.5u·N. That leaves over 3u·N of what keep takes off, far more than
+// the rounding of Reference, and 2⁻¹⁰⁰ covers underflow.
+//
+// So the k chosen units are measured in float64, and each is in its right place
+// if its distance is below the next key. Any other row is in doubt. That includes
+// near ties, and rows that are not finite or very far away, since no key exceeds 2¹⁰⁰.
+type Shortlist struct {
+	units   []float64
+	members []int32
+	cols    int
+	stride  int // of units
+	padded  int // the columns of a panel
+
+	packed             []float32 // for each member its header and columns, up to a multiple of 8 members
+	centre, factors    []float64
+	centre32, factor32 []float32
+	keep               float32
+	mask               int32 // the bits of a key that are not a place
+	shift              int   // takes the leading bits of a squared distance to those of a key
+	single             bool
+}
+
+// Pack sets s to some rows of units, which are padded like the frame's centre.
+// It keeps both slices. The frame's scale is a power of two, and no member may
+// be much farther than 1 from its centre.
+func (s *Shortlist) Pack(frame *Frame, units []float64, members []int32) {
+	s.units, s.members, s.cols, s.stride = units, members, frame.Cols, len(frame.Centre)
+	s.padded = (s.stride + 3) &^ 3
+	s.setFrame(frame)
+	s.keep = float32(0.5 - (1.5*float64(s.padded)+8)*1.01*0x1p-24)
+	s.mask = -1 << bits.Len(uint(len(members)-1))
+
+	step := unitHeader + s.padded
+	s.packed = resize(s.packed, (len(members)+7)&^7*step)
+	for i, u := range members {
+		unit, packed := units[int(u)*s.stride:][:s.stride], s.packed[i*step:][:step]
+		var square float64
+		if s.stride < 8 {
+			square, _ = narrowGo(packed[unitHeader:], unit, s.centre, frame.Scale)
+		} else {
+			square, _ = narrow(packed[unitHeader:], unit, s.centre, frame.Scale)
+		}
+		packed[0], packed[1] = float32(float64(s.keep)*square-0x1p-100), math.Float32frombits(uint32(i))
+	}
+	clear(s.packed[len(members)*step:])
+	for i := len(members) * step; i < len(s.packed); i += step {
+		s.packed[i] = 2 * farKey
+	}
+}
+
+// setFrame moves the centre to the nearest float32 if that is close by, so that
+// rows of both types get the same keys.
+func (s *Shortlist) setFrame(frame *Frame) {
+	s.centre, s.factors = resize(s.centre, s.padded), resize(s.factors, s.padded)
+	s.centre32, s.factor32 = resize(s.centre32, s.padded), resize(s.factor32, s.padded)
+	var moved float64
+	for c, v := range frame.Centre[:s.cols] {
+		s.centre32[c], s.factor32[c] = float32(v), float32(frame.Scale)
+		s.centre[c], s.factors[c] = float64(float32(v)), frame.Scale
+		moved += math.Abs(s.centre[c] - v)
+	}
+	for c := s.cols; c < s.padded; c++ {
+		s.centre[c], s.factors[c], s.centre32[c], s.factor32[c] = 0, 0, 0, 0
+	}
+	_, exponent := math.Frexp(frame.Scale)
+	s.shift = (2*(exponent-1) - 1 - (1023 - 127)) << 23
+	if s.single = moved*frame.Scale <= 1 && -60 < exponent && exponent < 60; !s.single {
+		copy(s.centre, frame.Centre)
+	}
+}
+
+// TakesUnchecked reports whether rows may be float32, and need no check of their
+// range: all that are not finite, or are above 2¹³⁰ in size, will be in doubt.
+func (s *Shortlist) TakesUnchecked() bool { return s.single }
+
+// A ShortlistScratch is the memory of one search.
+type ShortlistScratch struct {
+	panels []float32
+	keys   []int32
+	doubts [runRows]int32
+	spare  Spare
+}
+
+// Nearest fills dst[r*k:r*k+k] with the k nearest members of each row r. It appends
+// the rows that are in doubt to doubts, in order. Their matches mean nothing.
+func (s *Shortlist) Nearest(dst []Match, x Stored, k int, w *ShortlistScratch, doubts []int32) []int32 {
+	if x.Cols != s.cols || k > len(s.members) || x.F32 != nil && !s.single {
+		panic("kernel: the rows do not suit the shortlist")
+	}
+	// The panels of a run stay in the first cache, unless a pair is too large for it.
+	most := min(runRows, max(1, 4096/s.padded/(2*panelRows))*2*panelRows)
+	w.panels, w.keys = aligned(w.panels, most*(s.padded+1)), aligned(w.keys, (k+1)*runRows)
+	for first := 0; first < x.Len; {
+		run := x.Slice(first, min(first+most, x.Len))
+		if n := run.readable(s.padded) &^ (panelRows - 1); n == 0 {
+			run.Len = min(run.Len, panelRows)
+			run = w.spare.copyOf(run, panelRows, s.padded)
+		} else {
+			run.Len = min(run.Len, n)
+		}
+		s.findKeys(w, &run, k)
+		had := len(doubts)
+		for rank := range k {
+			for _, r := range w.doubts[:s.measure(w, dst[first*k:][:run.Len*k], &run, k, rank)] {
+				doubts = append(doubts, int32(first)+r)
+			}
+		}
+		if k > 1 && len(doubts) > had+1 {
+			slices.Sort(doubts[had:])
+			doubts = doubts[:had+len(slices.Compact(doubts[had:]))]
+		}
+		first += run.Len
+	}
+	return doubts
+}
+
+// aligned is resize, with the start on a cache line.
+func aligned[T float32 | int32](s []T, n int) []T {
+	if cap(s) < n {
+		s = make([]T, n+16)
+		s = s[-uintptr(unsafe.Pointer(&s[0]))%64/4:]
+	}
+	return s[:n]
+}
+
+var farKeys = slices.Repeat([]int32{int32(math.Float32bits(farKey))}, runRows)
+
+func (s *Shortlist) findKeys(w *ShortlistScratch, x *Stored, k int) {
+	panels := (x.Len + panelRows - 1) / panelRows
+	rows, size := firstByte(x.F64), 8*x.Stride
+	if x.F32 != nil {
+		rows, size = firstByte(x.F32), 4*x.Stride
+		transpose32(w.panels, panels, x.F32, x.Stride, s.centre32, s.factor32, s.keep)
+	} else {
+		transpose64(w.panels, panels, x.F64, x.Stride, s.centre, s.factors, float64(s.keep))
+	}
+	for rank := range k + 1 {
+		copy(w.keys[rank*runRows:][:panels*panelRows], farKeys)
+	}
+	// Scoring fetches the next run meanwhile, at a pace that ends with it.
+	units, step := len(s.packed)/(unitHeader+s.padded), 0
+	if x.readable(x.Cols) > x.Len {
+		rows, step = (*byte)(unsafe.Add(unsafe.Pointer(rows), x.Len*size)), min(64, 1+active.keysAtOnce()*size/(units*s.cols))
+	}
+	rankPanels(w.keys, w.panels, panels, s.packed, units, s.cols, s.padded, k, s.mask, rows, step)
+}
+
+// keysAtOnce returns how many keys rankPanels has in registers.
+func (t Tier) keysAtOnce() int {
+	if t.set == avx512 {
+		return 2 * panelRows * 8
+	}
+	return panelRows * 4
+}
+
+// measure fills in one rank, and returns the number of doubts.
+func (s *Shortlist) measure(w *ShortlistScratch, dst []Match, x *Stored, k, rank int) int {
+	keys, tail := w.keys[rank*runRows:][:x.Len], &tails[s.cols%8]
+	if x.F32 != nil {
+		return measure32(&dst[rank], k, keys, x.F32, x.Stride, s.cols, s.units, s.stride, s.members, tail, int(s.mask), s.shift, w.doubts[:])
+	}
+	return measure64(&dst[rank], k, keys, x.F64, x.Stride, s.cols, s.units, s.stride, s.members, tail, int(s.mask), s.shift, w.doubts[:])
+}
+
+func transpose32Go(panels []float32, nPanels int, x []float32, stride int, centre, factors []float32, keep float32) {
+	transposeGo(panels, nPanels, x, stride, centre, factors, keep)
+}
+
+func transpose64Go(panels []float32, nPanels int, x []float64, stride int, centre, factors []float64, keep float64) {
+	transposeGo(panels, nPanels, x, stride, centre, factors, keep)
+}
+
+// transposeGo fills each panel with a line for each column, and one of keep·‖x‖².
+func transposeGo[T float32 | float64](panels []float32, nPanels int, x []T, stride int, centre, factors []T, keep T) {
+	for r := range nPanels * panelRows {
+		lane := panels[r/panelRows*(len(centre)+1)*panelRows+r%panelRows:]
+		var square T
+		for c, v := range x[r*stride:][:len(centre)] {
+			v = (v - centre[c]) * factors[c]
+			lane[c*panelRows], square = float32(v), square+v*v
+		}
+		lane[len(centre)*panelRows] = float32(square * keep)
+	}
+}
+
+// rankPanelsGo merges each row's keys into its k+1 ranks. Positive floats order as their bits do.
+func rankPanelsGo(keys []int32, panels []float32, nPanels int, units []float32, nUnits, cols, padded, k int, mask int32, _ *byte, _ int) {
+	for r := range nPanels * panelRows {
+		lane := panels[r/panelRows*(padded+1)*panelRows+r%panelRows:]
+		for unit := range slices.Chunk(units[:nUnits*(unitHeader+padded)], unitHeader+padded) {
+			sum := lane[padded*panelRows] + unit[0]
+			for c, w := range unit[unitHeader:][:cols] {
+				sum -= lane[c*panelRows] * w
+			}
+			key := int32(math.Float32bits(sum))&mask | int32(math.Float32bits(unit[1]))
+			for rank := range k + 1 {
+				kept := &keys[rank*runRows+r]
+				*kept, key = min(*kept, key), max(*kept, key)
+			}
+		}
+	}
+}
+
+func measure32Go(dst *Match, k int, keys []int32, x []float32, stride, cols int, units []float64, padded int, members []int32, _ *[8]uint64, mask, shift int, doubts []int32) int {
+	return measureGo(dst, k, keys, x, stride, cols, units, padded, members, int32(mask), shift, doubts)
+}
+
+func measure64Go(dst *Match, k int, keys []int32, x []float64, stride, cols int, units []float64, padded int, members []int32, _ *[8]uint64, mask, shift int, doubts []int32) int {
+	return measureGo(dst, k, keys, x, stride, cols, units, padded, members, int32(mask), shift, doubts)
+}
+
+// measureGo writes every k-th match from dst on. It compares in integers, where NaN is far.
+func measureGo[T float32 | float64](dst *Match, k int, keys []int32, x []T, stride, cols int, units []float64, padded int, members []int32, mask int32, shift int, doubts []int32) (n int) {
+	matches, row := unsafe.Slice(dst, (len(keys)-1)*k+1), make([]float64, padded)
+	for r, key := range keys {
+		for c, v := range x[r*stride:][:cols] {
+			row[c] = float64(v)
+		}
+		unit := int(members[key&^mask])
+		matches[r*k] = Match{unit, SqDist(row, units[unit*padded:])}
+		next := keys[:runRows+len(keys)][runRows+r] & mask
+		if next <= 0 || int64(math.Float64bits(matches[r*k].SqDist)>>(52-23))+int64(shift) >= int64(next) {
+			doubts[n] = int32(r)
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,153 @@
+package kernel
+
+import "unsafe"
+
+// Stored is consecutive rows as they lie in memory, in one of the two types.
+// The slice may go on past the last row. Kernels may read that, but ignore it.
+type Stored struct {
+	F32               []float32
+	F64               []float64
+	Len, Cols, Stride int
+}
+
+// Slice returns the rows from i up to j.
+func (x Stored) Slice(i, j int) Stored {
+	if x.Len = j - i; x.F32 != nil {
+		x.F32 = x.F32[i*x.Stride:]
+	} else {
+		x.F64 = x.F64[i*x.Stride:]
+	}
+	return x
+}
+
+// readable returns how many rows, from the first on, have so many columns within the slice.
+func (x *Stored) readable(cols int) int {
+	return max(0, len(x.F32)+len(x.F64)-cols+x.Stride) / x.Stride
+}
+
+// A Spare holds a copy of the last rows of a slice, so that whole vectors can be read.
+type Spare struct {
+	f32 []float32
+	f64 []float64
+}
+
+// copyOf returns x with room for n rows of so many columns.
+func (s *Spare) copyOf(x Stored, n, cols int) Stored {
+	if x.F32 != nil {
+		x.F32 = widened(&s.f32, x.F32, &x, n, cols)
+	} else {
+		x.F64 = widened(&s.f64, x.F64, &x, n, cols)
+	}
+	x.Stride = cols
+	return x
+}
+
+func widened[T any](dst *[]T, src []T, x *Stored, n, cols int) []T {
+	*dst = resize(*dst, n*cols)
+	clear(*dst)
+	for r := range x.Len {
+		copy((*dst)[r*cols:], src[r*x.Stride:][:x.Cols])
+	}
+	return *dst
+}
+
+// tails[n] keeps the last columns of a row that has n more than a multiple of 8.
+var tails = func() (masks [8][8]uint64) {
+	for n := range masks {
+		for c := range (n+7)%8 + 1 {
+			masks[n][c] = 1<<64 - 1
+		}
+	}
+	return masks
+}()
+
+// Gather copies the picked rows of src, which are a stride apart, to dst, with
+// no gaps between them. It fetches ahead, since they may lie anywhere in memory.
+func Gather[T float32 | float64](dst, src []T, stride, cols int, picks []int) {
+	last := 0
+	for _, row := range picks {
+		last = int(max(uint(last), uint(row)))
+	}
+	_, _ = src[last*stride:][cols-1], dst[len(picks)*cols-1]
+	size := int(unsafe.Sizeof(src[0]))
+	n := max(0, len(picks)-min(32, 1+8192/(cols*size)))
+	if n > 0 {
+		gather(firstByte(dst), firstByte(src), stride*size, cols*size, picks[:n], picks[len(picks)-n:])
+	}
+	gather(firstByte(dst[n*cols:]), firstByte(src), stride*size, cols*size, picks[n:], picks[n:])
+}
+
+func firstByte[T any](s []T) *byte { return (*byte)(unsafe.Pointer(unsafe.SliceData(s))) }
+
+func gatherGo(dst, src *byte, step, size int, picks, _ []int) {
+	all := unsafe.Slice(dst, len(picks)*size)
+	for i, row := range picks {
+		copy(all[i*size:], unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(src), row*step)), size))
+	}
+}
+
+// A Pulling is a row that draws a unit towards itself, with a weight.
+type Pulling struct {
+	Row, Unit int32
+	Weight    float64
+}
+
+// PullRows adds Weight·(row − unit) to the unit's row of sums, for each pulling
+// in turn. The pullings rise by row. sums and units have rows of so many padded columns.
+func PullRows(sums []float64, x Stored, units []float64, padded int, pulls []Pulling, spare *Spare) {
+	_ = sums[len(units)-1]
+	for _, p := range pulls {
+		if uint(p.Row) >= uint(x.Len) || uint(int(p.Unit)*padded) >= uint(len(units)) {
+			panic("kernel: a pulling is out of range")
+		}
+	}
+	for len(pulls) > 0 {
+		n, readable := len(pulls), x.readable(padded)
+		for n > 0 && int(pulls[n-1].Row) >= readable {
+			n--
+		}
+		switch tail := &tails[x.Cols%8]; {
+		case n == 0:
+			first := pulls[0].Row
+			x = spare.copyOf(x.Slice(int(first), x.Len), x.Len-int(first), padded)
+			for i := range pulls {
+				pulls[i].Row -= first
+			}
+		case x.F32 != nil && padded < 8:
+			pullRowsGo(sums, x.F32, x.Stride, units, padded, padded, pulls[:n])
+		case padded < 8:
+			pullRowsGo(sums, x.F64, x.Stride, units, padded, padded, pulls[:n])
+		case x.F32 != nil:
+			pullRows32(sums, x.F32, x.Stride, units, padded, tail, pulls[:n])
+		default:
+			pullRows64(sums, x.F64, x.Stride, units, padded, tail, pulls[:n])
+		}
+		pulls = pulls[n:]
+	}
+}
+
+// columns returns how many of the padded ones a tail leaves.
+func columns(padded int, tail *[8]uint64) int {
+	for c := 7; tail[c] == 0; c-- {
+		padded--
+	}
+	return padded
+}
+
+func pullRows32Go(sums []float64, x []float32, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling) {
+	pullRowsGo(sums, x, stride, units, padded, columns(padded, tail), pulls)
+}
+
+func pullRows64Go(sums, x []float64, stride int, units []float64, padded int, tail *[8]uint64, pulls []Pulling) {
+	pullRowsGo(sums, x, stride, units, padded, columns(padded, tail), pulls)
+}
+
+func pullRowsGo[T float32 | float64](sums []float64, x []T, stride int, units []float64, padded, cols int, pulls []Pulling) {
+	for _, p := range pulls {
+		row, at := x[int(p.Row)*stride:][:cols], int(p.Unit)*padded
+		sum, unit := sums[at:][:cols], units[at:][:cols]
+		for c, v := range row {
+			sum[c] += p.Weight * (float64(v) - unit[c])
+		}
+	}
+}
