@@ -53,8 +53,8 @@ func (s *Sums) Merge(other *Sums) {
 // Each of its shards adds to a range of units of its own. So every sum is in
 // the order of the rows, however many shards there are.
 func (s *Sums) pass(ctx context.Context, stage string, ix *search.Index, data batch, k int, h []float64) *rows.Pass[[]search.Match] {
-	pass, units, shards := ix.Pass(ctx, stage, data.Rows, k), ix.Units, (rows.Workers(ctx)+3)/4
-	pass.Shards = shards
+	pass, units, shards := search.Pass(ctx, stage, ix, data.Rows, k), ix.Units, (rows.Workers(ctx)+3)/4
+	pass.Shards, pass.Raw = shards, false
 	pass.Commit = func(found *[]search.Match, b *rows.Block, shard int) {
 		low, high := units.Len*shard/shards, units.Len*(shard+1)/shards
 		for r := range b.Len {

@@ -17,7 +17,7 @@ type Match struct {
 const MaxShortlistCols = 4096
 
 const (
-	panelRows  = 16  // rows that lie side by side, one to a vector lane
+	PanelRows  = 16  // rows that lie side by side, one to a vector lane
 	runRows    = 256 // the most rows that go through the kernels together
 	unitHeader = 2   // the words before a packed unit's columns: its part of a key, and its place
 	farKey     = 0x1p100
@@ -128,13 +128,13 @@ func (s *Shortlist) Nearest(dst []Match, x Stored, k int, w *ShortlistScratch, d
 		panic("kernel: the rows do not suit the shortlist")
 	}
 	// The panels of a run stay in the first cache, unless a pair is too large for it.
-	most := min(runRows, max(1, 4096/s.padded/(2*panelRows))*2*panelRows)
+	most := min(runRows, max(1, 4096/s.padded/(2*PanelRows))*2*PanelRows)
 	w.panels, w.keys = aligned(w.panels, most*(s.padded+1)), aligned(w.keys, (k+1)*runRows)
 	for first := 0; first < x.Len; {
 		run := x.Slice(first, min(first+most, x.Len))
-		if n := run.readable(s.padded) &^ (panelRows - 1); n == 0 {
-			run.Len = min(run.Len, panelRows)
-			run = w.spare.copyOf(run, panelRows, s.padded)
+		if n := run.readable(s.padded) &^ (PanelRows - 1); n == 0 {
+			run.Len = min(run.Len, PanelRows)
+			run = w.spare.copyOf(run, PanelRows, s.padded)
 		} else {
 			run.Len = min(run.Len, n)
 		}
@@ -166,7 +166,7 @@ func aligned[T float32 | int32](s []T, n int) []T {
 var farKeys = slices.Repeat([]int32{int32(math.Float32bits(farKey))}, runRows)
 
 func (s *Shortlist) findKeys(w *ShortlistScratch, x *Stored, k int) {
-	panels := (x.Len + panelRows - 1) / panelRows
+	panels := (x.Len + PanelRows - 1) / PanelRows
 	rows, size := firstByte(x.F64), 8*x.Stride
 	if x.F32 != nil {
 		rows, size = firstByte(x.F32), 4*x.Stride
@@ -175,7 +175,7 @@ func (s *Shortlist) findKeys(w *ShortlistScratch, x *Stored, k int) {
 		transpose64(w.panels, panels, x.F64, x.Stride, s.centre, s.factors, float64(s.keep))
 	}
 	for rank := range k + 1 {
-		copy(w.keys[rank*runRows:][:panels*panelRows], farKeys)
+		copy(w.keys[rank*runRows:][:panels*PanelRows], farKeys)
 	}
 	// Scoring fetches the next run meanwhile, at a pace that ends with it.
 	units, step := len(s.packed)/(unitHeader+s.padded), 0
@@ -188,9 +188,9 @@ func (s *Shortlist) findKeys(w *ShortlistScratch, x *Stored, k int) {
 // keysAtOnce returns how many keys rankPanels has in registers.
 func (t Tier) keysAtOnce() int {
 	if t.set == avx512 {
-		return 2 * panelRows * 8
+		return 2 * PanelRows * 8
 	}
-	return panelRows * 4
+	return PanelRows * 4
 }
 
 // measure fills in one rank, and returns the number of doubts.
@@ -212,25 +212,25 @@ func transpose64Go(panels []float32, nPanels int, x []float64, stride int, centr
 
 // transposeGo fills each panel with a line for each column, and one of keep·‖x‖².
 func transposeGo[T float32 | float64](panels []float32, nPanels int, x []T, stride int, centre, factors []T, keep T) {
-	for r := range nPanels * panelRows {
-		lane := panels[r/panelRows*(len(centre)+1)*panelRows+r%panelRows:]
+	for r := range nPanels * PanelRows {
+		lane := panels[r/PanelRows*(len(centre)+1)*PanelRows+r%PanelRows:]
 		var square T
 		for c, v := range x[r*stride:][:len(centre)] {
 			v = (v - centre[c]) * factors[c]
-			lane[c*panelRows], square = float32(v), square+v*v
+			lane[c*PanelRows], square = float32(v), square+v*v
 		}
-		lane[len(centre)*panelRows] = float32(square * keep)
+		lane[len(centre)*PanelRows] = float32(square * keep)
 	}
 }
 
 // rankPanelsGo merges each row's keys into its k+1 ranks. Positive floats order as their bits do.
 func rankPanelsGo(keys []int32, panels []float32, nPanels int, units []float32, nUnits, cols, padded, k int, mask int32, _ *byte, _ int) {
-	for r := range nPanels * panelRows {
-		lane := panels[r/panelRows*(padded+1)*panelRows+r%panelRows:]
+	for r := range nPanels * PanelRows {
+		lane := panels[r/PanelRows*(padded+1)*PanelRows+r%PanelRows:]
 		for unit := range slices.Chunk(units[:nUnits*(unitHeader+padded)], unitHeader+padded) {
-			sum := lane[padded*panelRows] + unit[0]
+			sum := lane[padded*PanelRows] + unit[0]
 			for c, w := range unit[unitHeader:][:cols] {
-				sum -= lane[c*panelRows] * w
+				sum -= lane[c*PanelRows] * w
 			}
 			key := int32(math.Float32bits(sum))&mask | int32(math.Float32bits(unit[1]))
 			for rank := range k + 1 {

@@ -23,6 +23,8 @@ type Block struct {
 	Len          int
 	Cols, Stride int
 	Data         []float64
+
+	raw *Reader // see Raw
 }
 
 // NewBlock returns n rows of zeros.
@@ -35,7 +37,7 @@ func (b *Block) Row(i int) []float64 { return b.Data[i*b.Stride:][:b.Stride] }
 
 // Slice returns a view of rows i up to j.
 func (b *Block) Slice(i, j int) Block {
-	return Block{b.Start + i, j - i, b.Cols, b.Stride, b.Data[i*b.Stride : j*b.Stride]}
+	return Block{b.Start + i, j - i, b.Cols, b.Stride, b.Data[i*b.Stride : j*b.Stride], nil}
 }
 
 // Clone returns a copy that shares nothing with b.

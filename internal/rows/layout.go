@@ -13,6 +13,8 @@ import (
 type layout interface {
 	// read fills dst. Its row i is row base+picks[i], or base+i if picks is nil.
 	read(dst Block, base int, picks []int)
+	// store shows the same rows to r as they are stored, or reports that it cannot.
+	store(r *Reader, base int, picks []int) bool
 }
 
 // layoutOf returns the quickest way to read x, which must have cols columns.

@@ -21,6 +21,8 @@ type Pass[S any] struct {
 	// BlockRows is the most rows in a block. Zero means what fits in cache.
 	// Cancelling is noticed between blocks.
 	BlockRows int
+	// Raw lets blocks be raw; see Reader. Work must then check or load them.
+	Raw bool
 	// Work, unless nil, is called for each block, concurrently and in any order.
 	Work func(state *S, b *Block) error
 	// Commit, unless nil, is called for each block and shard after Work. One
@@ -37,11 +39,11 @@ type Pass[S any] struct {
 type slot[S any] struct {
 	state   S
 	block   Block
-	buffer  *[]float64
+	reader  *Reader
 	pending int // shards that have yet to commit it
 }
 
-var buffers = sync.Pool{New: func() any { return new([]float64) }}
+var readers = sync.Pool{New: func() any { return new(Reader) }}
 
 // BlockRows returns how many rows of cols columns fit in cache.
 func BlockRows(cols int) int { return max(1, blockValues/Stride(cols)) }
@@ -61,9 +63,10 @@ func (p *Pass[S]) Run(ctx context.Context, src *Source) error {
 	together(workers, func(int) { r.serve(ctx) })
 
 	for _, sl := range p.idle {
-		if sl.buffer != nil {
-			buffers.Put(sl.buffer)
-			sl.buffer, sl.block = nil, Block{}
+		if sl.reader != nil {
+			*sl.reader = Reader{single: sl.reader.single, double: sl.reader.double} // The pool must not keep the matrix.
+			readers.Put(sl.reader)
+			sl.reader, sl.block = nil, Block{}
 		}
 	}
 	if err := ctx.Err(); err != nil {
@@ -143,7 +146,11 @@ func (r *run[S]) work() {
 	var err error
 	r.unlocked(func() {
 		start := block * r.size
-		sl.block, err = r.src.Read(sl.buffer, start, min(r.size, r.src.Rows-start))
+		if n := min(r.size, r.src.Rows-start); r.Raw {
+			sl.block, err = sl.reader.Read(r.src, start, n)
+		} else {
+			sl.block, err = r.src.Read(&sl.reader.double, start, n)
+		}
 		if err == nil && r.Work != nil {
 			err = r.Work(&sl.state, &sl.block)
 		}
@@ -162,8 +169,8 @@ func (r *run[S]) takeSlot() *slot[S] {
 	}
 	sl := r.idle[len(r.idle)-1]
 	r.idle = r.idle[:len(r.idle)-1]
-	if sl.buffer == nil {
-		sl.buffer = buffers.Get().(*[]float64)
+	if sl.reader == nil {
+		sl.reader = readers.Get().(*Reader)
 	}
 	return sl
 }

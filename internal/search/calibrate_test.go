@@ -77,7 +77,7 @@ func judge(b *testing.B, timings []timing) (meanSquare, regret float64) {
 				meanSquare, count, fastest = meanSquare+off*off, count+1, min(fastest, cycles)
 			}
 		}
-		chosen, _ := t.ix.choose(b.Context(), t.n, t.k)
+		chosen, _ := t.ix.choose(b.Context(), t.n, t.k, methods)
 		regret += t.cycles[chosen] / fastest
 	}
 	return meanSquare / count, regret / float64(len(timings))

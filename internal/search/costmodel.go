@@ -12,10 +12,11 @@ import (
 type method int
 
 const (
-	byLoop     method = iota // every unit
-	byScreen                 // every unit in low precision
-	byWideTree               // one row at a time through the tree
-	byPackets                // neighbouring rows together through the tree
+	byLoop      method = iota // every unit
+	byScreen                  // every unit in low precision
+	byWideTree                // one row at a time through the tree
+	byPackets                 // neighbouring rows together through the tree
+	byShortlist               // every unit in float32, with a row to a lane
 
 	methods // their number
 )
@@ -23,14 +24,15 @@ const (
 // forced, unless it is nil, overrules the cost model. It is for tests.
 var forced *method
 
-// choose returns the cheapest method for a block of n rows, and its cost.
-func (ix *Index) choose(ctx context.Context, n, k int) (best method, cost float64) {
-	if forced != nil {
+// choose returns the cheapest method for a block of n rows, and its cost. It
+// looks only at those before the given end.
+func (ix *Index) choose(ctx context.Context, n, k int, end method) (best method, cost float64) {
+	if forced != nil && *forced < end {
 		return *forced, 1000
 	}
 	var cycles [methods]float64
 	ix.estimate(ctx, &cycles, n, k)
-	for m := range methods {
+	for m := range end {
 		if cycles[m] > 0 && cycles[m] < cycles[best] {
 			best = m
 		}
@@ -50,6 +52,11 @@ func (ix *Index) estimate(ctx context.Context, cycles *[methods]float64, n, k in
 	if tier.Vectors() && wide && cols <= kernel.MaxPackedCols {
 		scoring := units * scoreCost(fastestFormat(ix.Units.Len, ix.Units.Cols), cols, n)
 		cycles[byScreen] = c.ScreenRow + alone*c.ScreenAlone + cols*c.PackColumn + scoring + (ranks+extraCandidates)*distance + inserting
+	}
+	if tier.Vectors() && n > 1 && cols <= kernel.MaxShortlistCols && units <= maxShortlistUnits && !ix.tooManyDoubts.Load() {
+		filled := float64(n) / float64((n+kernel.PanelRows-1)&^(kernel.PanelRows-1))
+		scoring := (cols*c.ShortlistColumn + (units+4)*(cols*c.ShortlistProduct+(ranks+1)*c.ShortlistRank)) / (2 * lanes)
+		cycles[byShortlist] = c.ShortlistBlock/float64(n) + scoring/filled + ranks*distance*c.ShortlistMatch
 	}
 	if cols > maxTreeCols {
 		return

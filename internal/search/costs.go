@@ -24,6 +24,11 @@ var costs = struct {
 	PartialTile            float64 // factor on ScoreWord, under kernel.TileRows rows
 	Candidate              float64 // beside its distance
 
+	ShortlistBlock                  float64
+	ShortlistColumn                 float64 // for a vector of rows
+	ShortlistProduct, ShortlistRank float64 // likewise, for a unit: a column, and a rank
+	ShortlistMatch                  float64 // factor on the cost of measuring
+
 	WideNodes  float64 // factor on the leaves' cost, for the boxes above them
 	WideLeaf   float64 // beside its distances
 	WideMerge  float64 // more for a leaf, if k is over 2
@@ -48,6 +53,10 @@ var costs = struct {
 	ScoreWord:   0.5, ScoreUnit: 3,
 	PartialTile: 3,
 	Candidate:   10,
+
+	ShortlistBlock: 300, ShortlistColumn: 4,
+	ShortlistProduct: 0.53, ShortlistRank: 0.6,
+	ShortlistMatch: 0.8,
 
 	WideNodes: 1.3, WideLeaf: 50, WideMerge: 80, WideInsert: 3,
 
@@ -79,6 +88,8 @@ const (
 	maxTreeCols = 64
 	maxPacketK  = 256
 
+	maxShortlistUnits = 1024 // Their places take bits from the keys.
+
 	// Whether a tree prunes wide rows depends on the data, and shows only once it
 	// is built. That takes as long as screening thousands of rows, and with few
 	// units even a perfect tree saves little.
@@ -102,4 +113,5 @@ const (
 	minBlockCycles  = 1e5     // worth waking a worker for
 	maxBlockCycles  = 3e7     // soon over, if it is cancelled
 	maxBlockMatches = 1 << 17 // 2 MB
+	maxRawRows      = 1 << 13
 )

@@ -1,6 +1,7 @@
 // Package search finds the nearest of a fixed set of units, exactly.
 //
-// Several methods propose candidates: a k-d tree for narrow rows (packets.go for
+// Several methods propose candidates: float32 scores of a few units
+// (shortlist.go), a k-d tree for narrow rows (packets.go for
 // many, widetree.go for one), a screen in low precision for wide rows (screen.go),
 // and a plain loop where there are few units to rule out. A cost model chooses
 // between them (costmodel.go). One ranking then orders the candidates as
@@ -20,10 +21,7 @@ import (
 const MaxUnits = 1 << kernel.UnitBits
 
 // A Match is a unit and its squared distance from a row.
-type Match struct {
-	Unit   int
-	SqDist float64
-}
+type Match = kernel.Match
 
 // An Index searches fixed units. It builds what a method needs when that is
 // first used, and is safe for concurrent use.
@@ -32,14 +30,16 @@ type Index struct {
 
 	ranker
 	duplicates lazy[duplicates] // nil if all units differ
+	shortlist  lazy[kernel.Shortlist]
 	tree       lazy[tree]
 	wideTree   lazy[wideTree]
 	whole      island        // all the units, for the screen
 	islands    lazy[islands] // nil if there are none
 	visits     lazy[float64]
 
-	rowsAsked atomic.Int64             // the rows asked for so far, until they are worth a tree
-	single    atomic.Pointer[wideTree] // set once the wide tree is known to be best for one row
+	tooManyDoubts atomic.Bool              // float32 is too coarse for the shortlist
+	rowsAsked     atomic.Int64             // the rows asked for so far, until they are worth a tree
+	single        atomic.Pointer[wideTree] // set once the wide tree is known to be best for one row
 }
 
 // New returns an index of the units, which must not change while it is in use.
@@ -76,6 +76,10 @@ func (ix *Index) getDuplicates(ctx context.Context) *duplicates {
 	return ix.duplicates.get(ctx, func() *duplicates { return findDuplicates(ctx, ix.Units) })
 }
 
+func (ix *Index) getShortlist(ctx context.Context) *kernel.Shortlist {
+	return ix.shortlist.get(ctx, func() *kernel.Shortlist { return newShortlist(ix.Units) })
+}
+
 func (ix *Index) getTree(ctx context.Context) *tree {
 	return ix.tree.get(ctx, func() *tree { return newTree(ctx, ix.ranker) })
 }
@@ -100,6 +104,7 @@ type scratch struct {
 	ranks     []float64 // see takeByRank
 	sorted    []Match   // see takeByRank and insertSorted
 	distinct  []Match   // see duplicates
+	shortlistScratch
 	screenScratch
 	islandScratch
 	packetScratch
@@ -120,21 +125,17 @@ func (ix *Index) Nearest(dst []Match, x []float64) {
 	_ = ix.Block(ctx, dst, &row, len(dst)) // Only a context can fail it.
 }
 
-// Block fills dst[r*k:r*k+k] with the k units nearest to each row r of b.
-// It fails only if the context is cancelled.
+// Block fills dst[r*k:r*k+k] with the k units nearest to each row r of b. It
+// fails if the context is cancelled, or if b is raw and has a bad value.
 func (ix *Index) Block(ctx context.Context, dst []Match, b *rows.Block, k int) (err error) {
 	s := scratches.Get().(*scratch)
-	if d := ix.getDuplicates(ctx); d != nil {
-		err = d.search(ctx, s, &ix.ranker, dst, b, k)
-	} else {
+	if d := ix.getDuplicates(ctx); d == nil {
 		err = ix.search(ctx, s, dst, b, k)
+	} else if err = b.Load(); err == nil {
+		err = d.search(ctx, s, &ix.ranker, dst, b, k)
+		ix.remeasureAll(dst, b, k, err)
 	}
 	scratches.Put(s)
-	if err == nil && b.Cols >= rows.Wide && (k > 1 || b.Cols > maxFastCols) {
-		for r := range b.Len {
-			ix.remeasureTies(dst[r*k:][:k], b.Row(r))
-		}
-	}
 	return err
 }
 
@@ -142,8 +143,33 @@ func (ix *Index) search(ctx context.Context, s *scratch, dst []Match, b *rows.Bl
 	if b.Len == 1 {
 		ix.expect(kernel.TileRows / 2) // Alone, a row costs as much as several.
 	}
+	method, _ := ix.choose(ctx, b.Len, k, methods)
+	return ix.searchBy(ctx, method, s, dst, b, k)
+}
+
+func (ix *Index) searchBy(ctx context.Context, m method, s *scratch, dst []Match, b *rows.Block, k int) error {
+	if m == byShortlist {
+		return ix.searchShortlist(ctx, s, dst, b, k)
+	}
+	err := b.Load()
+	if err == nil {
+		err = ix.searchLoaded(ctx, m, s, dst, b, k)
+	}
+	ix.remeasureAll(dst, b, k, err)
+	return err
+}
+
+func (r *ranker) remeasureAll(dst []Match, b *rows.Block, k int, err error) {
+	if err == nil && b.Cols >= rows.Wide && (k > 1 || b.Cols > maxFastCols) {
+		for i := range b.Len {
+			r.remeasureTies(dst[i*k:][:k], b.Row(i))
+		}
+	}
+}
+
+func (ix *Index) searchLoaded(ctx context.Context, m method, s *scratch, dst []Match, b *rows.Block, k int) error {
 	var w *wideTree
-	switch method, _ := ix.choose(ctx, b.Len, k); method {
+	switch m {
 	case byScreen:
 		if is := ix.islands.peek(); is.useful() {
 			return is.search(ctx, s, ix, dst, b, k)

@@ -170,7 +170,7 @@ func (ib *islandBuilder) assignOrLead(unit int32) {
 	ib.dists = rows.Resize(ib.dists, cap(ib.leaders))[:len(ib.leaders)-ib.indexed]
 	kernel.SqDists(ib.dists, ib.units.Row(int(unit)), ib.units.Data, ib.leaders[ib.indexed:])
 	if i := slices.IndexFunc(ib.dists, func(d float64) bool { return d <= ib.allowed }); i >= 0 {
-		ib.add(unit, Match{ib.indexed + i, ib.dists[i]})
+		ib.add(unit, Match{Unit: ib.indexed + i, SqDist: ib.dists[i]})
 		return
 	}
 	ib.leaders, ib.members = append(ib.leaders, unit), append(ib.members, []int32{unit})

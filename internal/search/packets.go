@@ -62,7 +62,7 @@ func (t *tree) readKeys(list []Match, x, keys []float64) bool {
 			return false
 		}
 		if u := kernel.KeyUnit(key); len(x) < rows.Wide { // match, without the call
-			list[j] = Match{u, kernel.Reference(x, t.units.Data[u*len(x):])}
+			list[j] = Match{Unit: u, SqDist: kernel.Reference(x, t.units.Data[u*len(x):])}
 		} else {
 			list[j] = t.match(x, u)
 		}

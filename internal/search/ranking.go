@@ -35,9 +35,9 @@ func newRanker(units *rows.Block) ranker {
 // match returns a unit with the distance that every method reports for it.
 func (r *ranker) match(x []float64, unit int) Match {
 	if len(x) < rows.Wide {
-		return Match{unit, kernel.Reference(x, r.units.Row(unit))}
+		return Match{Unit: unit, SqDist: kernel.Reference(x, r.units.Row(unit))}
 	}
-	return Match{unit, kernel.SqDist(x, r.units.Row(unit))}
+	return Match{Unit: unit, SqDist: kernel.SqDist(x, r.units.Row(unit))}
 }
 
 // above returns the distance past which a unit is surely farther than one at d.
@@ -72,7 +72,7 @@ func (r *ranker) merge(s *scratch, list []Match, x []float64, picks []int32) []M
 	limit := r.limit(list)
 	for i, d := range s.dists {
 		if d <= limit {
-			list = r.insert(list, x, Match{int(picks[i]), d})
+			list = r.insert(list, x, Match{Unit: int(picks[i]), SqDist: d})
 			limit = r.limit(list)
 		}
 	}
@@ -83,11 +83,11 @@ func (r *ranker) merge(s *scratch, list []Match, x []float64, picks []int32) []M
 // false if there is a near tie: two distances that rounding may have swapped.
 func takeFew(list []Match, picks []int32, dists []float64) bool {
 	first, second, third := leastKeys(dists)
-	list[0] = Match{int(picks[first&indexMask]), dists[first&indexMask]}
+	list[0] = Match{Unit: int(picks[first&indexMask]), SqDist: dists[first&indexMask]}
 	if len(list) == 1 {
 		return second-first > 2*indexMask
 	}
-	list[1] = Match{int(picks[second&indexMask]), dists[second&indexMask]}
+	list[1] = Match{Unit: int(picks[second&indexMask]), SqDist: dists[second&indexMask]}
 	return second-first > 2*indexMask && third-second > 2*indexMask
 }
 
@@ -117,7 +117,7 @@ func (r *ranker) takeByRank(s *scratch, list []Match, picks []int32) bool {
 	clear(s.sorted[:k+1]) // Equal distances share a rank, and leave the next one zero.
 	s.sorted[n].SqDist = far
 	for i, unit := range picks {
-		s.sorted[int(s.ranks[i])] = Match{int(unit), dists[i]}
+		s.sorted[int(s.ranks[i])] = Match{Unit: int(unit), SqDist: dists[i]}
 	}
 	for j := range list {
 		if list[j] = s.sorted[j]; s.sorted[j+1].SqDist <= r.above(list[j].SqDist) {
@@ -133,7 +133,7 @@ func (r *ranker) insertSorted(s *scratch, list []Match, x []float64, picks []int
 	limit := r.limit(list)
 	for i, d := range s.dists {
 		if d <= limit {
-			s.sorted = append(s.sorted, Match{int(picks[i]), d})
+			s.sorted = append(s.sorted, Match{Unit: int(picks[i]), SqDist: d})
 		}
 	}
 	slices.SortFunc(s.sorted, func(a, b Match) int { return cmp.Or(cmp.Compare(a.SqDist, b.SqDist), a.Unit-b.Unit) })

@@ -16,20 +16,23 @@ func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 	ix.expect(n)
 	cached := rows.BlockRows(ix.Units.Cols)
 	size := min(max(cached, ix.Units.Len), 8*cached) // Packets need several rows for each leaf.
-	method, cost := ix.choose(ctx, min(n, size), k)
+	chosen, cost := ix.choose(ctx, min(n, size), k, methods)
 	switch {
-	case method == byPackets:
+	case chosen == byShortlist:
+		ix.getShortlist(ctx)
+		size = min(4*cached, maxRawRows) // They are not copied.
+	case chosen == byPackets:
 		ix.getTree(ctx)
-	case method == byScreen && ix.useIslands(ctx, n, k):
+	case chosen == byScreen && ix.useIslands(ctx, n, k):
 		size = 4 * cached // Rows of one island share the work.
-	case method == byScreen && ix.getScreen(ctx) != nil:
+	case chosen == byScreen && ix.getScreen(ctx) != nil:
 		sc := ix.getScreen(ctx)
 		sc.prepare(ctx, n)
 		size, cost = max(cached/2, 2*kernel.TileRows), min(cost, maxBlockCycles/batchRows) // It looks at the context itself.
 		if sc.axis != nil || ix.Units.Len > sc.chunkUnits(sc.fastest) {
 			size = min(max(size, batchRows), 4*cached)
 		}
-	case method == byWideTree:
+	case chosen == byWideTree:
 		ix.getWideTree(ctx)
 		fallthrough
 	default:
@@ -41,20 +44,29 @@ func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 	workers := int(max(1, min(float64(rows.Workers(ctx)), float64(n)*cost/minBlockCycles)))
 	blocks := max(1, (n+size*workers-1)/(size*workers)) * workers
 	size = max(1, (n+blocks-1)/blocks)
-	if method == byScreen && size > kernel.TileRows {
-		size += (kernel.TileRows - size%kernel.TileRows) % kernel.TileRows
+	if whole := map[method]int{byScreen: kernel.TileRows, byShortlist: 2 * kernel.PanelRows}[chosen]; whole > 0 && size > whole {
+		size += (whole - size%whole) % whole
 	}
 	return size
 }
 
+// A Searcher finds the nearest units for the rows of a pass. An Index looks among
+// all units, and Nearby among a few for each row.
+type Searcher interface {
+	Prepare(ctx context.Context, n, k int) (blockRows int)
+	Block(ctx context.Context, dst []Match, b *rows.Block, k int) error
+}
+
 // Pass returns a pass over n rows whose Work finds the k nearest units of each.
-func (ix *Index) Pass(ctx context.Context, stage string, n, k int) *rows.Pass[[]Match] {
+// The blocks that Commit sees have been checked, but may be raw.
+func Pass(ctx context.Context, stage string, s Searcher, n, k int) *rows.Pass[[]Match] {
 	return &rows.Pass[[]Match]{
 		Stage:     stage,
-		BlockRows: ix.Prepare(ctx, n, k),
+		BlockRows: s.Prepare(ctx, n, k),
+		Raw:       true,
 		Work: func(found *[]Match, b *rows.Block) error {
 			*found = rows.Resize(*found, b.Len*k)
-			return ix.Block(ctx, *found, b, k)
+			return s.Block(ctx, *found, b, k)
 		},
 	}
 }
@@ -63,7 +75,7 @@ func (ix *Index) Pass(ctx context.Context, stage string, n, k int) *rows.Pass[[]
 // hands them to visit a block at a time, in order and never concurrently.
 // Where the blocks end depends on the number of workers.
 func (ix *Index) Sweep(ctx context.Context, stage string, src *rows.Source, k int, visit func(b *rows.Block, found []Match)) error {
-	pass := ix.Pass(ctx, stage, src.Rows, k)
+	pass := Pass(ctx, stage, ix, src.Rows, k)
 	pass.Commit = func(found *[]Match, b *rows.Block, _ int) { visit(b, *found) }
 	return pass.Run(ctx, src)
 }
@@ -71,7 +83,7 @@ func (ix *Index) Sweep(ctx context.Context, stage string, src *rows.Source, k in
 // Search returns the k nearest units of every row of src, row after row.
 func (ix *Index) Search(ctx context.Context, stage string, src *rows.Source, k int) ([]Match, error) {
 	found := make([]Match, src.Rows*k)
-	pass := ix.Pass(ctx, stage, src.Rows, k)
+	pass := Pass(ctx, stage, ix, src.Rows, k)
 	pass.Work = func(_ *[]Match, b *rows.Block) error {
 		return ix.Block(ctx, found[b.Start*k:][:b.Len*k], b, k)
 	}
