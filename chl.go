@@ -110,6 +110,7 @@ func (h *CompetitiveHebb) Learn(ctx context.Context, x mat.Matrix, weights []flo
 	pass := rows.Pass[found]{
 		Stage:     "linking",
 		BlockRows: index.Prepare(ctx, src.Rows, 2),
+		Raw:       true,
 		Work: func(f *found, b *rows.Block) error {
 			f.pairs, f.links = rows.Resize(f.pairs, 2*b.Len), rows.Resize(f.links, b.Len)[:0]
 			if err := index.Block(ctx, f.pairs, b, 2); err != nil {

@@ -57,7 +57,7 @@ func relaxedLinks(ctx context.Context, index *search.Index, src *rows.Source) (_
 	for range cap(tables) {
 		tables <- new(links.Table)
 	}
-	pass := index.Pass(ctx, "relaxing", src.Rows, k)
+	pass := search.Pass(ctx, "relaxing", index, src.Rows, k)
 	find := pass.Work
 	pass.Work = func(found *[]search.Match, b *rows.Block) error {
 		if err := find(found, b); err != nil {
