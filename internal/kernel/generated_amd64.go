@@ -552,39 +552,39 @@ func sumSquaresAVX512(x []float64) (sum float64)
 //go:noescape
 func sumSquaresAVX2(x []float64) (sum float64)
 
-func transpose32(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32) {
+func transpose32(panels []float32, nPanels int, x []float32, stride int, centre []float32, tail *[8]uint64, scale float32, keep float32) {
 	switch active.set {
 	case avx512:
-		transpose32AVX512(panels, nPanels, x, stride, centre, factors, keep)
+		transpose32AVX512(panels, nPanels, x, stride, centre, tail, scale, keep)
 	case avx2:
-		transpose32AVX2(panels, nPanels, x, stride, centre, factors, keep)
+		transpose32AVX2(panels, nPanels, x, stride, centre, tail, scale, keep)
 	default:
-		transpose32Go(panels, nPanels, x, stride, centre, factors, keep)
+		transpose32Go(panels, nPanels, x, stride, centre, tail, scale, keep)
 	}
 }
 
 //go:noescape
-func transpose32AVX512(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32)
+func transpose32AVX512(panels []float32, nPanels int, x []float32, stride int, centre []float32, tail *[8]uint64, scale float32, keep float32)
 
 //go:noescape
-func transpose32AVX2(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32)
+func transpose32AVX2(panels []float32, nPanels int, x []float32, stride int, centre []float32, tail *[8]uint64, scale float32, keep float32)
 
-func transpose64(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64) {
+func transpose64(panels []float32, nPanels int, x []float64, stride int, centre []float64, tail *[8]uint64, scale float64, keep float64) {
 	switch active.set {
 	case avx512:
-		transpose64AVX512(panels, nPanels, x, stride, centre, factors, keep)
+		transpose64AVX512(panels, nPanels, x, stride, centre, tail, scale, keep)
 	case avx2:
-		transpose64AVX2(panels, nPanels, x, stride, centre, factors, keep)
+		transpose64AVX2(panels, nPanels, x, stride, centre, tail, scale, keep)
 	default:
-		transpose64Go(panels, nPanels, x, stride, centre, factors, keep)
+		transpose64Go(panels, nPanels, x, stride, centre, tail, scale, keep)
 	}
 }
 
 //go:noescape
-func transpose64AVX512(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64)
+func transpose64AVX512(panels []float32, nPanels int, x []float64, stride int, centre []float64, tail *[8]uint64, scale float64, keep float64)
 
 //go:noescape
-func transpose64AVX2(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64)
+func transpose64AVX2(panels []float32, nPanels int, x []float64, stride int, centre []float64, tail *[8]uint64, scale float64, keep float64)
 
 func walk(keys []float64, x []float64, boxes []float64, leaves []float64, cols int, nLeaves int, home int, k int) {
 	switch active.set {

@@ -370,29 +370,29 @@ func sumSquares(x []float64) (sum float64) {
 //go:noescape
 func sumSquaresNEON(x []float64) (sum float64)
 
-func transpose32(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32) {
+func transpose32(panels []float32, nPanels int, x []float32, stride int, centre []float32, tail *[8]uint64, scale float32, keep float32) {
 	switch active.set {
 	case neon:
-		transpose32NEON(panels, nPanels, x, stride, centre, factors, keep)
+		transpose32NEON(panels, nPanels, x, stride, centre, tail, scale, keep)
 	default:
-		transpose32Go(panels, nPanels, x, stride, centre, factors, keep)
+		transpose32Go(panels, nPanels, x, stride, centre, tail, scale, keep)
 	}
 }
 
 //go:noescape
-func transpose32NEON(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32)
+func transpose32NEON(panels []float32, nPanels int, x []float32, stride int, centre []float32, tail *[8]uint64, scale float32, keep float32)
 
-func transpose64(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64) {
+func transpose64(panels []float32, nPanels int, x []float64, stride int, centre []float64, tail *[8]uint64, scale float64, keep float64) {
 	switch active.set {
 	case neon:
-		transpose64NEON(panels, nPanels, x, stride, centre, factors, keep)
+		transpose64NEON(panels, nPanels, x, stride, centre, tail, scale, keep)
 	default:
-		transpose64Go(panels, nPanels, x, stride, centre, factors, keep)
+		transpose64Go(panels, nPanels, x, stride, centre, tail, scale, keep)
 	}
 }
 
 //go:noescape
-func transpose64NEON(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64)
+func transpose64NEON(panels []float32, nPanels int, x []float64, stride int, centre []float64, tail *[8]uint64, scale float64, keep float64)
 
 func walk(keys []float64, x []float64, boxes []float64, leaves []float64, cols int, nLeaves int, home int, k int) {
 	switch active.set {

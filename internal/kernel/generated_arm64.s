@@ -3280,8 +3280,10 @@ TEXT ·rankPanelsNEON(SB), NOSPLIT, $0-136
 	MOVD panels_base+24(FP), R0
 	MOVD keys_base+0(FP), R1
 	MOVD ahead+120(FP), R2
-	MOVD padded+96(FP), R3
+	MOVD cols+88(FP), R3
 	MOVD padded+96(FP), R4
+	ADD $3, R3
+	AND $-4, R3
 	ADD $1, R3
 	MOVD $64, R25
 	MUL R25, R3
@@ -5223,307 +5225,494 @@ l3:
 	FMOVD F0, sum+24(FP)
 	RET
 
-// func transpose32NEON(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32)
-TEXT ·transpose32NEON(SB), NOSPLIT, $0-116
+// func transpose32NEON(panels []float32, nPanels int, x []float32, stride int, centre []float32, tail *[8]uint64, scale float32, keep float32)
+TEXT ·transpose32NEON(SB), NOSPLIT, $0-104
 	MOVD panels_base+0(FP), R0
 	MOVD x_base+32(FP), R1
 	MOVD stride+56(FP), R2
 	MOVD $4, R25
 	MUL R25, R2
 	MOVD R2, R3
-	MOVWU keep+112(FP), R25
+	MOVWU keep+100(FP), R25
 	VDUP R25, V0.S4
 	MOVD $3, R25
 	MUL R25, R3
 	MOVD centre_base+64(FP), R4
-	MOVD factors_base+88(FP), R5
+	MOVD tail+88(FP), R5
 	MOVD centre_len+72(FP), R6
+	SUB $4, R6
+	MOVWU scale+96(FP), R25
+	VDUP R25, V1.S4
 l1:
 	MOVD R1, R7
 	ADD R2<<2, R1, R25
 	MOVD $0(R25), R1
 	MOVD R0, R8
 	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
-l2:
-	FMOVQ 0(R7), F3
-	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	ADD R2<<1, R7, R25
-	FMOVQ 0(R25), F5
-	ADD R3<<0, R7, R25
-	FMOVQ 0(R25), F6
-	WORD $0x4e853867 // zip1 v7 v3 v5
-	WORD $0x4e857863 // zip2 v3 v3 v5
-	WORD $0x4e863888 // zip1 v8 v4 v6
-	WORD $0x4e867884 // zip2 v4 v4 v6
-	WORD $0x4e8838e9 // zip1 v9 v7 v8
-	WORD $0x4e8878e7 // zip2 v7 v7 v8
-	WORD $0x4e84386a // zip1 v10 v3 v4
-	WORD $0x4e847863 // zip2 v3 v3 v4
-	ADD R9<<2, R4, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd529 // fsub v9 v9 v31
-	ADD R9<<2, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdd29 // fmul v9 v9 v31
-	FMOVQ F9, 0(R8)
-	WORD $0x4e29cd21 // fmla v1 v9 v9
-	ADD R9<<2, R4, R25
-	MOVD $4(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd4e7 // fsub v7 v7 v31
-	ADD R9<<2, R5, R25
-	MOVD $4(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdce7 // fmul v7 v7 v31
-	FMOVQ F7, 64(R8)
-	WORD $0x4e27cce2 // fmla v2 v7 v7
-	ADD R9<<2, R4, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd54a // fsub v10 v10 v31
-	ADD R9<<2, R5, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdd4a // fmul v10 v10 v31
-	FMOVQ F10, 128(R8)
-	WORD $0x4e2acd41 // fmla v1 v10 v10
-	ADD R9<<2, R4, R25
-	MOVD $12(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd463 // fsub v3 v3 v31
-	ADD R9<<2, R5, R25
-	MOVD $12(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdc63 // fmul v3 v3 v31
-	FMOVQ F3, 192(R8)
-	WORD $0x4e23cc62 // fmla v2 v3 v3
-	ADD $16, R7
-	ADD $256, R8
-	ADD $4, R9
+	VEOR V3.B16, V3.B16, V3.B16
 	CMP R6, R9
-	BLT l2
-	WORD $0x4e22d421 // fadd v1 v1 v2
-	WORD $0x6e20dc21 // fmul v1 v1 v0
-	FMOVQ F1, 0(R8)
-	MOVD R1, R7
-	ADD R2<<2, R1, R25
-	MOVD $0(R25), R1
-	MOVD R0, R8
-	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
+	BGE l2
 l3:
-	FMOVQ 0(R7), F3
+	FMOVQ 0(R7), F4
 	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	ADD R2<<1, R7, R25
 	FMOVQ 0(R25), F5
-	ADD R3<<0, R7, R25
+	ADD R2<<1, R7, R25
 	FMOVQ 0(R25), F6
-	WORD $0x4e853867 // zip1 v7 v3 v5
-	WORD $0x4e857863 // zip2 v3 v3 v5
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F7
 	WORD $0x4e863888 // zip1 v8 v4 v6
 	WORD $0x4e867884 // zip2 v4 v4 v6
-	WORD $0x4e8838e9 // zip1 v9 v7 v8
-	WORD $0x4e8878e7 // zip2 v7 v7 v8
-	WORD $0x4e84386a // zip1 v10 v3 v4
-	WORD $0x4e847863 // zip2 v3 v3 v4
+	WORD $0x4e8738a9 // zip1 v9 v5 v7
+	WORD $0x4e8778a5 // zip2 v5 v5 v7
+	WORD $0x4e89390a // zip1 v10 v8 v9
+	WORD $0x4e897908 // zip2 v8 v8 v9
+	WORD $0x4e85388b // zip1 v11 v4 v5
+	WORD $0x4e857884 // zip2 v4 v4 v5
 	ADD R9<<2, R4, R25
 	MOVD $0(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd529 // fsub v9 v9 v31
-	ADD R9<<2, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdd29 // fmul v9 v9 v31
-	FMOVQ F9, 16(R8)
-	WORD $0x4e29cd21 // fmla v1 v9 v9
-	ADD R9<<2, R4, R25
-	MOVD $4(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd4e7 // fsub v7 v7 v31
-	ADD R9<<2, R5, R25
-	MOVD $4(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdce7 // fmul v7 v7 v31
-	FMOVQ F7, 80(R8)
-	WORD $0x4e27cce2 // fmla v2 v7 v7
-	ADD R9<<2, R4, R25
-	MOVD $8(R25), R25
 	VLD1R (R25), [V31.S4]
 	WORD $0x4ebfd54a // fsub v10 v10 v31
-	ADD R9<<2, R5, R25
+	WORD $0x6e21dd4a // fmul v10 v10 v1
+	FMOVQ F10, 0(R8)
+	WORD $0x4e2acd42 // fmla v2 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd508 // fsub v8 v8 v31
+	WORD $0x6e21dd08 // fmul v8 v8 v1
+	FMOVQ F8, 64(R8)
+	WORD $0x4e28cd03 // fmla v3 v8 v8
+	ADD R9<<2, R4, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdd4a // fmul v10 v10 v31
-	FMOVQ F10, 144(R8)
-	WORD $0x4e2acd41 // fmla v1 v10 v10
+	WORD $0x4ebfd56b // fsub v11 v11 v31
+	WORD $0x6e21dd6b // fmul v11 v11 v1
+	FMOVQ F11, 128(R8)
+	WORD $0x4e2bcd62 // fmla v2 v11 v11
 	ADD R9<<2, R4, R25
 	MOVD $12(R25), R25
 	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd463 // fsub v3 v3 v31
-	ADD R9<<2, R5, R25
-	MOVD $12(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdc63 // fmul v3 v3 v31
-	FMOVQ F3, 208(R8)
-	WORD $0x4e23cc62 // fmla v2 v3 v3
-	ADD $16, R7
+	WORD $0x4ebfd484 // fsub v4 v4 v31
+	WORD $0x6e21dc84 // fmul v4 v4 v1
+	FMOVQ F4, 192(R8)
+	WORD $0x4e24cc83 // fmla v3 v4 v4
 	ADD $256, R8
+	ADD $16, R7
 	ADD $4, R9
 	CMP R6, R9
 	BLT l3
-	WORD $0x4e22d421 // fadd v1 v1 v2
-	WORD $0x6e20dc21 // fmul v1 v1 v0
-	FMOVQ F1, 16(R8)
+l2:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	ADD R2<<1, R7, R25
+	FMOVQ 0(R25), F6
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F7
+	WORD $0x4e863888 // zip1 v8 v4 v6
+	WORD $0x4e867884 // zip2 v4 v4 v6
+	WORD $0x4e8738a9 // zip1 v9 v5 v7
+	WORD $0x4e8778a5 // zip2 v5 v5 v7
+	WORD $0x4e89390a // zip1 v10 v8 v9
+	WORD $0x4e897908 // zip2 v8 v8 v9
+	WORD $0x4e85388b // zip1 v11 v4 v5
+	WORD $0x4e857884 // zip2 v4 v4 v5
+	ADD R9<<2, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd54a // fsub v10 v10 v31
+	WORD $0x6e21dd4a // fmul v10 v10 v1
+	VLD1R (R5), [V31.S4]
+	VAND V31.B16, V10.B16, V10.B16
+	FMOVQ F10, 0(R8)
+	WORD $0x4e2acd42 // fmla v2 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd508 // fsub v8 v8 v31
+	WORD $0x6e21dd08 // fmul v8 v8 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V8.B16, V8.B16
+	FMOVQ F8, 64(R8)
+	WORD $0x4e28cd03 // fmla v3 v8 v8
+	ADD R9<<2, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd56b // fsub v11 v11 v31
+	WORD $0x6e21dd6b // fmul v11 v11 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V11.B16, V11.B16
+	FMOVQ F11, 128(R8)
+	WORD $0x4e2bcd62 // fmla v2 v11 v11
+	ADD R9<<2, R4, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd484 // fsub v4 v4 v31
+	WORD $0x6e21dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V4.B16, V4.B16
+	FMOVQ F4, 192(R8)
+	WORD $0x4e24cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	WORD $0x4e23d442 // fadd v2 v2 v3
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	FMOVQ F2, 0(R8)
 	MOVD R1, R7
 	ADD R2<<2, R1, R25
 	MOVD $0(R25), R1
 	MOVD R0, R8
 	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
-l4:
-	FMOVQ 0(R7), F3
-	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	ADD R2<<1, R7, R25
-	FMOVQ 0(R25), F5
-	ADD R3<<0, R7, R25
-	FMOVQ 0(R25), F6
-	WORD $0x4e853867 // zip1 v7 v3 v5
-	WORD $0x4e857863 // zip2 v3 v3 v5
-	WORD $0x4e863888 // zip1 v8 v4 v6
-	WORD $0x4e867884 // zip2 v4 v4 v6
-	WORD $0x4e8838e9 // zip1 v9 v7 v8
-	WORD $0x4e8878e7 // zip2 v7 v7 v8
-	WORD $0x4e84386a // zip1 v10 v3 v4
-	WORD $0x4e847863 // zip2 v3 v3 v4
-	ADD R9<<2, R4, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd529 // fsub v9 v9 v31
-	ADD R9<<2, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdd29 // fmul v9 v9 v31
-	FMOVQ F9, 32(R8)
-	WORD $0x4e29cd21 // fmla v1 v9 v9
-	ADD R9<<2, R4, R25
-	MOVD $4(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd4e7 // fsub v7 v7 v31
-	ADD R9<<2, R5, R25
-	MOVD $4(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdce7 // fmul v7 v7 v31
-	FMOVQ F7, 96(R8)
-	WORD $0x4e27cce2 // fmla v2 v7 v7
-	ADD R9<<2, R4, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd54a // fsub v10 v10 v31
-	ADD R9<<2, R5, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdd4a // fmul v10 v10 v31
-	FMOVQ F10, 160(R8)
-	WORD $0x4e2acd41 // fmla v1 v10 v10
-	ADD R9<<2, R4, R25
-	MOVD $12(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd463 // fsub v3 v3 v31
-	ADD R9<<2, R5, R25
-	MOVD $12(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdc63 // fmul v3 v3 v31
-	FMOVQ F3, 224(R8)
-	WORD $0x4e23cc62 // fmla v2 v3 v3
-	ADD $16, R7
-	ADD $256, R8
-	ADD $4, R9
+	VEOR V3.B16, V3.B16, V3.B16
 	CMP R6, R9
-	BLT l4
-	WORD $0x4e22d421 // fadd v1 v1 v2
-	WORD $0x6e20dc21 // fmul v1 v1 v0
-	FMOVQ F1, 32(R8)
-	MOVD R1, R7
-	ADD R2<<2, R1, R25
-	MOVD $0(R25), R1
-	MOVD R0, R8
-	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
+	BGE l4
 l5:
-	FMOVQ 0(R7), F3
+	FMOVQ 0(R7), F4
 	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	ADD R2<<1, R7, R25
 	FMOVQ 0(R25), F5
-	ADD R3<<0, R7, R25
+	ADD R2<<1, R7, R25
 	FMOVQ 0(R25), F6
-	WORD $0x4e853867 // zip1 v7 v3 v5
-	WORD $0x4e857863 // zip2 v3 v3 v5
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F7
 	WORD $0x4e863888 // zip1 v8 v4 v6
 	WORD $0x4e867884 // zip2 v4 v4 v6
-	WORD $0x4e8838e9 // zip1 v9 v7 v8
-	WORD $0x4e8878e7 // zip2 v7 v7 v8
-	WORD $0x4e84386a // zip1 v10 v3 v4
-	WORD $0x4e847863 // zip2 v3 v3 v4
+	WORD $0x4e8738a9 // zip1 v9 v5 v7
+	WORD $0x4e8778a5 // zip2 v5 v5 v7
+	WORD $0x4e89390a // zip1 v10 v8 v9
+	WORD $0x4e897908 // zip2 v8 v8 v9
+	WORD $0x4e85388b // zip1 v11 v4 v5
+	WORD $0x4e857884 // zip2 v4 v4 v5
 	ADD R9<<2, R4, R25
 	MOVD $0(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd529 // fsub v9 v9 v31
-	ADD R9<<2, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdd29 // fmul v9 v9 v31
-	FMOVQ F9, 48(R8)
-	WORD $0x4e29cd21 // fmla v1 v9 v9
-	ADD R9<<2, R4, R25
-	MOVD $4(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd4e7 // fsub v7 v7 v31
-	ADD R9<<2, R5, R25
-	MOVD $4(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdce7 // fmul v7 v7 v31
-	FMOVQ F7, 112(R8)
-	WORD $0x4e27cce2 // fmla v2 v7 v7
-	ADD R9<<2, R4, R25
-	MOVD $8(R25), R25
 	VLD1R (R25), [V31.S4]
 	WORD $0x4ebfd54a // fsub v10 v10 v31
-	ADD R9<<2, R5, R25
+	WORD $0x6e21dd4a // fmul v10 v10 v1
+	FMOVQ F10, 16(R8)
+	WORD $0x4e2acd42 // fmla v2 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd508 // fsub v8 v8 v31
+	WORD $0x6e21dd08 // fmul v8 v8 v1
+	FMOVQ F8, 80(R8)
+	WORD $0x4e28cd03 // fmla v3 v8 v8
+	ADD R9<<2, R4, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdd4a // fmul v10 v10 v31
-	FMOVQ F10, 176(R8)
-	WORD $0x4e2acd41 // fmla v1 v10 v10
+	WORD $0x4ebfd56b // fsub v11 v11 v31
+	WORD $0x6e21dd6b // fmul v11 v11 v1
+	FMOVQ F11, 144(R8)
+	WORD $0x4e2bcd62 // fmla v2 v11 v11
 	ADD R9<<2, R4, R25
 	MOVD $12(R25), R25
 	VLD1R (R25), [V31.S4]
-	WORD $0x4ebfd463 // fsub v3 v3 v31
-	ADD R9<<2, R5, R25
-	MOVD $12(R25), R25
-	VLD1R (R25), [V31.S4]
-	WORD $0x6e3fdc63 // fmul v3 v3 v31
-	FMOVQ F3, 240(R8)
-	WORD $0x4e23cc62 // fmla v2 v3 v3
-	ADD $16, R7
+	WORD $0x4ebfd484 // fsub v4 v4 v31
+	WORD $0x6e21dc84 // fmul v4 v4 v1
+	FMOVQ F4, 208(R8)
+	WORD $0x4e24cc83 // fmla v3 v4 v4
 	ADD $256, R8
+	ADD $16, R7
 	ADD $4, R9
 	CMP R6, R9
 	BLT l5
+l4:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	ADD R2<<1, R7, R25
+	FMOVQ 0(R25), F6
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F7
+	WORD $0x4e863888 // zip1 v8 v4 v6
+	WORD $0x4e867884 // zip2 v4 v4 v6
+	WORD $0x4e8738a9 // zip1 v9 v5 v7
+	WORD $0x4e8778a5 // zip2 v5 v5 v7
+	WORD $0x4e89390a // zip1 v10 v8 v9
+	WORD $0x4e897908 // zip2 v8 v8 v9
+	WORD $0x4e85388b // zip1 v11 v4 v5
+	WORD $0x4e857884 // zip2 v4 v4 v5
+	ADD R9<<2, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd54a // fsub v10 v10 v31
+	WORD $0x6e21dd4a // fmul v10 v10 v1
+	VLD1R (R5), [V31.S4]
+	VAND V31.B16, V10.B16, V10.B16
+	FMOVQ F10, 16(R8)
+	WORD $0x4e2acd42 // fmla v2 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd508 // fsub v8 v8 v31
+	WORD $0x6e21dd08 // fmul v8 v8 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V8.B16, V8.B16
+	FMOVQ F8, 80(R8)
+	WORD $0x4e28cd03 // fmla v3 v8 v8
+	ADD R9<<2, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd56b // fsub v11 v11 v31
+	WORD $0x6e21dd6b // fmul v11 v11 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V11.B16, V11.B16
+	FMOVQ F11, 144(R8)
+	WORD $0x4e2bcd62 // fmla v2 v11 v11
+	ADD R9<<2, R4, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd484 // fsub v4 v4 v31
+	WORD $0x6e21dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V4.B16, V4.B16
+	FMOVQ F4, 208(R8)
+	WORD $0x4e24cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	WORD $0x4e23d442 // fadd v2 v2 v3
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	FMOVQ F2, 16(R8)
+	MOVD R1, R7
+	ADD R2<<2, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	CMP R6, R9
+	BGE l6
+l7:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	ADD R2<<1, R7, R25
+	FMOVQ 0(R25), F6
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F7
+	WORD $0x4e863888 // zip1 v8 v4 v6
+	WORD $0x4e867884 // zip2 v4 v4 v6
+	WORD $0x4e8738a9 // zip1 v9 v5 v7
+	WORD $0x4e8778a5 // zip2 v5 v5 v7
+	WORD $0x4e89390a // zip1 v10 v8 v9
+	WORD $0x4e897908 // zip2 v8 v8 v9
+	WORD $0x4e85388b // zip1 v11 v4 v5
+	WORD $0x4e857884 // zip2 v4 v4 v5
+	ADD R9<<2, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd54a // fsub v10 v10 v31
+	WORD $0x6e21dd4a // fmul v10 v10 v1
+	FMOVQ F10, 32(R8)
+	WORD $0x4e2acd42 // fmla v2 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd508 // fsub v8 v8 v31
+	WORD $0x6e21dd08 // fmul v8 v8 v1
+	FMOVQ F8, 96(R8)
+	WORD $0x4e28cd03 // fmla v3 v8 v8
+	ADD R9<<2, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd56b // fsub v11 v11 v31
+	WORD $0x6e21dd6b // fmul v11 v11 v1
+	FMOVQ F11, 160(R8)
+	WORD $0x4e2bcd62 // fmla v2 v11 v11
+	ADD R9<<2, R4, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd484 // fsub v4 v4 v31
+	WORD $0x6e21dc84 // fmul v4 v4 v1
+	FMOVQ F4, 224(R8)
+	WORD $0x4e24cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	ADD $16, R7
+	ADD $4, R9
+	CMP R6, R9
+	BLT l7
+l6:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	ADD R2<<1, R7, R25
+	FMOVQ 0(R25), F6
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F7
+	WORD $0x4e863888 // zip1 v8 v4 v6
+	WORD $0x4e867884 // zip2 v4 v4 v6
+	WORD $0x4e8738a9 // zip1 v9 v5 v7
+	WORD $0x4e8778a5 // zip2 v5 v5 v7
+	WORD $0x4e89390a // zip1 v10 v8 v9
+	WORD $0x4e897908 // zip2 v8 v8 v9
+	WORD $0x4e85388b // zip1 v11 v4 v5
+	WORD $0x4e857884 // zip2 v4 v4 v5
+	ADD R9<<2, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd54a // fsub v10 v10 v31
+	WORD $0x6e21dd4a // fmul v10 v10 v1
+	VLD1R (R5), [V31.S4]
+	VAND V31.B16, V10.B16, V10.B16
+	FMOVQ F10, 32(R8)
+	WORD $0x4e2acd42 // fmla v2 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd508 // fsub v8 v8 v31
+	WORD $0x6e21dd08 // fmul v8 v8 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V8.B16, V8.B16
+	FMOVQ F8, 96(R8)
+	WORD $0x4e28cd03 // fmla v3 v8 v8
+	ADD R9<<2, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd56b // fsub v11 v11 v31
+	WORD $0x6e21dd6b // fmul v11 v11 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V11.B16, V11.B16
+	FMOVQ F11, 160(R8)
+	WORD $0x4e2bcd62 // fmla v2 v11 v11
+	ADD R9<<2, R4, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd484 // fsub v4 v4 v31
+	WORD $0x6e21dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V4.B16, V4.B16
+	FMOVQ F4, 224(R8)
+	WORD $0x4e24cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	WORD $0x4e23d442 // fadd v2 v2 v3
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	FMOVQ F2, 32(R8)
+	MOVD R1, R7
+	ADD R2<<2, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	CMP R6, R9
+	BGE l8
+l9:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	ADD R2<<1, R7, R25
+	FMOVQ 0(R25), F6
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F7
+	WORD $0x4e863888 // zip1 v8 v4 v6
+	WORD $0x4e867884 // zip2 v4 v4 v6
+	WORD $0x4e8738a9 // zip1 v9 v5 v7
+	WORD $0x4e8778a5 // zip2 v5 v5 v7
+	WORD $0x4e89390a // zip1 v10 v8 v9
+	WORD $0x4e897908 // zip2 v8 v8 v9
+	WORD $0x4e85388b // zip1 v11 v4 v5
+	WORD $0x4e857884 // zip2 v4 v4 v5
+	ADD R9<<2, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd54a // fsub v10 v10 v31
+	WORD $0x6e21dd4a // fmul v10 v10 v1
+	FMOVQ F10, 48(R8)
+	WORD $0x4e2acd42 // fmla v2 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd508 // fsub v8 v8 v31
+	WORD $0x6e21dd08 // fmul v8 v8 v1
+	FMOVQ F8, 112(R8)
+	WORD $0x4e28cd03 // fmla v3 v8 v8
+	ADD R9<<2, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd56b // fsub v11 v11 v31
+	WORD $0x6e21dd6b // fmul v11 v11 v1
+	FMOVQ F11, 176(R8)
+	WORD $0x4e2bcd62 // fmla v2 v11 v11
+	ADD R9<<2, R4, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd484 // fsub v4 v4 v31
+	WORD $0x6e21dc84 // fmul v4 v4 v1
+	FMOVQ F4, 240(R8)
+	WORD $0x4e24cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	ADD $16, R7
+	ADD $4, R9
+	CMP R6, R9
+	BLT l9
+l8:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	ADD R2<<1, R7, R25
+	FMOVQ 0(R25), F6
+	ADD R3<<0, R7, R25
+	FMOVQ 0(R25), F7
+	WORD $0x4e863888 // zip1 v8 v4 v6
+	WORD $0x4e867884 // zip2 v4 v4 v6
+	WORD $0x4e8738a9 // zip1 v9 v5 v7
+	WORD $0x4e8778a5 // zip2 v5 v5 v7
+	WORD $0x4e89390a // zip1 v10 v8 v9
+	WORD $0x4e897908 // zip2 v8 v8 v9
+	WORD $0x4e85388b // zip1 v11 v4 v5
+	WORD $0x4e857884 // zip2 v4 v4 v5
+	ADD R9<<2, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd54a // fsub v10 v10 v31
+	WORD $0x6e21dd4a // fmul v10 v10 v1
+	VLD1R (R5), [V31.S4]
+	VAND V31.B16, V10.B16, V10.B16
+	FMOVQ F10, 48(R8)
+	WORD $0x4e2acd42 // fmla v2 v10 v10
+	ADD R9<<2, R4, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd508 // fsub v8 v8 v31
+	WORD $0x6e21dd08 // fmul v8 v8 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V8.B16, V8.B16
+	FMOVQ F8, 112(R8)
+	WORD $0x4e28cd03 // fmla v3 v8 v8
+	ADD R9<<2, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd56b // fsub v11 v11 v31
+	WORD $0x6e21dd6b // fmul v11 v11 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V11.B16, V11.B16
+	FMOVQ F11, 176(R8)
+	WORD $0x4e2bcd62 // fmla v2 v11 v11
+	ADD R9<<2, R4, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebfd484 // fsub v4 v4 v31
+	WORD $0x6e21dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.S4]
+	VAND V31.B16, V4.B16, V4.B16
+	FMOVQ F4, 240(R8)
+	WORD $0x4e24cc83 // fmla v3 v4 v4
+	ADD $256, R8
 	MOVD $64(R8), R0
-	WORD $0x4e22d421 // fadd v1 v1 v2
-	WORD $0x6e20dc21 // fmul v1 v1 v0
-	FMOVQ F1, 48(R8)
+	WORD $0x4e23d442 // fadd v2 v2 v3
+	WORD $0x6e20dc42 // fmul v2 v2 v0
+	FMOVQ F2, 48(R8)
 	MOVD nPanels+24(FP), R7
 	SUB $1, R7
 	MOVD R7, nPanels+24(FP)
@@ -5531,374 +5720,953 @@ l5:
 	BGE l1
 	RET
 
-// func transpose64NEON(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64)
-TEXT ·transpose64NEON(SB), NOSPLIT, $0-120
+// func transpose64NEON(panels []float32, nPanels int, x []float64, stride int, centre []float64, tail *[8]uint64, scale float64, keep float64)
+TEXT ·transpose64NEON(SB), NOSPLIT, $0-112
 	MOVD panels_base+0(FP), R0
 	MOVD x_base+32(FP), R1
 	MOVD stride+56(FP), R2
 	MOVD $8, R25
 	MUL R25, R2
 	MOVD R2, R3
-	MOVD keep+112(FP), R25
+	MOVD keep+104(FP), R25
 	VDUP R25, V0.D2
 	MOVD $3, R25
 	MUL R25, R3
 	MOVD centre_base+64(FP), R4
-	MOVD factors_base+88(FP), R5
+	MOVD tail+88(FP), R5
 	MOVD centre_len+72(FP), R6
+	SUB $4, R6
+	MOVD scale+96(FP), R25
+	VDUP R25, V1.D2
 l1:
 	MOVD R1, R7
 	ADD R2<<1, R1, R25
 	MOVD $0(R25), R1
 	MOVD R0, R8
 	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
-l2:
-	FMOVQ 0(R7), F3
-	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	WORD $0x4ec43865 // zip1 v5 v3 v4
-	WORD $0x4ec47863 // zip2 v3 v3 v4
-	ADD R9<<3, R4, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd4a5 // fsub v5 v5 v31
-	ADD R9<<3, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdca5 // fmul v5 v5 v31
-	WORD $0x0e6168bf // fcvtn v31 v5
-	FMOVD F31, 0(R8)
-	WORD $0x4e65cca1 // fmla v1 v5 v5
-	ADD R9<<3, R4, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd463 // fsub v3 v3 v31
-	ADD R9<<3, R5, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdc63 // fmul v3 v3 v31
-	WORD $0x0e61687f // fcvtn v31 v3
-	FMOVD F31, 64(R8)
-	WORD $0x4e63cc62 // fmla v2 v3 v3
-	ADD $16, R7
-	ADD $128, R8
-	ADD $2, R9
+	VEOR V3.B16, V3.B16, V3.B16
 	CMP R6, R9
-	BLT l2
-	WORD $0x4e62d421 // fadd v1 v1 v2
-	WORD $0x6e60dc21 // fmul v1 v1 v0
-	WORD $0x0e61683f // fcvtn v31 v1
-	FMOVD F31, 0(R8)
-	MOVD R1, R7
-	ADD R2<<1, R1, R25
-	MOVD $0(R25), R1
-	MOVD R0, R8
-	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
+	BGE l2
 l3:
-	FMOVQ 0(R7), F3
+	FMOVQ 0(R7), F4
 	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	WORD $0x4ec43865 // zip1 v5 v3 v4
-	WORD $0x4ec47863 // zip2 v3 v3 v4
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
 	ADD R9<<3, R4, R25
 	MOVD $0(R25), R25
 	VLD1R (R25), [V31.D2]
-	WORD $0x4effd4a5 // fsub v5 v5 v31
-	ADD R9<<3, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdca5 // fmul v5 v5 v31
-	WORD $0x0e6168bf // fcvtn v31 v5
-	FMOVD F31, 8(R8)
-	WORD $0x4e65cca1 // fmla v1 v5 v5
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 0(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
 	ADD R9<<3, R4, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V31.D2]
-	WORD $0x4effd463 // fsub v3 v3 v31
-	ADD R9<<3, R5, R25
-	MOVD $8(R25), R25
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 64(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
 	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdc63 // fmul v3 v3 v31
-	WORD $0x0e61687f // fcvtn v31 v3
-	FMOVD F31, 72(R8)
-	WORD $0x4e63cc62 // fmla v2 v3 v3
-	ADD $16, R7
-	ADD $128, R8
-	ADD $2, R9
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 128(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 192(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	ADD $32, R7
+	ADD $4, R9
 	CMP R6, R9
 	BLT l3
-	WORD $0x4e62d421 // fadd v1 v1 v2
-	WORD $0x6e60dc21 // fmul v1 v1 v0
-	WORD $0x0e61683f // fcvtn v31 v1
+l2:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	VLD1R (R5), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 0(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 64(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 128(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 192(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	WORD $0x4e63d442 // fadd v2 v2 v3
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	WORD $0x0e61685f // fcvtn v31 v2
+	FMOVD F31, 0(R8)
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	CMP R6, R9
+	BGE l4
+l5:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 8(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 72(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 136(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 200(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	ADD $32, R7
+	ADD $4, R9
+	CMP R6, R9
+	BLT l5
+l4:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	VLD1R (R5), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 8(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 72(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 136(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 200(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	WORD $0x4e63d442 // fadd v2 v2 v3
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	WORD $0x0e61685f // fcvtn v31 v2
 	FMOVD F31, 8(R8)
 	MOVD R1, R7
 	ADD R2<<1, R1, R25
 	MOVD $0(R25), R1
 	MOVD R0, R8
 	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
-l4:
-	FMOVQ 0(R7), F3
-	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	WORD $0x4ec43865 // zip1 v5 v3 v4
-	WORD $0x4ec47863 // zip2 v3 v3 v4
-	ADD R9<<3, R4, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd4a5 // fsub v5 v5 v31
-	ADD R9<<3, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdca5 // fmul v5 v5 v31
-	WORD $0x0e6168bf // fcvtn v31 v5
-	FMOVD F31, 16(R8)
-	WORD $0x4e65cca1 // fmla v1 v5 v5
-	ADD R9<<3, R4, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd463 // fsub v3 v3 v31
-	ADD R9<<3, R5, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdc63 // fmul v3 v3 v31
-	WORD $0x0e61687f // fcvtn v31 v3
-	FMOVD F31, 80(R8)
-	WORD $0x4e63cc62 // fmla v2 v3 v3
-	ADD $16, R7
-	ADD $128, R8
-	ADD $2, R9
+	VEOR V3.B16, V3.B16, V3.B16
 	CMP R6, R9
-	BLT l4
-	WORD $0x4e62d421 // fadd v1 v1 v2
-	WORD $0x6e60dc21 // fmul v1 v1 v0
-	WORD $0x0e61683f // fcvtn v31 v1
-	FMOVD F31, 16(R8)
-	MOVD R1, R7
-	ADD R2<<1, R1, R25
-	MOVD $0(R25), R1
-	MOVD R0, R8
-	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-l5:
-	FMOVQ 0(R7), F3
-	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	WORD $0x4ec43865 // zip1 v5 v3 v4
-	WORD $0x4ec47863 // zip2 v3 v3 v4
-	ADD R9<<3, R4, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd4a5 // fsub v5 v5 v31
-	ADD R9<<3, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdca5 // fmul v5 v5 v31
-	WORD $0x0e6168bf // fcvtn v31 v5
-	FMOVD F31, 24(R8)
-	WORD $0x4e65cca1 // fmla v1 v5 v5
-	ADD R9<<3, R4, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd463 // fsub v3 v3 v31
-	ADD R9<<3, R5, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdc63 // fmul v3 v3 v31
-	WORD $0x0e61687f // fcvtn v31 v3
-	FMOVD F31, 88(R8)
-	WORD $0x4e63cc62 // fmla v2 v3 v3
-	ADD $16, R7
-	ADD $128, R8
-	ADD $2, R9
-	CMP R6, R9
-	BLT l5
-	WORD $0x4e62d421 // fadd v1 v1 v2
-	WORD $0x6e60dc21 // fmul v1 v1 v0
-	WORD $0x0e61683f // fcvtn v31 v1
-	FMOVD F31, 24(R8)
-	MOVD R1, R7
-	ADD R2<<1, R1, R25
-	MOVD $0(R25), R1
-	MOVD R0, R8
-	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-l6:
-	FMOVQ 0(R7), F3
-	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	WORD $0x4ec43865 // zip1 v5 v3 v4
-	WORD $0x4ec47863 // zip2 v3 v3 v4
-	ADD R9<<3, R4, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd4a5 // fsub v5 v5 v31
-	ADD R9<<3, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdca5 // fmul v5 v5 v31
-	WORD $0x0e6168bf // fcvtn v31 v5
-	FMOVD F31, 32(R8)
-	WORD $0x4e65cca1 // fmla v1 v5 v5
-	ADD R9<<3, R4, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd463 // fsub v3 v3 v31
-	ADD R9<<3, R5, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdc63 // fmul v3 v3 v31
-	WORD $0x0e61687f // fcvtn v31 v3
-	FMOVD F31, 96(R8)
-	WORD $0x4e63cc62 // fmla v2 v3 v3
-	ADD $16, R7
-	ADD $128, R8
-	ADD $2, R9
-	CMP R6, R9
-	BLT l6
-	WORD $0x4e62d421 // fadd v1 v1 v2
-	WORD $0x6e60dc21 // fmul v1 v1 v0
-	WORD $0x0e61683f // fcvtn v31 v1
-	FMOVD F31, 32(R8)
-	MOVD R1, R7
-	ADD R2<<1, R1, R25
-	MOVD $0(R25), R1
-	MOVD R0, R8
-	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
+	BGE l6
 l7:
-	FMOVQ 0(R7), F3
+	FMOVQ 0(R7), F4
 	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	WORD $0x4ec43865 // zip1 v5 v3 v4
-	WORD $0x4ec47863 // zip2 v3 v3 v4
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
 	ADD R9<<3, R4, R25
 	MOVD $0(R25), R25
 	VLD1R (R25), [V31.D2]
-	WORD $0x4effd4a5 // fsub v5 v5 v31
-	ADD R9<<3, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdca5 // fmul v5 v5 v31
-	WORD $0x0e6168bf // fcvtn v31 v5
-	FMOVD F31, 40(R8)
-	WORD $0x4e65cca1 // fmla v1 v5 v5
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 16(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
 	ADD R9<<3, R4, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V31.D2]
-	WORD $0x4effd463 // fsub v3 v3 v31
-	ADD R9<<3, R5, R25
-	MOVD $8(R25), R25
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 80(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
 	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdc63 // fmul v3 v3 v31
-	WORD $0x0e61687f // fcvtn v31 v3
-	FMOVD F31, 104(R8)
-	WORD $0x4e63cc62 // fmla v2 v3 v3
-	ADD $16, R7
-	ADD $128, R8
-	ADD $2, R9
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 144(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 208(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	ADD $32, R7
+	ADD $4, R9
 	CMP R6, R9
 	BLT l7
-	WORD $0x4e62d421 // fadd v1 v1 v2
-	WORD $0x6e60dc21 // fmul v1 v1 v0
-	WORD $0x0e61683f // fcvtn v31 v1
+l6:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	VLD1R (R5), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 16(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 80(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 144(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 208(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	WORD $0x4e63d442 // fadd v2 v2 v3
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	WORD $0x0e61685f // fcvtn v31 v2
+	FMOVD F31, 16(R8)
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	CMP R6, R9
+	BGE l8
+l9:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 24(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 88(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 152(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 216(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	ADD $32, R7
+	ADD $4, R9
+	CMP R6, R9
+	BLT l9
+l8:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	VLD1R (R5), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 24(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 88(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 152(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 216(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	WORD $0x4e63d442 // fadd v2 v2 v3
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	WORD $0x0e61685f // fcvtn v31 v2
+	FMOVD F31, 24(R8)
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	CMP R6, R9
+	BGE l10
+l11:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 32(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 96(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 160(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 224(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	ADD $32, R7
+	ADD $4, R9
+	CMP R6, R9
+	BLT l11
+l10:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	VLD1R (R5), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 32(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 96(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 160(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 224(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	WORD $0x4e63d442 // fadd v2 v2 v3
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	WORD $0x0e61685f // fcvtn v31 v2
+	FMOVD F31, 32(R8)
+	MOVD R1, R7
+	ADD R2<<1, R1, R25
+	MOVD $0(R25), R1
+	MOVD R0, R8
+	MOVD $0, R9
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	CMP R6, R9
+	BGE l12
+l13:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 40(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 104(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 168(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 232(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	ADD $32, R7
+	ADD $4, R9
+	CMP R6, R9
+	BLT l13
+l12:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	VLD1R (R5), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 40(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 104(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 168(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 232(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	WORD $0x4e63d442 // fadd v2 v2 v3
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	WORD $0x0e61685f // fcvtn v31 v2
 	FMOVD F31, 40(R8)
 	MOVD R1, R7
 	ADD R2<<1, R1, R25
 	MOVD $0(R25), R1
 	MOVD R0, R8
 	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
-l8:
-	FMOVQ 0(R7), F3
-	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	WORD $0x4ec43865 // zip1 v5 v3 v4
-	WORD $0x4ec47863 // zip2 v3 v3 v4
-	ADD R9<<3, R4, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd4a5 // fsub v5 v5 v31
-	ADD R9<<3, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdca5 // fmul v5 v5 v31
-	WORD $0x0e6168bf // fcvtn v31 v5
-	FMOVD F31, 48(R8)
-	WORD $0x4e65cca1 // fmla v1 v5 v5
-	ADD R9<<3, R4, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd463 // fsub v3 v3 v31
-	ADD R9<<3, R5, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdc63 // fmul v3 v3 v31
-	WORD $0x0e61687f // fcvtn v31 v3
-	FMOVD F31, 112(R8)
-	WORD $0x4e63cc62 // fmla v2 v3 v3
-	ADD $16, R7
-	ADD $128, R8
-	ADD $2, R9
+	VEOR V3.B16, V3.B16, V3.B16
 	CMP R6, R9
-	BLT l8
-	WORD $0x4e62d421 // fadd v1 v1 v2
-	WORD $0x6e60dc21 // fmul v1 v1 v0
-	WORD $0x0e61683f // fcvtn v31 v1
+	BGE l14
+l15:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 48(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 112(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 176(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 240(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	ADD $32, R7
+	ADD $4, R9
+	CMP R6, R9
+	BLT l15
+l14:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	VLD1R (R5), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 48(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 112(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 176(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 240(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	WORD $0x4e63d442 // fadd v2 v2 v3
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	WORD $0x0e61685f // fcvtn v31 v2
 	FMOVD F31, 48(R8)
 	MOVD R1, R7
 	ADD R2<<1, R1, R25
 	MOVD $0(R25), R1
 	MOVD R0, R8
 	MOVD $0, R9
-	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
-l9:
-	FMOVQ 0(R7), F3
-	ADD R2<<0, R7, R25
-	FMOVQ 0(R25), F4
-	WORD $0x4ec43865 // zip1 v5 v3 v4
-	WORD $0x4ec47863 // zip2 v3 v3 v4
-	ADD R9<<3, R4, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd4a5 // fsub v5 v5 v31
-	ADD R9<<3, R5, R25
-	MOVD $0(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdca5 // fmul v5 v5 v31
-	WORD $0x0e6168bf // fcvtn v31 v5
-	FMOVD F31, 56(R8)
-	WORD $0x4e65cca1 // fmla v1 v5 v5
-	ADD R9<<3, R4, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x4effd463 // fsub v3 v3 v31
-	ADD R9<<3, R5, R25
-	MOVD $8(R25), R25
-	VLD1R (R25), [V31.D2]
-	WORD $0x6e7fdc63 // fmul v3 v3 v31
-	WORD $0x0e61687f // fcvtn v31 v3
-	FMOVD F31, 120(R8)
-	WORD $0x4e63cc62 // fmla v2 v3 v3
-	ADD $16, R7
-	ADD $128, R8
-	ADD $2, R9
+	VEOR V3.B16, V3.B16, V3.B16
 	CMP R6, R9
-	BLT l9
+	BGE l16
+l17:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 56(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 120(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 184(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 248(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
+	ADD $32, R7
+	ADD $4, R9
+	CMP R6, R9
+	BLT l17
+l16:
+	FMOVQ 0(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 0(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	VLD1R (R5), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 56(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $8(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $8(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 120(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	FMOVQ 16(R7), F4
+	ADD R2<<0, R7, R25
+	FMOVQ 16(R25), F5
+	WORD $0x4ec53886 // zip1 v6 v4 v5
+	WORD $0x4ec57884 // zip2 v4 v4 v5
+	ADD R9<<3, R4, R25
+	MOVD $16(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4c6 // fsub v6 v6 v31
+	WORD $0x6e61dcc6 // fmul v6 v6 v1
+	MOVD $16(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V6.B16, V6.B16
+	WORD $0x0e6168df // fcvtn v31 v6
+	FMOVD F31, 184(R8)
+	WORD $0x4e66ccc2 // fmla v2 v6 v6
+	ADD R9<<3, R4, R25
+	MOVD $24(R25), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd484 // fsub v4 v4 v31
+	WORD $0x6e61dc84 // fmul v4 v4 v1
+	MOVD $24(R5), R25
+	VLD1R (R25), [V31.D2]
+	VAND V31.B16, V4.B16, V4.B16
+	WORD $0x0e61689f // fcvtn v31 v4
+	FMOVD F31, 248(R8)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $256, R8
 	MOVD $64(R8), R0
-	WORD $0x4e62d421 // fadd v1 v1 v2
-	WORD $0x6e60dc21 // fmul v1 v1 v0
-	WORD $0x0e61683f // fcvtn v31 v1
+	WORD $0x4e63d442 // fadd v2 v2 v3
+	WORD $0x6e60dc42 // fmul v2 v2 v0
+	WORD $0x0e61685f // fcvtn v31 v2
 	FMOVD F31, 56(R8)
 	MOVD nPanels+24(FP), R7
 	SUB $1, R7

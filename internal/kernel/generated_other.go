@@ -138,12 +138,12 @@ func sumSquares(x []float64) (sum float64) {
 	return sumSquaresGo(x)
 }
 
-func transpose32(panels []float32, nPanels int, x []float32, stride int, centre []float32, factors []float32, keep float32) {
-	transpose32Go(panels, nPanels, x, stride, centre, factors, keep)
+func transpose32(panels []float32, nPanels int, x []float32, stride int, centre []float32, tail *[8]uint64, scale float32, keep float32) {
+	transpose32Go(panels, nPanels, x, stride, centre, tail, scale, keep)
 }
 
-func transpose64(panels []float32, nPanels int, x []float64, stride int, centre []float64, factors []float64, keep float64) {
-	transpose64Go(panels, nPanels, x, stride, centre, factors, keep)
+func transpose64(panels []float32, nPanels int, x []float64, stride int, centre []float64, tail *[8]uint64, scale float64, keep float64) {
+	transpose64Go(panels, nPanels, x, stride, centre, tail, scale, keep)
 }
 
 func walk(keys []float64, x []float64, boxes []float64, leaves []float64, cols int, nLeaves int, home int, k int) {

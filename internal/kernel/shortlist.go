@@ -49,15 +49,16 @@ type Shortlist struct {
 	members []int32
 	cols    int
 	stride  int // of units
-	padded  int // the columns of a panel
+	padded  int // the columns of a panel, a multiple of 4
 
-	packed             []float32 // for each member its header and columns, up to a multiple of 8 members
-	centre, factors    []float64
-	centre32, factor32 []float32
-	keep               float32
-	mask               int32 // the bits of a key that are not a place
-	shift              int   // takes the leading bits of a squared distance to those of a key
-	single             bool
+	packed   []float32 // for each member its header and columns, up to a multiple of 8 members
+	centre   []float64
+	centre32 []float32
+	scale    float64
+	keep     float32
+	mask     int32 // the bits of a key that are not a place
+	shift    int   // takes the leading bits of a squared distance to those of a key
+	single   bool
 }
 
 // Pack sets s to some rows of units, which are padded like the frame's centre.
@@ -65,21 +66,16 @@ type Shortlist struct {
 // be much farther than 1 from its centre.
 func (s *Shortlist) Pack(frame *Frame, units []float64, members []int32) {
 	s.units, s.members, s.cols, s.stride = units, members, frame.Cols, len(frame.Centre)
-	s.padded = (s.stride + 3) &^ 3
+	s.padded = (s.cols + 3) &^ 3
 	s.setFrame(frame)
 	s.keep = float32(0.5 - (1.5*float64(s.padded)+8)*1.01*0x1p-24)
 	s.mask = -1 << bits.Len(uint(len(members)-1))
 
-	step := unitHeader + s.padded
+	step := unitHeader + s.stride
 	s.packed = resize(s.packed, (len(members)+7)&^7*step)
 	for i, u := range members {
 		unit, packed := units[int(u)*s.stride:][:s.stride], s.packed[i*step:][:step]
-		var square float64
-		if s.stride < 8 {
-			square, _ = narrowGo(packed[unitHeader:], unit, s.centre, frame.Scale)
-		} else {
-			square, _ = narrow(packed[unitHeader:], unit, s.centre, frame.Scale)
-		}
+		square := narrowAny(packed[unitHeader:], unit, s.centre, s.scale)
 		packed[0], packed[1] = float32(float64(s.keep)*square-0x1p-100), math.Float32frombits(uint32(i))
 	}
 	clear(s.packed[len(members)*step:])
@@ -91,22 +87,29 @@ func (s *Shortlist) Pack(frame *Frame, units []float64, members []int32) {
 // setFrame moves the centre to the nearest float32 if that is close by, so that
 // rows of both types get the same keys.
 func (s *Shortlist) setFrame(frame *Frame) {
-	s.centre, s.factors = resize(s.centre, s.padded), resize(s.factors, s.padded)
-	s.centre32, s.factor32 = resize(s.centre32, s.padded), resize(s.factor32, s.padded)
-	var moved float64
-	for c, v := range frame.Centre[:s.cols] {
-		s.centre32[c], s.factor32[c] = float32(v), float32(frame.Scale)
-		s.centre[c], s.factors[c] = float64(float32(v)), frame.Scale
-		moved += math.Abs(s.centre[c] - v)
-	}
-	for c := s.cols; c < s.padded; c++ {
-		s.centre[c], s.factors[c], s.centre32[c], s.factor32[c] = 0, 0, 0, 0
-	}
-	_, exponent := math.Frexp(frame.Scale)
+	n := max(s.stride, s.padded)
+	s.centre, s.centre32, s.scale = resize(s.centre, n), resize(s.centre32, n), frame.Scale
+	clear(s.centre)
+	narrowAny(s.centre32, frame.Centre, s.centre, 1)
+	Widen(s.centre, s.centre32[:s.stride])
+	_, exponent := math.Frexp(s.scale)
 	s.shift = (2*(exponent-1) - 1 - (1023 - 127)) << 23
-	if s.single = moved*frame.Scale <= 1 && -60 < exponent && exponent < 60; !s.single {
+	if s.single = -60 < exponent && exponent < 60 && SqDist(frame.Centre, s.centre)*s.scale*s.scale <= 1; !s.single {
 		copy(s.centre, frame.Centre)
 	}
+}
+
+// narrowAny is narrow for padded rows of any length.
+func narrowAny(dst []float32, x, centre []float64, by float64) (square float64) {
+	if len(x) >= 8 {
+		square, _ = narrow(dst, x, centre, by)
+		return square
+	}
+	for c, v := range x {
+		v = (v - centre[c]) * by
+		dst[c], square = float32(v), square+v*v
+	}
+	return square
 }
 
 // TakesUnchecked reports whether rows may be float32, and need no check of their
@@ -132,9 +135,9 @@ func (s *Shortlist) Nearest(dst []Match, x Stored, k int, w *ShortlistScratch, d
 	w.panels, w.keys = aligned(w.panels, most*(s.padded+1)), aligned(w.keys, (k+1)*runRows)
 	for first := 0; first < x.Len; {
 		run := x.Slice(first, min(first+most, x.Len))
-		if n := run.readable(s.padded) &^ (PanelRows - 1); n == 0 {
+		if n := run.readable(len(s.centre)) &^ (PanelRows - 1); n == 0 {
 			run.Len = min(run.Len, PanelRows)
-			run = w.spare.copyOf(run, PanelRows, s.padded)
+			run = w.spare.copyOf(run, PanelRows, len(s.centre))
 		} else {
 			run.Len = min(run.Len, n)
 		}
@@ -167,22 +170,23 @@ var farKeys = slices.Repeat([]int32{int32(math.Float32bits(farKey))}, runRows)
 
 func (s *Shortlist) findKeys(w *ShortlistScratch, x *Stored, k int) {
 	panels := (x.Len + PanelRows - 1) / PanelRows
+	tail := &tails[1+(s.cols-1)%4]
 	rows, size := firstByte(x.F64), 8*x.Stride
 	if x.F32 != nil {
 		rows, size = firstByte(x.F32), 4*x.Stride
-		transpose32(w.panels, panels, x.F32, x.Stride, s.centre32, s.factor32, s.keep)
+		transpose32(w.panels, panels, x.F32, x.Stride, s.centre32[:s.padded], tail, float32(s.scale), s.keep)
 	} else {
-		transpose64(w.panels, panels, x.F64, x.Stride, s.centre, s.factors, float64(s.keep))
+		transpose64(w.panels, panels, x.F64, x.Stride, s.centre[:s.padded], tail, s.scale, float64(s.keep))
 	}
 	for rank := range k + 1 {
 		copy(w.keys[rank*runRows:][:panels*PanelRows], farKeys)
 	}
 	// Scoring fetches the next run meanwhile, at a pace that ends with it.
-	units, step := len(s.packed)/(unitHeader+s.padded), 0
+	units, step := len(s.packed)/(unitHeader+s.stride), 0
 	if x.readable(x.Cols) > x.Len {
 		rows, step = (*byte)(unsafe.Add(unsafe.Pointer(rows), x.Len*size)), min(64, 1+active.keysAtOnce()*size/(units*s.cols))
 	}
-	rankPanels(w.keys, w.panels, panels, s.packed, units, s.cols, s.padded, k, s.mask, rows, step)
+	rankPanels(w.keys, w.panels, panels, s.packed, units, s.cols, s.stride, k, s.mask, rows, step)
 }
 
 // keysAtOnce returns how many keys rankPanels has in registers.
@@ -202,21 +206,21 @@ func (s *Shortlist) measure(w *ShortlistScratch, dst []Match, x *Stored, k, rank
 	return measure64(&dst[rank], k, keys, x.F64, x.Stride, s.cols, s.units, s.stride, s.members, tail, int(s.mask), s.shift, w.doubts[:])
 }
 
-func transpose32Go(panels []float32, nPanels int, x []float32, stride int, centre, factors []float32, keep float32) {
-	transposeGo(panels, nPanels, x, stride, centre, factors, keep)
+func transpose32Go(panels []float32, nPanels int, x []float32, stride int, centre []float32, tail *[8]uint64, scale, keep float32) {
+	transposeGo(panels, nPanels, x, stride, centre, tail, scale, keep)
 }
 
-func transpose64Go(panels []float32, nPanels int, x []float64, stride int, centre, factors []float64, keep float64) {
-	transposeGo(panels, nPanels, x, stride, centre, factors, keep)
+func transpose64Go(panels []float32, nPanels int, x []float64, stride int, centre []float64, tail *[8]uint64, scale, keep float64) {
+	transposeGo(panels, nPanels, x, stride, centre, tail, scale, keep)
 }
 
 // transposeGo fills each panel with a line for each column, and one of keep·‖x‖².
-func transposeGo[T float32 | float64](panels []float32, nPanels int, x []T, stride int, centre, factors []T, keep T) {
+func transposeGo[T float32 | float64](panels []float32, nPanels int, x []T, stride int, centre []T, tail *[8]uint64, scale, keep T) {
 	for r := range nPanels * PanelRows {
 		lane := panels[r/PanelRows*(len(centre)+1)*PanelRows+r%PanelRows:]
 		var square T
-		for c, v := range x[r*stride:][:len(centre)] {
-			v = (v - centre[c]) * factors[c]
+		for c, v := range x[r*stride:][:columns(len(centre)+4, tail)] {
+			v = (v - centre[c]) * scale
 			lane[c*PanelRows], square = float32(v), square+v*v
 		}
 		lane[len(centre)*PanelRows] = float32(square * keep)
@@ -225,10 +229,11 @@ func transposeGo[T float32 | float64](panels []float32, nPanels int, x []T, stri
 
 // rankPanelsGo merges each row's keys into its k+1 ranks. Positive floats order as their bits do.
 func rankPanelsGo(keys []int32, panels []float32, nPanels int, units []float32, nUnits, cols, padded, k int, mask int32, _ *byte, _ int) {
+	lines := (cols+3)&^3 + 1
 	for r := range nPanels * PanelRows {
-		lane := panels[r/PanelRows*(padded+1)*PanelRows+r%PanelRows:]
+		lane := panels[r/PanelRows*lines*PanelRows+r%PanelRows:]
 		for unit := range slices.Chunk(units[:nUnits*(unitHeader+padded)], unitHeader+padded) {
-			sum := lane[padded*PanelRows] + unit[0]
+			sum := lane[(lines-1)*PanelRows] + unit[0]
 			for c, w := range unit[unitHeader:][:cols] {
 				sum -= lane[c*PanelRows] * w
 			}

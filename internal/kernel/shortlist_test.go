@@ -38,7 +38,7 @@ func TestShortlist(t *testing.T) {
 		doubted, searched := 0, 0
 		for _, cols := range []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 30, 41, 64, 150} {
 			for _, n := range []int{1, 16, 49, 300} {
-				stored, rows, stride := bothTypes(t, rng, n, cols, 0)
+				stored, rows, stride := bothTypes(t, rng, n, cols, n%3)
 				_, units, _ := bothTypes(t, rng, 40, cols, 0)
 				var members []int32
 				for _, u := range rng.Perm(40)[:1+rng.IntN(40)] {

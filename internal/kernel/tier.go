@@ -1,6 +1,7 @@
-// Package kernel holds the inner loops. Each has assembly for AVX-512, AVX2
-// and NEON, generated from one description in gen, and a portable Go twin that
-// says what it computes. The best tier is chosen at start-up. The build tag
+// Package kernel holds the inner loops. Each has a portable Go twin that says
+// what it computes, and assembly for AVX-512, AVX2 and NEON that is generated from
+// one description in gen. Only the kernels of a Format that a tier does not use
+// are left out: Int7 is for AVX2 alone, and NEON has no Int16. The best tier is chosen at start-up. The build tag
 // purego leaves the assembly out.
 //
 // The exported functions check lengths, so that a slip panics as in Go.

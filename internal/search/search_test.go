@@ -116,8 +116,8 @@ func everyWay(units *rows.Block, f func(name string, ix *Index)) {
 		restore := kernel.Use(tier)
 		forced = nil
 		f(tier.Name+", chosen", New(units))
-		for _, m := range []method{byLoop, byWideTree, byPackets} {
-			if forced = &m; m == byLoop || units.Cols <= maxTreeCols {
+		for _, m := range []method{byLoop, byShortlist, byWideTree, byPackets} {
+			if forced = &m; m == byLoop || m == byShortlist || units.Cols <= maxTreeCols {
 				f(fmt.Sprint(tier.Name, ", method ", m), New(units))
 			}
 		}

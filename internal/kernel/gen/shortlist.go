@@ -23,7 +23,7 @@ func init() {
 	for _, e := range []elem{f32, f64} {
 		typed := func(signature string) string { return fmt.Sprintf(signature, 8*e) }
 		define(typed("transpose%[1]d(panels []float32, nPanels int, x []float%[1]d, stride int, centre []float%[1]d, "+
-			"factors []float%[1]d, keep float%[1]d)"), func(a *asm) { transpose(a, e) })
+			"tail *[8]uint64, scale float%[1]d, keep float%[1]d)"), func(a *asm) { transpose(a, e) })
 		define(typed("measure%[1]d(dst *Match, k int, keys []int32, x []float%[1]d, stride int, cols int, units []float64, "+
 			"padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)"), func(a *asm) { measure(a, e) })
 		define(typed("pullRows%[1]d(sums []float64, x []float%[1]d, stride int, units []float64, padded int, "+
@@ -38,7 +38,9 @@ func transpose(a *asm, e elem) {
 	a.Int(mul, stride, int(e))
 	thrice, keep := a.Reg(stride), a.Vec(e, a.Arg("keep"))
 	a.Int(mul, thrice, 3)
-	centre, factors, cols := a.Reg(a.Base("centre")), a.Reg(a.Base("factors")), a.Reg(a.Len("centre"))
+	centre, tail, last := a.Reg(a.Base("centre")), a.Reg(a.Arg("tail")), a.Reg(a.Len("centre"))
+	a.Int(sub, last, 4)
+	scale := a.Vec(e, a.Arg("scale"))
 	store := byElem(e, a.Store, a.StoreNarrowed)
 
 	turn := func(lane int) { // one vector of rows
@@ -50,19 +52,29 @@ func transpose(a *asm, e elem) {
 			a.Address(rows, rows.plus(stride, min(4, a.Lanes(e))))
 		}
 		line, c, squares := a.Reg(panel), a.Reg(0), a.Zeros(e, 2)
-		a.Repeat(c, "<", cols, func() {
-			for i, column := range turnSquares(a, e, at[:a.Lanes(e)]) {
-				a.Do(sub, column, column, splat(element(centre, e, c, i)))
-				a.Do(mul, column, column, splat(element(factors, e, c, i)))
-				store(line.at(i*panelLine+4*lane), column)
-				a.Do(mulAdd, squares[i%2], column, column)
+		fourColumns := func(isLast bool) {
+			for first := 0; first < 4; first += side {
+				a.Scope(func() {
+					for i, column := range turnSquares(a, e, at[:a.Lanes(e)], first*int(e)) {
+						a.Do(sub, column, column, splat(element(centre, e, c, first+i)))
+						if a.Do(mul, column, column, scale); isLast {
+							a.Do(and, column, column, splat(tail.at(8*(first+i))))
+						}
+						store(line.at((first+i)*panelLine+4*lane), column)
+						a.Do(mulAdd, squares[i%2], column, column)
+					}
+				})
 			}
+			a.Int(add, line, 4*panelLine)
+		}
+		a.While(c, "<", last, func() {
+			fourColumns(false)
 			for _, cursor := range cursors {
-				a.Int(add, cursor, piece)
+				a.Int(add, cursor, 4*int(e))
 			}
-			a.Int(add, line, side*panelLine)
-			a.Int(add, c, side)
+			a.Int(add, c, 4)
 		})
+		fourColumns(true)
 		if lane+a.Lanes(e) == panelRows {
 			a.Address(panel, line.at(panelLine))
 		}
@@ -89,14 +101,14 @@ func countDown(a *asm, left frame, n int, label string) {
 	})
 }
 
-// turnSquares takes a vector for each column of the rows' next piece.
-func turnSquares(a *asm, e elem, rows []mem) []vec {
+// turnSquares takes a vector for each column of the rows' piece at an offset.
+func turnSquares(a *asm, e elem, rows []mem, offset int) []vec {
 	side := piece / int(e)
 	vs := make([]vec, side)
 	for i := range vs {
 		var pieces []mem
 		for r := i; r < len(rows); r += side {
-			pieces = append(pieces, rows[r])
+			pieces = append(pieces, rows[r].at(offset))
 		}
 		vs[i] = a.Vec(e, nil)
 		a.LoadPieces(vs[i], pieces)
@@ -117,7 +129,9 @@ func turnSquares(a *asm, e elem, rows []mem) []vec {
 // rankPanels takes the panels through the units a few at a time, with every sum in a register.
 func rankPanels(a *asm) {
 	panel, keys, ahead := a.Reg(a.Base("panels")), a.Reg(a.Base("keys")), a.Reg(a.Arg("ahead"))
-	panelStep, unitStep := a.Reg(a.Arg("padded")), a.Reg(a.Arg("padded"))
+	panelStep, unitStep := a.Reg(a.Arg("cols")), a.Reg(a.Arg("padded"))
+	a.Int(add, panelStep, 3)
+	a.Int(and, panelStep, -4)
 	a.Int(add, panelStep, 1)
 	a.Int(mul, panelStep, panelLine)
 	a.Int(mul, unitStep, 4)

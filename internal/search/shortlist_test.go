@@ -1,0 +1,99 @@
+package search
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/topomap/topomap/internal/fault"
+	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/rows"
+)
+
+// onShortlists calls f on every tier, with the shortlist forced.
+func onShortlists(f func(tier string)) {
+	defer func() { forced = nil }()
+	m := byShortlist
+	forced = &m
+	for _, tier := range kernel.Tiers() {
+		restore := kernel.Use(tier)
+		f(tier.Name)
+		restore()
+	}
+}
+
+// checkRaw rounds x to float32, and searches it raw in both types.
+func checkRaw(t *testing.T, units, x *rows.Block, k int) {
+	t.Helper()
+	single := &rows.Float32{Rows: x.Len, Cols: x.Cols}
+	var want []Match
+	for r := range x.Len {
+		for c, v := range x.Row(r)[:x.Cols] {
+			single.Data = append(single.Data, float32(max(-3e38, min(v, 3e38))))
+			x.Row(r)[c] = float64(single.Data[r*x.Cols+c])
+		}
+		want = append(want, plainSearch(units, x.Row(r), k)...)
+	}
+	onShortlists(func(tier string) {
+		src, _ := rows.Open(single, 0, rows.Space{})
+		got, err := newDistinct(units).Search(t.Context(), "", src, k)
+		same, _ := newDistinct(units).Search(t.Context(), "", x.Source(), k)
+		if err != nil || !slices.Equal(got, same) {
+			t.Fatalf("%s: float32 and float64 differ; error %v", tier, err)
+		}
+		for i, w := range want {
+			if g := got[i]; g.Unit != w.Unit || math.Abs(g.SqDist-w.SqDist) > 1e-12*w.SqDist {
+				t.Fatalf("%s: %d units of %d columns: row %d, rank %d is %v, want %v", tier, units.Len, x.Cols, i/k, i%k, g, w)
+			}
+		}
+	})
+}
+
+func TestShortlistOnRawHardData(t *testing.T) {
+	for seed, data := range kinds {
+		t.Run(data.name, func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(7, uint64(seed)))
+			for _, most := range []int{7, 70} {
+				cols, n := 1+rng.IntN(most), 2+rng.IntN(40)
+				checkRaw(t, draw(rng, data.kind, n, cols, true), draw(rng, data.kind, 50, cols, false), 1+rng.IntN(2))
+			}
+		})
+	}
+}
+
+// Rows lie almost half way between two close units that are far from the centre,
+// where the rounding of float32 is as large as the difference.
+func TestShortlistBoundHoldsAtNearTies(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 0))
+	for _, cols := range []int{1, 3, 9, 100} {
+		for _, gap := range []float64{1, 1e-2, 1e-3} {
+			units, x := draw(rng, scaled(1, 0), 8, cols, true), rows.NewBlock(200, cols)
+			for c := range cols {
+				units.Row(1)[c] = units.Row(0)[c] + gap*rng.NormFloat64()
+			}
+			for r := range x.Len {
+				copy(x.Row(r), units.Row(0))
+				kernel.Pull(x.Row(r), units.Row(1), units.Row(0), 0.5+rng.NormFloat64()*math.Pow(10, -8*rng.Float64()))
+			}
+			checkRaw(t, units, x, 1)
+		}
+	}
+}
+
+func TestShortlistChecksRawRows(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 0))
+	for _, size := range []float64{1, 2e119} {
+		for _, bad := range []float64{math.NaN(), math.Inf(-1), 1.1e120} {
+			units, x := draw(rng, scaled(size, 0), 3, 5, true), draw(rng, scaled(size/8, 0), 100, 5, false)
+			x.Data[rng.IntN(len(x.Data))] = bad
+			src, _ := rows.Open(x.Dense(), 0, rows.Space{})
+			onShortlists(func(tier string) {
+				if _, err := New(units).Search(t.Context(), "", src, 1); !errors.Is(err, fault.ErrValue) {
+					t.Errorf("%s: %g among values near %g gives the error %v", tier, bad, size, err)
+				}
+			})
+		}
+	}
+}
