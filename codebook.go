@@ -293,7 +293,7 @@ var errMergeNil = fmt.Errorf("%w: the one to merge is nil", ErrSetting)
 // checkSame reports whether what was learned over c and other can be merged.
 func (c *Codebook) checkSame(other *Codebook) error {
 	if c.checkK(1) != nil || other.checkK(1) != nil || c.Dim() != other.Dim() || !slices.Equal(c.units.Data, other.units.Data) ||
-		c.space.Cosine != other.space.Cosine || !slices.Equal(c.space.Scale, other.space.Scale) {
+		!c.space.Equal(other.space) {
 		return fmt.Errorf("%w: the two to merge have different codebooks", ErrSetting)
 	}
 	return nil

@@ -69,7 +69,7 @@ func startOnSphere(ctx context.Context, x mat.Matrix, units int, seed uint64) (*
 	if len(kept) < units {
 		return nil, nil, fmt.Errorf("%w: %d rows that are not zero, for %d units", ErrTooFewRows, len(kept), units)
 	}
-	src.Space.Cosine = true
+	src = src.In(rows.Space{Cosine: true})
 	if len(kept) < src.Rows {
 		src = src.Pick(kept)
 	}

@@ -36,7 +36,11 @@ func Stack(parts ...mat.Matrix) mat.Matrix { return rows.NewStack(parts) }
 // so callers always pass raw rows. Units are given in the rows' own coordinates;
 // distances and edge lengths are in the Space.
 type Space struct {
-	// Scale, unless nil, holds a positive divisor for each column.
+	// Asinh, unless nil, holds a cofactor for each column, or 0 for none. A value
+	// v becomes asinh(v/cofactor), which is linear near zero and logarithmic
+	// beyond the cofactor. Cytometry uses 5 for mass and 150 for fluorescence.
+	Asinh []float64
+	// Scale, unless nil, holds a positive divisor for each column, applied after Asinh.
 	// Use it when columns are in different units; see StandardScale.
 	Scale []float64
 	// Cosine scales rows and units to length 1, after Scale. A squared distance
@@ -50,8 +54,12 @@ type Space struct {
 //
 // A deviation counts as rounding up to n·2⁻⁵² of the column's mean, where n is
 // the number of rows. Here n stops at 1,024, so that more rows never hide a spread.
-func StandardScale(x mat.Matrix) ([]float64, error) {
-	src, err := rows.Open(x, 0, rows.Space{})
+func StandardScale(x mat.Matrix) ([]float64, error) { return StandardScaleIn(Space{}, x) }
+
+// StandardScaleIn is [StandardScale] for a space with [Space.Asinh]: it measures
+// the transformed values. The space's other fields have no effect.
+func StandardScaleIn(space Space, x mat.Matrix) ([]float64, error) {
+	src, err := rows.Open(x, 0, rows.Space{Asinh: space.Asinh})
 	if err != nil {
 		return nil, err
 	}

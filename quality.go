@@ -153,6 +153,7 @@ func (d *Density) Dense() bool { return len(d.UnitsOutside)+len(d.RowsLeaving) =
 // tried at 45 points, so the check can refute density but not prove it. A curved
 // surface holds no flat triangle, so inside must give it some thickness. In a
 // cosine space the triangles are spherical, and the points have length 1 there.
+// Under [Space.Asinh] they are flat in the transformed columns.
 func (c *Codebook) Density(ctx context.Context, x mat.Matrix, inside func(point []float64) bool) (*Density, error) {
 	if inside == nil {
 		return nil, &SettingError{Field: "inside", Value: nil, Want: "a function"}
@@ -163,7 +164,7 @@ func (c *Codebook) Density(ctx context.Context, x mat.Matrix, inside func(point 
 	}
 	// Scale keeps a triangle flat, so it is left out: its rounding could take a point off the manifold's edge.
 	m, units := mask{inside: inside, point: rows.NewBlock(1, c.Dim())}, c.units
-	if c.space.Cosine {
+	if c.space.Cosine || c.space.Asinh != nil {
 		m.space, units = c.space, c.index.Units
 	}
 	corners, err := rows.Open(x, c.Dim(), m.space)

@@ -24,12 +24,9 @@ var (
 // errInUse keeps an immutable value from being overwritten.
 var errInUse = errors.New("topomap: UnmarshalBinary needs a zero value to load into")
 
-// The newest version of each saved form. docs/format.md describes them.
-const (
-	codebookVersion = 1
-	graphVersion    = 1
-	gasSumsVersion  = 1
-)
+// newestVersion is that of the saved forms of this file, which docs/format.md
+// describes. A model is saved in the earliest version that can hold its space.
+const newestVersion = 2
 
 // MarshalBinary returns the units with their space, column names and IDs, in a
 // form that every later release opens, on any platform.
@@ -37,7 +34,7 @@ func (c *Codebook) MarshalBinary() ([]byte, error) {
 	if err := c.checkMade(); err != nil {
 		return nil, err
 	}
-	e := container.NewEncoder(container.Codebook, codebookVersion)
+	e := container.NewEncoder(container.Codebook, c.space.Version())
 	c.encode(e)
 	return e.Seal(), nil
 }
@@ -47,7 +44,7 @@ func (c *Codebook) UnmarshalBinary(data []byte) error {
 	if c == nil || c.units != nil {
 		return errInUse
 	}
-	d, err := container.Open(data, container.Codebook, codebookVersion)
+	d, err := container.Open(data, container.Codebook, newestVersion)
 	if err != nil {
 		return err
 	}
@@ -65,7 +62,7 @@ func (g *Graph) MarshalBinary() ([]byte, error) {
 	if err := g.codebook.checkMade(); err != nil {
 		return nil, err
 	}
-	e := container.NewEncoder(container.Graph, graphVersion)
+	e := container.NewEncoder(container.Graph, g.codebook.space.Version())
 	g.codebook.encode(e)
 	container.WriteList(e, g.links, func(l Link) {
 		e.Int(l.I)
@@ -81,7 +78,7 @@ func (g *Graph) UnmarshalBinary(data []byte) error {
 	if g.codebook != nil {
 		return errInUse
 	}
-	d, err := container.Open(data, container.Graph, graphVersion)
+	d, err := container.Open(data, container.Graph, newestVersion)
 	if err != nil {
 		return err
 	}
@@ -106,7 +103,7 @@ func (s *GasSums) MarshalBinary() ([]byte, error) {
 	if err := s.codebook.checkK(1); err != nil {
 		return nil, err
 	}
-	e := container.NewEncoder(container.GasSums, gasSumsVersion)
+	e := container.NewEncoder(container.GasSums, s.codebook.space.Version())
 	s.codebook.encode(e)
 	e.Float(s.lambda)
 	e.Floats(s.sums.Mass)
@@ -119,7 +116,7 @@ func (s *GasSums) UnmarshalBinary(data []byte) error {
 	if s.codebook != nil {
 		return errInUse
 	}
-	d, err := container.Open(data, container.GasSums, gasSumsVersion)
+	d, err := container.Open(data, container.GasSums, newestVersion)
 	if err != nil {
 		return err
 	}
@@ -159,8 +156,7 @@ func couldBeSums(mass, pull []float64) bool {
 func (c *Codebook) encode(e *container.Encoder) {
 	e.Int(c.Dim())
 	e.Floats(c.Units().RawMatrix().Data)
-	e.Floats(c.space.Scale)
-	e.Bool(c.space.Cosine)
+	c.space.Encode(e)
 	container.WriteList(e, c.columns, e.Text)
 	container.WriteList(e, c.ids, func(id UnitID) { e.Uint64(uint64(id)) })
 }
@@ -168,7 +164,7 @@ func (c *Codebook) encode(e *container.Encoder) {
 // decodeCodebook reads what encode wrote. It returns nil if d has failed.
 func decodeCodebook(d *container.Decoder) *Codebook {
 	cols, values := d.Int(), d.Floats()
-	space := Space{Scale: d.Floats(), Cosine: d.Bool()}
+	space := rows.DecodeSpace(d)
 	columns := container.ReadList(d, container.Word, d.Text)
 	ids := container.ReadList(d, container.Word, func() UnitID { return UnitID(d.Uint64()) })
 	if cols < 1 || cols > rows.MaxCols || len(values)%cols != 0 {
@@ -177,9 +173,9 @@ func decodeCodebook(d *container.Decoder) *Codebook {
 	if d.Err() != nil {
 		return nil
 	}
-	c, err := emptyCodebook(cols, rows.Space(space)), rows.Space(space).Check(cols)
+	c, err := emptyCodebook(cols, space), space.Check(cols)
 	if len(values) > 0 {
-		c, err = NewCodebookIn(space, mat.NewDense(len(values)/cols, cols, values))
+		c, err = NewCodebookIn(Space(space), mat.NewDense(len(values)/cols, cols, values))
 	}
 	if err == nil {
 		c, err = c.WithColumns(columns)

@@ -154,7 +154,7 @@ func TestIntactFrameWithBadContentsIsRefused(t *testing.T) {
 		want  error
 		says  string
 	}{
-		{8, 2<<32 | 2, topomap.ErrVersion, "version 2"},
+		{8, 3<<32 | 2, topomap.ErrVersion, "version 3"},
 		{8, 1<<32 | 1, topomap.ErrFormat, "Codebook, not Graph"},
 		{colsAt, 0, topomap.ErrFormat, "units of 0 columns"},
 		{colsAt, 4, topomap.ErrFormat, "units of 4 columns"},

@@ -145,7 +145,7 @@ func (f *placeFn) place(ctx context.Context, x mat.Matrix, weights []float64, ea
 	if len(earlier) > 0 {
 		gas.Space = earlier[0].Space()
 	} else if f.Standardize {
-		if gas.Space.Scale, err = topomap.StandardScale(x); err != nil {
+		if gas.Space.Scale, err = topomap.StandardScaleIn(gas.Space, x); err != nil {
 			return nil, err
 		}
 	}

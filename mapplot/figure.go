@@ -20,7 +20,7 @@ import (
 type Figure struct {
 	// Axes holds the title, the axes and the map. Change its labels and ranges,
 	// or add plotters to draw over the map. For one or two columns its
-	// coordinates are the rows' own.
+	// coordinates are the rows' own, after any [topomap.Space.Asinh].
 	Axes *plot.Plot
 
 	*scene

@@ -72,7 +72,8 @@ type projection struct {
 	columns []column
 }
 
-// A column is an axis whose range holds the units and rows, in their own coordinates.
+// A column is an axis whose range holds the units and rows, in their own
+// coordinates but for Space.Asinh.
 type column struct {
 	axis
 	index int
@@ -121,12 +122,21 @@ func chooseColumns(codebook *topomap.Codebook, indices []int) []column {
 		} else if codebook.Dim() <= 3 {
 			c.name = "xyz"[index:][:1]
 		}
+		c.name = transformedName(c.name, codebook.Space().Asinh, index)
 		if scale != nil {
 			c.scale = scale[index]
 		}
 		columns[i] = c
 	}
 	return columns
+}
+
+// transformedName names a column's values after [topomap.Space.Asinh].
+func transformedName(name string, cofactors []float64, column int) string {
+	if cofactors == nil || cofactors[column] == 0 {
+		return name
+	}
+	return fmt.Sprintf("asinh(%s / %g)", name, cofactors[column])
 }
 
 // cover widens the columns' ranges to hold b.

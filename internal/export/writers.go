@@ -38,10 +38,14 @@ func (e *export) json() error {
 			nodes[i][names[2+k]] = value
 		}
 	}
+	graph := map[string]any{"columns": e.columns, "scale": e.space.Scale, "cosine": e.space.Cosine}
+	if e.space.Asinh != nil {
+		graph["asinh"] = e.space.Asinh
+	}
 	return json.NewEncoder(e.w).Encode(map[string]any{
 		"directed":   false,
 		"multigraph": false,
-		"graph":      map[string]any{"columns": e.columns, "scale": e.space.Scale, "cosine": e.space.Cosine},
+		"graph":      graph,
 		"nodes":      nodes,
 		"edges":      append([]edge{}, e.edges...),
 	})

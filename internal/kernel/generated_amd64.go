@@ -35,6 +35,23 @@ func addScaledAVX512(dst []float64, by float64, x []float64)
 //go:noescape
 func addScaledAVX2(dst []float64, by float64, x []float64)
 
+func asinh(x []float64, cofactors []float64, table []float64) {
+	switch active.set {
+	case avx512:
+		asinhAVX512(x, cofactors, table)
+	case avx2:
+		asinhAVX2(x, cofactors, table)
+	default:
+		asinhGo(x, cofactors, table)
+	}
+}
+
+//go:noescape
+func asinhAVX512(x []float64, cofactors []float64, table []float64)
+
+//go:noescape
+func asinhAVX2(x []float64, cofactors []float64, table []float64)
+
 func combine(dst []float64, vectors []float64, picks []int, by []float64) {
 	switch active.set {
 	case avx512:

@@ -22,6 +22,18 @@ func addScaled(dst []float64, by float64, x []float64) {
 //go:noescape
 func addScaledNEON(dst []float64, by float64, x []float64)
 
+func asinh(x []float64, cofactors []float64, table []float64) {
+	switch active.set {
+	case neon:
+		asinhNEON(x, cofactors, table)
+	default:
+		asinhGo(x, cofactors, table)
+	}
+}
+
+//go:noescape
+func asinhNEON(x []float64, cofactors []float64, table []float64)
+
 func combine(dst []float64, vectors []float64, picks []int, by []float64) {
 	switch active.set {
 	case neon:

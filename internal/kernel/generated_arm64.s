@@ -66,6 +66,101 @@ l4:
 l3:
 	RET
 
+// func asinhNEON(x []float64, cofactors []float64, table []float64)
+TEXT ·asinhNEON(SB), NOSPLIT, $0-72
+	MOVD cofactors_base+24(FP), R0
+	MOVD table_base+48(FP), R1
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD $4607182418800017408, R2
+	VDUP R2, V1.D2
+	MOVD $-9223372036854775808, R2
+	VDUP R2, V2.D2
+	MOVD $9218868437227405312, R2
+	VDUP R2, V3.D2
+	MOVD x_base+0(FP), R2
+	MOVD $0, R3
+	MOVD x_len+8(FP), R4
+	SUB $2, R4
+	CMP R4, R3
+	BGT l1
+l2:
+	ADD R3<<3, R2, R25
+	FMOVQ 0(R25), F4
+	ADD R3<<3, R0, R25
+	FMOVQ 0(R25), F5
+	VMOV V1.B16, V7.B16
+	VAND V2.B16, V4.B16, V11.B16
+	VEOR V11.B16, V4.B16, V6.B16
+	WORD $0x6e65fcc6 // fdiv v6 v6 v5
+	WORD $0x4e66ccc7 // fmla v7 v6 v6
+	WORD $0x6ee1f8e7 // fsqrt v7 v7
+	WORD $0x4e67d4c8 // fadd v8 v6 v7
+	VLD1R (R1), [V31.D2]
+	WORD $0x6e7fdd09 // fmul v9 v8 v31
+	VAND V3.B16, V9.B16, V9.B16
+	WORD $0x4ee9d50a // fsub v10 v8 v9
+	WORD $0x4e69d508 // fadd v8 v8 v9
+	WORD $0x4e61d4e7 // fadd v7 v7 v1
+	WORD $0x4e69e43e // fcmeq v30 v1 v9
+	VBSL V10.B16, V6.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4e69e43e // fcmeq v30 v1 v9
+	VBSL V8.B16, V7.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x6e68fd4a // fdiv v10 v10 v8
+	WORD $0x6e6add46 // fmul v6 v10 v10
+	MOVD $104(R1), R25
+	VLD1R (R25), [V8.D2]
+	MOVD $96(R1), R25
+	VLD1R (R25), [V7.D2]
+	WORD $0x4e66cd07 // fmla v7 v8 v6
+	MOVD $88(R1), R25
+	VLD1R (R25), [V8.D2]
+	WORD $0x4e66cce8 // fmla v8 v7 v6
+	MOVD $80(R1), R25
+	VLD1R (R25), [V7.D2]
+	WORD $0x4e66cd07 // fmla v7 v8 v6
+	MOVD $72(R1), R25
+	VLD1R (R25), [V8.D2]
+	WORD $0x4e66cce8 // fmla v8 v7 v6
+	MOVD $64(R1), R25
+	VLD1R (R25), [V7.D2]
+	WORD $0x4e66cd07 // fmla v7 v8 v6
+	MOVD $56(R1), R25
+	VLD1R (R25), [V8.D2]
+	WORD $0x4e66cce8 // fmla v8 v7 v6
+	MOVD $48(R1), R25
+	VLD1R (R25), [V7.D2]
+	WORD $0x4e66cd07 // fmla v7 v8 v6
+	MOVD $40(R1), R25
+	VLD1R (R25), [V8.D2]
+	WORD $0x4e66cce8 // fmla v8 v7 v6
+	MOVD $32(R1), R25
+	VLD1R (R25), [V7.D2]
+	WORD $0x4e66cd07 // fmla v7 v8 v6
+	WORD $0x6e6adce7 // fmul v7 v7 v10
+	VUSHR $52, V9.D2, V9.D2
+	MOVD $16(R1), R25
+	VLD1R (R25), [V31.D2]
+	VORR V31.B16, V9.B16, V9.B16
+	MOVD $24(R1), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd529 // fsub v9 v9 v31
+	MOVD $8(R1), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4e7fcd27 // fmla v7 v9 v31
+	VORR V11.B16, V7.B16, V7.B16
+	WORD $0x4e65e41e // fcmeq v30 v0 v5
+	VBSL V7.B16, V4.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	ADD R3<<3, R2, R25
+	FMOVQ F7, 0(R25)
+	ADD $2, R3
+	CMP R4, R3
+	BLE l2
+l1:
+	RET
+
 // func combineNEON(dst []float64, vectors []float64, picks []int, by []float64)
 TEXT ·combineNEON(SB), NOSPLIT, $0-96
 	MOVD dst_base+0(FP), R0

@@ -14,6 +14,10 @@ func addScaled(dst []float64, by float64, x []float64) {
 	addScaledGo(dst, by, x)
 }
 
+func asinh(x []float64, cofactors []float64, table []float64) {
+	asinhGo(x, cofactors, table)
+}
+
 func combine(dst []float64, vectors []float64, picks []int, by []float64) {
 	combineGo(dst, vectors, picks, by)
 }

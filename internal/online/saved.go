@@ -10,7 +10,7 @@ import (
 )
 
 // version is the newest saved form of both learners. docs/format.md describes it.
-const version = 1
+const version = 2
 
 // Marshal saves a learner's settings, which are pointers to ints, floats and
 // bools, and then the stream.
@@ -23,7 +23,7 @@ func (s *Stream) Marshal(kind container.Kind, settings []any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := container.NewEncoder(kind, version)
+	e := container.NewEncoder(kind, s.Space.Version())
 	for _, setting := range settings {
 		switch setting := setting.(type) {
 		case *int:
@@ -35,8 +35,7 @@ func (s *Stream) Marshal(kind container.Kind, settings []any) ([]byte, error) {
 		}
 	}
 	e.Int(s.Cols)
-	e.Floats(s.Space.Scale)
-	e.Bool(s.Space.Cosine)
+	s.Space.Encode(e)
 	container.WriteList(e, s.Columns, e.Text)
 	e.Bool(s.SkipNaN)
 	e.Uint64(at.steps)
@@ -62,7 +61,7 @@ func Unmarshal(data []byte, kind container.Kind, settings []any, check func(unit
 			*setting = d.Bool()
 		}
 	}
-	in := Input{d.Int(), rows.Space{Scale: d.Floats(), Cosine: d.Bool()}, container.ReadList(d, container.Word, d.Text), d.Bool()}
+	in := Input{d.Int(), rows.DecodeSpace(d), container.ReadList(d, container.Word, d.Text), d.Bool()}
 	at := &Checkpoint{steps: d.Uint64()}
 	badRandom := at.random.UnmarshalBinary(d.Bytes())
 	at.state = decodeState(d, in.Cols)

@@ -24,10 +24,10 @@ type Source struct {
 	Rows, Cols int
 	Space      Space
 
-	layout   layout
-	divisors []float64 // see Space.divisors
-	picks    []int     // the matrix's row for each of ours; nil for all
-	checked  bool      // the values are known to be in range and in the space
+	layout  layout
+	tiled   Space // see Space.tiled
+	picks   []int // the matrix's row for each of ours; nil for all
+	checked bool  // the values are known to be in range and in the space
 }
 
 // Open returns the rows of x in a space. They must have cols columns, unless
@@ -51,7 +51,14 @@ func Open(x mat.Matrix, cols int, space Space) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Source{Rows: n, Cols: c, Space: space, layout: l, divisors: space.divisors()}, nil
+	return &Source{Rows: n, Cols: c, Space: space, layout: l, tiled: space.tiled()}, nil
+}
+
+// In returns the same rows in another space, which must suit their columns.
+func (s *Source) In(space Space) *Source {
+	other := *s
+	other.Space, other.tiled, other.checked = space, space.tiled(), false
+	return &other
 }
 
 // Pick returns the given rows of s as a source. It may keep the slice.
@@ -88,7 +95,7 @@ func (s *Source) Read(buffer *[]float64, start, n int) (Block, error) {
 	b := Block{Start: start, Len: n, Cols: s.Cols, Stride: Stride(s.Cols)}
 	if m, ok := s.layout.(strided[float64]); ok && s.picks == nil && s.Space.Plain() && (s.checked || m.packed(&b)) {
 		b.Data = m.data[start*b.Stride:][:n*b.Stride]
-		if s.checked || s.Space.enter(&b, nil) {
+		if s.checked || s.Space.enter(&b) {
 			return b, nil
 		}
 		return b, s.enterRows(&b)
@@ -107,7 +114,7 @@ func (s *Source) Read(buffer *[]float64, start, n int) (Block, error) {
 func (s *Source) fill(b *Block) error {
 	for i, size := 0, max(1, 2048/b.Stride); i < b.Len; i += size {
 		part := b.Slice(i, min(i+size, b.Len))
-		if s.copyTo(&part); s.checked || s.Space.enter(&part, s.divisors) {
+		if s.copyTo(&part); s.checked || s.tiled.enter(&part) {
 			continue
 		}
 		clear(part.Data)
@@ -186,7 +193,7 @@ func Vector(dst []float64, v mat.Vector, cols int, space Space) error {
 	}
 	load()
 	if cols >= Wide {
-		if space.enter(&Block{Len: 1, Cols: cols, Stride: len(dst), Data: dst}, space.Scale) {
+		if space.enter(&Block{Len: 1, Cols: cols, Stride: len(dst), Data: dst}) {
 			return nil
 		}
 		load()

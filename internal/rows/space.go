@@ -5,24 +5,70 @@ import (
 	"math"
 	"slices"
 
+	"github.com/topomap/topomap/internal/container"
 	"github.com/topomap/topomap/internal/fault"
 	"github.com/topomap/topomap/internal/kernel"
 )
 
 // Space is what is done to a row before distances are measured.
 type Space struct {
+	Asinh  []float64
 	Scale  []float64
 	Cosine bool
 }
 
+// The range of a cofactor, within which no quotient's square overflows.
+const minCofactor, maxCofactor = 1e-30, 1e30
+
 // Plain reports whether the space leaves rows as they are.
-func (s Space) Plain() bool { return s.Scale == nil && !s.Cosine }
+func (s Space) Plain() bool { return s.Asinh == nil && s.Scale == nil && !s.Cosine }
 
 // Clone returns a copy that shares nothing with s.
-func (s Space) Clone() Space { return Space{slices.Clone(s.Scale), s.Cosine} }
+func (s Space) Clone() Space { return Space{slices.Clone(s.Asinh), slices.Clone(s.Scale), s.Cosine} }
+
+// Equal reports whether two spaces have the same fields.
+func (s Space) Equal(other Space) bool {
+	return slices.Equal(s.Asinh, other.Asinh) && slices.Equal(s.Scale, other.Scale) && s.Cosine == other.Cosine
+}
+
+// Version returns the earliest version of the saved forms that can hold the space.
+func (s Space) Version() int {
+	if s.Asinh == nil {
+		return 1
+	}
+	return 2
+}
+
+// Encode writes the fields of the space, in its Version.
+func (s Space) Encode(e *container.Encoder) {
+	if s.Asinh != nil {
+		e.Floats(s.Asinh)
+	}
+	e.Floats(s.Scale)
+	e.Bool(s.Cosine)
+}
+
+// DecodeSpace reads what Encode wrote. The caller checks the values.
+func DecodeSpace(d *container.Decoder) (s Space) {
+	if d.Version >= 2 {
+		if s.Asinh = d.Floats(); s.Asinh == nil {
+			d.Failf("version 2 has no cofactors")
+		}
+	}
+	s.Scale, s.Cosine = d.Floats(), d.Bool()
+	return s
+}
 
 // Check reports whether the space can be applied to rows of cols columns.
 func (s Space) Check(cols int) error {
+	if s.Asinh != nil && len(s.Asinh) != cols {
+		return fault.Dimension("values in Space.Asinh", len(s.Asinh), cols)
+	}
+	for c, v := range s.Asinh {
+		if v != 0 && !(minCofactor <= v && v <= maxCofactor) {
+			return fault.Setting(fmt.Sprintf("Space.Asinh[%d]", c), v, fmt.Sprintf("0, or %g to %g", minCofactor, maxCofactor))
+		}
+	}
 	if s.Scale != nil && len(s.Scale) != cols {
 		return fault.Dimension("values in Space.Scale", len(s.Scale), cols)
 	}
@@ -38,12 +84,21 @@ func (s Space) Check(cols int) error {
 func (s Space) Leave(b *Block) {
 	shrink := 1.0
 	if s.Cosine && s.Scale != nil { // Any length will do, but it must be in range.
-		shrink = min(1, fault.MaxValue/slices.Max(s.Scale))
+		largest := fault.MaxValue
+		if s.Asinh != nil {
+			largest = 1
+		}
+		shrink = min(1, largest/slices.Max(s.Scale))
 	}
 	for i := range b.Len {
 		row := b.Row(i)
 		for c, scale := range s.Scale {
 			row[c] *= scale * shrink
+		}
+		for c, cofactor := range s.Asinh {
+			if cofactor != 0 {
+				row[c] = cofactor * math.Sinh(row[c])
+			}
 		}
 		for c, v := range row { // Rounding can take a mean just past the limit.
 			if math.Abs(v) > fault.MaxValue {
@@ -53,15 +108,18 @@ func (s Space) Leave(b *Block) {
 	}
 }
 
-// divisors returns Scale for a few padded rows in a run, so that narrow rows
-// too are divided a vector at a time.
-func (s Space) divisors() []float64 {
-	if s.Scale == nil {
-		return nil
+// tiled returns the space with Asinh and Scale repeated for a few padded rows
+// in a run, so that narrow rows too are taken a vector at a time.
+func (s Space) tiled() Space {
+	tile := func(values []float64, padding float64) []float64 {
+		if values == nil {
+			return nil
+		}
+		row := slices.Repeat([]float64{padding}, Stride(len(values)))
+		copy(row, values)
+		return slices.Repeat(row, max(1, 64/len(row)*8))
 	}
-	row := slices.Repeat([]float64{1}, Stride(len(s.Scale)))
-	copy(row, s.Scale)
-	return slices.Repeat(row, max(1, 64/len(row)*8))
+	return Space{tile(s.Asinh, 0), tile(s.Scale, 1), s.Cosine}
 }
 
 // safeSquare is a sum of squares that no value out of range, nor NaN, stays within.
@@ -69,17 +127,23 @@ const safeSquare = fault.MaxValue * fault.MaxValue / 2
 
 // enter is a quick enterRow for a whole block. If it meets a fault, or only
 // very large or small values, it reports false and leaves the rows in any state.
-func (s Space) enter(b *Block, divisors []float64) bool {
-	if (divisors != nil || !s.Cosine) && !(kernel.SumSquares(b.Data) <= safeSquare) {
+// For more than one row, the space must be tiled.
+func (s Space) enter(b *Block) bool {
+	if (s.Asinh != nil || s.Scale != nil || !s.Cosine) && !(kernel.SumSquares(b.Data) <= safeSquare) {
 		return false
 	}
-	if divisors != nil {
-		for run := range slices.Chunk(b.Data, len(divisors)) {
-			kernel.Divide(run, divisors)
+	if s.Asinh != nil {
+		for run := range slices.Chunk(b.Data, len(s.Asinh)) {
+			kernel.Asinh(run, s.Asinh)
+		}
+	}
+	if s.Scale != nil {
+		for run := range slices.Chunk(b.Data, len(s.Scale)) {
+			kernel.Divide(run, s.Scale)
 		}
 	}
 	if !s.Cosine {
-		return divisors == nil || kernel.SumSquares(b.Data) <= safeSquare
+		return s.Scale == nil || kernel.SumSquares(b.Data) <= safeSquare
 	}
 	for i := range b.Len {
 		if square := normalize(b.Row(i)); !(square >= tinySquare && square <= safeSquare) {
@@ -93,10 +157,16 @@ func (s Space) enter(b *Block, divisors []float64) bool {
 // An error gives place as the row's number.
 func (s Space) enterRow(row []float64, cols, place int) error {
 	for c, v := range row[:cols] {
-		if s.Scale != nil {
-			row[c] /= s.Scale[c]
+		if !(math.Abs(v) <= fault.MaxValue) {
+			return fault.Value(place, c, v)
 		}
-		if !(math.Abs(v) <= fault.MaxValue && math.Abs(row[c]) <= fault.MaxValue) {
+	}
+	if s.Asinh != nil {
+		kernel.Asinh(row[:cols], s.Asinh)
+	}
+	for c, scale := range s.Scale {
+		v := row[c]
+		if row[c] /= scale; math.Abs(row[c]) > fault.MaxValue {
 			return fault.Value(place, c, v)
 		}
 	}
