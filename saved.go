@@ -44,16 +44,7 @@ func (c *Codebook) UnmarshalBinary(data []byte) error {
 	if c == nil || c.units != nil {
 		return errInUse
 	}
-	d, err := container.Open(data, container.Codebook, newestVersion)
-	if err != nil {
-		return err
-	}
-	loaded := decodeCodebook(d)
-	if err := d.Close(); err != nil {
-		return err
-	}
-	*c = *loaded
-	return nil
+	return container.Load(c, data, container.Codebook, newestVersion, decodeCodebook)
 }
 
 // MarshalBinary returns the codebook and the links, in a form that every later
@@ -75,27 +66,20 @@ func (g *Graph) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary loads what [Graph.MarshalBinary] returned into a zero Graph.
 func (g *Graph) UnmarshalBinary(data []byte) error {
-	if g.codebook != nil {
+	if g == nil || g.codebook != nil {
 		return errInUse
 	}
-	d, err := container.Open(data, container.Graph, newestVersion)
+	return container.Load(g, data, container.Graph, newestVersion, decodeGraph)
+}
+
+func decodeGraph(d *container.Decoder) (*Graph, error) {
+	c, err := decodeCodebook(d)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	codebook := decodeCodebook(d)
-	links := container.ReadList(d, 4*container.Word, func() Link {
+	return NewGraph(c, container.ReadList(d, 4*container.Word, func() Link {
 		return Link{I: d.Int(), J: d.Int(), Count: d.Float(), Strength: d.Float()}
-	})
-	if err := d.Close(); err != nil {
-		return err
-	}
-	loaded, err := NewGraph(codebook, links)
-	if err != nil {
-		d.Fail(err)
-		return d.Err()
-	}
-	*g = Graph{codebook: codebook, links: loaded.links}
-	return nil
+	}))
 }
 
 // MarshalBinary returns the sums with their codebook and range.
@@ -113,31 +97,30 @@ func (s *GasSums) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary loads what [GasSums.MarshalBinary] returned into a zero GasSums.
 func (s *GasSums) UnmarshalBinary(data []byte) error {
-	if s.codebook != nil {
+	if s == nil || s.codebook != nil {
 		return errInUse
 	}
-	d, err := container.Open(data, container.GasSums, newestVersion)
+	return container.Load(s, data, container.GasSums, newestVersion, decodeGasSums)
+}
+
+func decodeGasSums(d *container.Decoder) (*GasSums, error) {
+	c, err := decodeCodebook(d)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	c, lambda, mass, pull := decodeCodebook(d), d.Float(), d.Floats(), d.Floats()
-	if err := d.Close(); err != nil {
-		return err
-	}
-	loaded, err := NewGasSums(c, lambda)
+	s, err := NewGasSums(c, d.Float())
+	mass, pull := d.Floats(), d.Floats()
 	switch {
 	case err != nil:
-		d.Fail(err)
+		return nil, err
 	case len(mass) != c.Len() || len(pull) != c.Len()*c.Dim():
-		d.Failf("%d masses and %d pulls for %d units of %d columns", len(mass), len(pull), c.Len(), c.Dim())
+		return nil, fmt.Errorf("%d masses and %d pulls for %d units of %d columns", len(mass), len(pull), c.Len(), c.Dim())
 	case !couldBeSums(mass, pull):
-		d.Failf("a mass or a pull is out of range")
-	default:
-		copy(loaded.sums.Mass, mass)
-		loaded.sums.Pull.Dense().Copy(mat.NewDense(c.Len(), c.Dim(), pull))
-		*s = *loaded
+		return nil, errors.New("a mass or a pull is out of range")
 	}
-	return d.Err()
+	copy(s.sums.Mass, mass)
+	s.sums.Pull.Dense().Copy(mat.NewDense(c.Len(), c.Dim(), pull))
+	return s, nil
 }
 
 // couldBeSums reports whether rows and weights within the limits could give
@@ -161,40 +144,25 @@ func (c *Codebook) encode(e *container.Encoder) {
 	container.WriteList(e, c.ids, func(id UnitID) { e.Uint64(uint64(id)) })
 }
 
-// decodeCodebook reads what encode wrote. It returns nil if d has failed.
-func decodeCodebook(d *container.Decoder) *Codebook {
+// decodeCodebook reads what encode wrote.
+func decodeCodebook(d *container.Decoder) (*Codebook, error) {
 	cols, values := d.Int(), d.Floats()
 	space := rows.DecodeSpace(d)
 	columns := container.ReadList(d, container.Word, d.Text)
 	ids := container.ReadList(d, container.Word, func() UnitID { return UnitID(d.Uint64()) })
 	if cols < 1 || cols > rows.MaxCols || len(values)%cols != 0 {
-		d.Failf("%d values are not units of %d columns", len(values), cols)
-	}
-	if d.Err() != nil {
-		return nil
+		return nil, fmt.Errorf("%d values are not units of %d columns", len(values), cols)
 	}
 	c, err := emptyCodebook(cols, space), space.Check(cols)
 	if len(values) > 0 {
 		c, err = NewCodebookIn(Space(space), mat.NewDense(len(values)/cols, cols, values))
 	}
-	if err == nil {
-		c, err = c.WithColumns(columns)
-	}
-	if err == nil {
-		c.ids, err = ids, checkIDs(ids, c.Len())
-	}
 	if err != nil {
-		d.Fail(err)
-		return nil
+		return nil, err
 	}
-	return c
-}
-
-// checkIDs reports whether ids is nil or has a different ID for each unit.
-func checkIDs(ids []UnitID, units int) error {
-	distinct := len(slices.Compact(slices.Sorted(slices.Values(ids))))
-	if ids != nil && (len(ids) != units || distinct != units) {
-		return fmt.Errorf("%d IDs, %d of them distinct, for %d units", len(ids), distinct, units)
+	if distinct := len(slices.Compact(slices.Sorted(slices.Values(ids)))); ids != nil && (len(ids) != c.Len() || distinct != c.Len()) {
+		return nil, fmt.Errorf("%d IDs, %d of them distinct, for %d units", len(ids), distinct, c.Len())
 	}
-	return nil
+	c.ids = ids
+	return c.WithColumns(columns)
 }

@@ -272,34 +272,20 @@ func (c *WinningCoder) MarshalBinary() ([]byte, error) {
 // UnmarshalBinary loads what [WinningCoder.MarshalBinary] returned into a zero
 // WinningCoder, which then gives the same codes as the saved one.
 func (c *WinningCoder) UnmarshalBinary(data []byte) error {
-	if c.core != nil {
+	if c == nil || c.core != nil {
 		return errInUse
 	}
-	d, err := container.Open(data, container.Coder, coderVersion)
-	if err != nil {
-		return err
-	}
-	cols, values := d.Int(), d.Floats()
-	opts := CoderOptions{Alpha: d.Float(), Stage: Stage(d.Int())}
-	if err := d.Close(); err != nil {
-		return err
-	}
-	loaded, err := loadCoder(cols, values, opts)
-	if err != nil {
-		d.Fail(err)
-		return d.Err()
-	}
-	*c = *loaded
-	return nil
+	return container.Load(c, data, container.Coder, coderVersion, decodeCoder)
 }
 
-// loadCoder is like NewWinningCoder, but checks the weight vectors' lengths.
+// decodeCoder is like NewWinningCoder, but checks the weight vectors' lengths.
 // Scaling them again could change their last bits.
-func loadCoder(cols int, values []float64, opts CoderOptions) (*WinningCoder, error) {
+func decodeCoder(d *container.Decoder) (*WinningCoder, error) {
+	cols, values := d.Int(), d.Floats()
 	if cols < 1 || len(values) == 0 || len(values)%cols != 0 {
 		return nil, fmt.Errorf("%d values are not units of %d columns", len(values), cols)
 	}
-	opts, err := opts.checked()
+	opts, err := (&CoderOptions{Alpha: d.Float(), Stage: Stage(d.Int())}).checked()
 	if err != nil {
 		return nil, err
 	}

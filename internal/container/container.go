@@ -83,6 +83,23 @@ func Open(data []byte, want Kind, newest int) (*Decoder, error) {
 	return &Decoder{Version: int(version), rest: data[headerSize : len(data)-checksumSize]}, nil
 }
 
+// Load opens data, and sets dst to what decode makes of all its fields. If
+// either fails, dst is as it was.
+func Load[T any](dst *T, data []byte, want Kind, newest int, decode func(*Decoder) (*T, error)) error {
+	d, err := Open(data, want, newest)
+	if err != nil {
+		return err
+	}
+	loaded, err := decode(d)
+	if err != nil {
+		d.Fail(err)
+	}
+	if d.Close() == nil {
+		*dst = *loaded
+	}
+	return d.err
+}
+
 // checkFrame checks the magic number, the size and the checksum.
 func checkFrame(data []byte) error {
 	if !bytes.HasPrefix([]byte(Magic), data[:min(len(data), len(Magic))]) {

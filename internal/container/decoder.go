@@ -30,9 +30,6 @@ func (d *Decoder) Failf(format string, args ...any) {
 // Fail refuses the data because a constructor refused its values with err.
 func (d *Decoder) Fail(err error) { d.Failf("%s", strings.TrimPrefix(err.Error(), "topomap: ")) }
 
-// Err returns the first failure so far.
-func (d *Decoder) Err() error { return d.err }
-
 // Close returns the first failure, or an error if fields are left unread.
 func (d *Decoder) Close() error {
 	if len(d.rest) > 0 {
@@ -70,9 +67,9 @@ func (d *Decoder) Index(n int) int {
 	return v
 }
 
-// Len reads the number of items that follow, each at least itemSize bytes
+// length reads the number of items that follow, each at least itemSize bytes
 // long. The data is sure to have room for them.
-func (d *Decoder) Len(itemSize int) int {
+func (d *Decoder) length(itemSize int) int {
 	n := d.Uint64()
 	if n > uint64(len(d.rest)/max(itemSize, 1)) {
 		d.Failf("a list of %d items has only %d bytes", n, len(d.rest))
@@ -88,10 +85,10 @@ func (d *Decoder) Float() float64 { return math.Float64frombits(d.Uint64()) }
 func (d *Decoder) Bool() bool { return d.Index(2) == 1 }
 
 // Bytes reads a length and that many bytes.
-func (d *Decoder) Bytes() []byte { return slices.Clone(d.take(d.Len(1))) }
+func (d *Decoder) Bytes() []byte { return slices.Clone(d.take(d.length(1))) }
 
 // Text reads a length and that many bytes.
-func (d *Decoder) Text() string { return string(d.take(d.Len(1))) }
+func (d *Decoder) Text() string { return string(d.take(d.length(1))) }
 
 // Floats reads a list of floats. An empty list is nil.
 func (d *Decoder) Floats() []float64 { return ReadList(d, Word, d.Float) }
@@ -99,7 +96,7 @@ func (d *Decoder) Floats() []float64 { return ReadList(d, Word, d.Float) }
 // ReadList reads a length, and then each item, which takes at least itemSize
 // bytes, by calling read. An empty list is nil.
 func ReadList[T any](d *Decoder, itemSize int, read func() T) []T {
-	n := d.Len(itemSize)
+	n := d.length(itemSize)
 	if n == 0 {
 		return nil
 	}

@@ -31,8 +31,7 @@ func (e *Encoder) Seal() []byte {
 // Uint64 writes one word.
 func (e *Encoder) Uint64(v uint64) { e.data = order.AppendUint64(e.data, v) }
 
-// Int writes a signed word. It also writes what [Decoder.Len] and
-// [Decoder.Index] read.
+// Int writes a signed word. It also writes what [Decoder.Index] reads.
 func (e *Encoder) Int(v int) { e.Uint64(uint64(v)) }
 
 // Float writes a word with the bits of v.
