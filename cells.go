@@ -30,16 +30,25 @@ func (c *Codebook) Assign(ctx context.Context, x mat.Matrix) (*Cells, error) {
 		return nil, err
 	}
 	labels, counts, total := make([]int, src.Rows), make([]int, c.Len()), 0.0
-	err = c.index.Sweep(ctx, "assigning", src, 1, func(b *rows.Block, found []search.Match) {
-		sum := total
-		for r, m := range found {
-			labels[b.Start+r] = m.Unit
+	pass := search.Pass(ctx, "assigning", c.index, src.Rows, 1)
+	find := pass.Work
+	pass.Work = func(found *[]search.Match, b *rows.Block) error {
+		err := find(found, b)
+		own := labels[b.Start:][:len(*found)]
+		for r, m := range *found {
+			own[r] = m.Unit
+		}
+		return err
+	}
+	pass.Commit = func(found *[]search.Match, _ *rows.Block, _ int) {
+		sum, counts := total, counts
+		for _, m := range *found {
 			counts[m.Unit]++
 			sum += m.SqDist
 		}
 		total = sum
-	})
-	if err != nil {
+	}
+	if err := pass.Run(ctx, src); err != nil {
 		return nil, err
 	}
 	return &Cells{Labels: labels, Counts: counts, Distortion: total / float64(src.Rows)}, nil

@@ -35,15 +35,23 @@ type CompetitiveHebb struct {
 //
 //	ΔC_ij = y_i·y_j  if y_i·y_j ≥ y_k·y_l for all k ≠ l, and otherwise 0.
 //
-// R falls with distance, so that link joins the two nearest units.
-func (h *CompetitiveHebb) strengthen(first, second Match, weight float64) Link {
-	product := kernel.Decay((first.SqDist + second.SqDist) / h.sigma / (2 * h.sigma))
-	return Link{
-		I:        min(first.Unit, second.Unit),
-		J:        max(first.Unit, second.Unit),
-		Count:    weight,
-		Strength: weight * product,
+// R falls with distance, so that link joins the two nearest units. pairs holds
+// those for some patterns, and strengthen appends each one's link to dst.
+func (h *CompetitiveHebb) strengthen(dst []links.Link, pairs []search.Match, weights []float64) []links.Link {
+	var products [kernel.DecayLanes * 8]float64
+	for first := 0; first < len(pairs)/2; first += len(products) {
+		some := pairs[2*first : min(2*(first+len(products)), len(pairs))]
+		for r := range len(some) / 2 {
+			products[r] = some[2*r].SqDist + some[2*r+1].SqDist
+		}
+		kernel.Decay(products[:(len(some)/2+kernel.DecayLanes-1)&^(kernel.DecayLanes-1)], h.sigma)
+		for r, product := range products[:len(some)/2] {
+			if i, j, weight := some[2*r].Unit, some[2*r+1].Unit, rows.Weight(weights, first+r); weight > 0 {
+				dst = append(dst, links.Link{I: min(i, j), J: max(i, j), Count: weight, Strength: weight * product})
+			}
+		}
 	}
+	return dst
 }
 
 // HebbOptions are the settings of a [CompetitiveHebb].
@@ -89,7 +97,8 @@ func (h *CompetitiveHebb) Observe(v mat.Vector) (first, second int, err error) {
 	if err := h.codebook.NearestK(pair[:], v); err != nil {
 		return 0, 0, err
 	}
-	h.links.Add(links.Link(h.strengthen(pair[0], pair[1], 1)))
+	var link [1]links.Link
+	h.links.Add(h.strengthen(link[:0], []search.Match{search.Match(pair[0]), search.Match(pair[1])}, nil)...)
 	return pair[0].Unit, pair[1].Unit, nil
 }
 
@@ -116,11 +125,11 @@ func (h *CompetitiveHebb) Learn(ctx context.Context, x mat.Matrix, weights []flo
 			if err := index.Block(ctx, f.pairs, b, 2); err != nil {
 				return err
 			}
-			for r := range b.Len {
-				if weight := rows.Weight(weights, b.Start+r); weight > 0 {
-					f.links = append(f.links, links.Link(h.strengthen(Match(f.pairs[2*r]), Match(f.pairs[2*r+1]), weight)))
-				}
+			own := weights
+			if own != nil {
+				own = own[b.Start:]
 			}
+			f.links = h.strengthen(f.links, f.pairs, own)
 			return nil
 		},
 		Commit: func(f *found, _ *rows.Block, _ int) { learned.Add(f.links...) },

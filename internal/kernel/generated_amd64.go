@@ -69,6 +69,23 @@ func combineAVX512(dst []float64, vectors []float64, picks []int, by []float64)
 //go:noescape
 func combineAVX2(dst []float64, vectors []float64, picks []int, by []float64)
 
+func decay(x []float64, sigma float64, terms *[14]float64) {
+	switch active.set {
+	case avx512:
+		decayAVX512(x, sigma, terms)
+	case avx2:
+		decayAVX2(x, sigma, terms)
+	default:
+		decayGo(x, sigma, terms)
+	}
+}
+
+//go:noescape
+func decayAVX512(x []float64, sigma float64, terms *[14]float64)
+
+//go:noescape
+func decayAVX2(x []float64, sigma float64, terms *[14]float64)
+
 func divide(x []float64, by []float64) {
 	switch active.set {
 	case avx512:

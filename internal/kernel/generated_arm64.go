@@ -46,6 +46,18 @@ func combine(dst []float64, vectors []float64, picks []int, by []float64) {
 //go:noescape
 func combineNEON(dst []float64, vectors []float64, picks []int, by []float64)
 
+func decay(x []float64, sigma float64, terms *[14]float64) {
+	switch active.set {
+	case neon:
+		decayNEON(x, sigma, terms)
+	default:
+		decayGo(x, sigma, terms)
+	}
+}
+
+//go:noescape
+func decayNEON(x []float64, sigma float64, terms *[14]float64)
+
 func divide(x []float64, by []float64) {
 	switch active.set {
 	case neon:

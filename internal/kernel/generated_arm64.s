@@ -287,6 +287,323 @@ l6:
 l4:
 	RET
 
+// func decayNEON(x []float64, sigma float64, terms *[14]float64)
+TEXT ·decayNEON(SB), NOSPLIT, $0-40
+	MOVD terms+32(FP), R0
+	MOVD sigma+24(FP), R25
+	VDUP R25, V0.D2
+	MOVD $-4611686018427387904, R1
+	VDUP R1, V1.D2
+	WORD $0x6e60dc21 // fmul v1 v1 v0
+	MOVD $-4573563751269138432, R1
+	VDUP R1, V2.D2
+	MOVD $4609176140021203710, R1
+	VDUP R1, V3.D2
+	MOVD $4843621399236968548, R1
+	VDUP R1, V4.D2
+	MOVD $4604418534297042944, R1
+	VDUP R1, V5.D2
+	MOVD $4476374885818378127, R1
+	VDUP R1, V6.D2
+	MOVD $4156822456062967808, R1
+	VDUP R1, V7.D2
+	MOVD x_base+0(FP), R1
+	MOVD $0, R2
+	MOVD x_len+8(FP), R3
+	SUB $8, R3
+	CMP R3, R2
+	BGT l1
+l2:
+	ADD R2<<3, R1, R25
+	FMOVQ 0(R25), F8
+	WORD $0x6e60fd08 // fdiv v8 v8 v0
+	WORD $0x6e61fd08 // fdiv v8 v8 v1
+	WORD $0x4e62f508 // fmax v8 v8 v2
+	VMOV V4.B16, V9.B16
+	WORD $0x4e63cd09 // fmla v9 v8 v3
+	WORD $0x4ee4d52a // fsub v10 v9 v4
+	WORD $0x4ee5cd48 // fmls v8 v10 v5
+	WORD $0x4ee6cd48 // fmls v8 v10 v6
+	MOVD $104(R0), R25
+	VLD1R (R25), [V11.D2]
+	MOVD $96(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $88(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $80(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $72(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $64(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $56(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $48(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $40(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $32(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $24(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $16(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $8(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	VLD1R (R0), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	VSHL $52, V9.D2, V9.D2
+	WORD $0x4ee9854a // add v10 v10 v9
+	WORD $0x6e67dd48 // fmul v8 v10 v7
+	ADD R2<<3, R1, R25
+	FMOVQ F8, 0(R25)
+	ADD R2<<3, R1, R25
+	FMOVQ 16(R25), F8
+	WORD $0x6e60fd08 // fdiv v8 v8 v0
+	WORD $0x6e61fd08 // fdiv v8 v8 v1
+	WORD $0x4e62f508 // fmax v8 v8 v2
+	VMOV V4.B16, V9.B16
+	WORD $0x4e63cd09 // fmla v9 v8 v3
+	WORD $0x4ee4d52a // fsub v10 v9 v4
+	WORD $0x4ee5cd48 // fmls v8 v10 v5
+	WORD $0x4ee6cd48 // fmls v8 v10 v6
+	MOVD $104(R0), R25
+	VLD1R (R25), [V11.D2]
+	MOVD $96(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $88(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $80(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $72(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $64(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $56(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $48(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $40(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $32(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $24(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $16(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $8(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	VLD1R (R0), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	VSHL $52, V9.D2, V9.D2
+	WORD $0x4ee9854a // add v10 v10 v9
+	WORD $0x6e67dd48 // fmul v8 v10 v7
+	ADD R2<<3, R1, R25
+	FMOVQ F8, 16(R25)
+	ADD R2<<3, R1, R25
+	FMOVQ 32(R25), F8
+	WORD $0x6e60fd08 // fdiv v8 v8 v0
+	WORD $0x6e61fd08 // fdiv v8 v8 v1
+	WORD $0x4e62f508 // fmax v8 v8 v2
+	VMOV V4.B16, V9.B16
+	WORD $0x4e63cd09 // fmla v9 v8 v3
+	WORD $0x4ee4d52a // fsub v10 v9 v4
+	WORD $0x4ee5cd48 // fmls v8 v10 v5
+	WORD $0x4ee6cd48 // fmls v8 v10 v6
+	MOVD $104(R0), R25
+	VLD1R (R25), [V11.D2]
+	MOVD $96(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $88(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $80(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $72(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $64(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $56(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $48(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $40(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $32(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $24(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $16(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $8(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	VLD1R (R0), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	VSHL $52, V9.D2, V9.D2
+	WORD $0x4ee9854a // add v10 v10 v9
+	WORD $0x6e67dd48 // fmul v8 v10 v7
+	ADD R2<<3, R1, R25
+	FMOVQ F8, 32(R25)
+	ADD R2<<3, R1, R25
+	FMOVQ 48(R25), F8
+	WORD $0x6e60fd08 // fdiv v8 v8 v0
+	WORD $0x6e61fd08 // fdiv v8 v8 v1
+	WORD $0x4e62f508 // fmax v8 v8 v2
+	VMOV V4.B16, V9.B16
+	WORD $0x4e63cd09 // fmla v9 v8 v3
+	WORD $0x4ee4d52a // fsub v10 v9 v4
+	WORD $0x4ee5cd48 // fmls v8 v10 v5
+	WORD $0x4ee6cd48 // fmls v8 v10 v6
+	MOVD $104(R0), R25
+	VLD1R (R25), [V11.D2]
+	MOVD $96(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $88(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $80(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $72(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $64(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $56(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $48(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $40(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $32(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $24(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $16(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $8(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	VLD1R (R0), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	VSHL $52, V9.D2, V9.D2
+	WORD $0x4ee9854a // add v10 v10 v9
+	WORD $0x6e67dd48 // fmul v8 v10 v7
+	ADD R2<<3, R1, R25
+	FMOVQ F8, 48(R25)
+	ADD $8, R2
+	CMP R3, R2
+	BLE l2
+l1:
+	MOVD x_len+8(FP), R3
+	SUB $2, R3
+	CMP R3, R2
+	BGT l3
+l4:
+	ADD R2<<3, R1, R25
+	FMOVQ 0(R25), F8
+	WORD $0x6e60fd08 // fdiv v8 v8 v0
+	WORD $0x6e61fd08 // fdiv v8 v8 v1
+	WORD $0x4e62f508 // fmax v8 v8 v2
+	VMOV V4.B16, V9.B16
+	WORD $0x4e63cd09 // fmla v9 v8 v3
+	WORD $0x4ee4d52a // fsub v10 v9 v4
+	WORD $0x4ee5cd48 // fmls v8 v10 v5
+	WORD $0x4ee6cd48 // fmls v8 v10 v6
+	MOVD $104(R0), R25
+	VLD1R (R25), [V11.D2]
+	MOVD $96(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $88(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $80(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $72(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $64(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $56(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $48(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $40(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $32(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $24(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	MOVD $16(R0), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	MOVD $8(R0), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e68cd4b // fmla v11 v10 v8
+	VLD1R (R0), [V10.D2]
+	WORD $0x4e68cd6a // fmla v10 v11 v8
+	VSHL $52, V9.D2, V9.D2
+	WORD $0x4ee9854a // add v10 v10 v9
+	WORD $0x6e67dd48 // fmul v8 v10 v7
+	ADD R2<<3, R1, R25
+	FMOVQ F8, 0(R25)
+	ADD $2, R2
+	CMP R3, R2
+	BLE l4
+l3:
+	RET
+
 // func divideNEON(x []float64, by []float64)
 TEXT ·divideNEON(SB), NOSPLIT, $0-48
 	MOVD by_base+24(FP), R0
@@ -1103,50 +1420,48 @@ TEXT ·measure32NEON(SB), NOSPLIT, $0-192
 	MOVD $4, R25
 	MUL R25, R7
 	MOVD R7, stride+64(FP)
-	MOVD tail+136(FP), R7
-	FMOVQ 0(R7), F0
-	FMOVQ 16(R7), F1
-	FMOVQ 32(R7), F2
-	FMOVQ 48(R7), F3
-	MOVD cols+72(FP), R7
-	CMP $1, R7
+	MOVD mask+144(FP), R7
+	MOVD shift+152(FP), R8
+	EOR $-1, R7
+	MOVD tail+136(FP), R9
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	FMOVQ 32(R9), F2
+	FMOVQ 48(R9), F3
+	MOVD cols+72(FP), R9
+	CMP $1, R9
 	BNE l2
 l3:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $1, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.S4]
 	WORD $0x0e617884 // fcvtl v4 v4
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l5
-	CMP R8, R7
+	CMP R10, R9
 	BLT l4
 l5:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l4:
 	ADD $4, R2
@@ -1158,53 +1473,48 @@ l4:
 	BLT l3
 	B l1
 l2:
-	MOVD cols+72(FP), R7
-	CMP $2, R7
+	MOVD cols+72(FP), R9
+	CMP $2, R9
 	BNE l6
 l7:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $2, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.S4]
 	WORD $0x0e617884 // fcvtl v4 v4
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $4(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l9
-	CMP R8, R7
+	CMP R10, R9
 	BLT l8
 l9:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l8:
 	ADD $4, R2
@@ -1216,31 +1526,28 @@ l8:
 	BLT l7
 	B l1
 l6:
-	MOVD cols+72(FP), R7
-	CMP $3, R7
+	MOVD cols+72(FP), R9
+	CMP $3, R9
 	BNE l10
 l11:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $3, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.S4]
 	WORD $0x0e617884 // fcvtl v4 v4
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $4(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1248,29 +1555,27 @@ l11:
 	MOVD $8(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $16(R7), R25
+	MOVD $16(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l13
-	CMP R8, R7
+	CMP R10, R9
 	BLT l12
 l13:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l12:
 	ADD $4, R2
@@ -1282,31 +1587,28 @@ l12:
 	BLT l11
 	B l1
 l10:
-	MOVD cols+72(FP), R7
-	CMP $4, R7
+	MOVD cols+72(FP), R9
+	CMP $4, R9
 	BNE l14
 l15:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $4, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.S4]
 	WORD $0x0e617884 // fcvtl v4 v4
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $4(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1314,7 +1616,7 @@ l15:
 	MOVD $8(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $16(R7), R25
+	MOVD $16(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1322,29 +1624,27 @@ l15:
 	MOVD $12(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $24(R7), R25
+	MOVD $24(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l17
-	CMP R8, R7
+	CMP R10, R9
 	BLT l16
 l17:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l16:
 	ADD $4, R2
@@ -1356,31 +1656,28 @@ l16:
 	BLT l15
 	B l1
 l14:
-	MOVD cols+72(FP), R7
-	CMP $5, R7
+	MOVD cols+72(FP), R9
+	CMP $5, R9
 	BNE l18
 l19:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $5, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.S4]
 	WORD $0x0e617884 // fcvtl v4 v4
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $4(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1388,7 +1685,7 @@ l19:
 	MOVD $8(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $16(R7), R25
+	MOVD $16(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1396,7 +1693,7 @@ l19:
 	MOVD $12(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $24(R7), R25
+	MOVD $24(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1404,29 +1701,27 @@ l19:
 	MOVD $16(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $32(R7), R25
+	MOVD $32(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l21
-	CMP R8, R7
+	CMP R10, R9
 	BLT l20
 l21:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l20:
 	ADD $4, R2
@@ -1438,31 +1733,28 @@ l20:
 	BLT l19
 	B l1
 l18:
-	MOVD cols+72(FP), R7
-	CMP $6, R7
+	MOVD cols+72(FP), R9
+	CMP $6, R9
 	BNE l22
 l23:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $6, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.S4]
 	WORD $0x0e617884 // fcvtl v4 v4
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $4(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1470,7 +1762,7 @@ l23:
 	MOVD $8(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $16(R7), R25
+	MOVD $16(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1478,7 +1770,7 @@ l23:
 	MOVD $12(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $24(R7), R25
+	MOVD $24(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1486,7 +1778,7 @@ l23:
 	MOVD $16(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $32(R7), R25
+	MOVD $32(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1494,29 +1786,27 @@ l23:
 	MOVD $20(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $40(R7), R25
+	MOVD $40(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l25
-	CMP R8, R7
+	CMP R10, R9
 	BLT l24
 l25:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l24:
 	ADD $4, R2
@@ -1528,31 +1818,28 @@ l24:
 	BLT l23
 	B l1
 l22:
-	MOVD cols+72(FP), R7
-	CMP $7, R7
+	MOVD cols+72(FP), R9
+	CMP $7, R9
 	BNE l26
 l27:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $7, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.S4]
 	WORD $0x0e617884 // fcvtl v4 v4
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $4(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1560,7 +1847,7 @@ l27:
 	MOVD $8(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $16(R7), R25
+	MOVD $16(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1568,7 +1855,7 @@ l27:
 	MOVD $12(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $24(R7), R25
+	MOVD $24(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1576,7 +1863,7 @@ l27:
 	MOVD $16(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $32(R7), R25
+	MOVD $32(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1584,7 +1871,7 @@ l27:
 	MOVD $20(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $40(R7), R25
+	MOVD $40(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
@@ -1592,29 +1879,27 @@ l27:
 	MOVD $24(R1), R25
 	VLD1R (R25), [V5.S4]
 	WORD $0x0e6178a5 // fcvtl v5 v5
-	MOVD $48(R7), R25
+	MOVD $48(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l29
-	CMP R8, R7
+	CMP R10, R9
 	BLT l28
 l29:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l28:
 	ADD $4, R2
@@ -1627,106 +1912,103 @@ l28:
 	B l1
 l26:
 l30:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
 	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	MOVD padded+104(FP), R8
-	SUB $8, R8
-	MOVD $0, R9
-	MOVD R8, R10
+	MOVD padded+104(FP), R10
 	SUB $8, R10
-	CMP R10, R9
+	MOVD $0, R11
+	MOVD R10, R12
+	SUB $8, R12
+	CMP R12, R11
 	BGT l31
 l32:
-	ADD R9<<2, R1, R25
+	ADD R11<<2, R1, R25
 	FMOVD 0(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
-	ADD R9<<3, R7, R25
+	ADD R11<<3, R9, R25
 	FMOVQ 0(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	WORD $0x4e68cd04 // fmla v4 v8 v8
-	ADD R9<<2, R1, R25
+	ADD R11<<2, R1, R25
 	FMOVD 8(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
-	ADD R9<<3, R7, R25
+	ADD R11<<3, R9, R25
 	FMOVQ 16(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	WORD $0x4e68cd05 // fmla v5 v8 v8
-	ADD R9<<2, R1, R25
+	ADD R11<<2, R1, R25
 	FMOVD 16(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
-	ADD R9<<3, R7, R25
+	ADD R11<<3, R9, R25
 	FMOVQ 32(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	WORD $0x4e68cd06 // fmla v6 v8 v8
-	ADD R9<<2, R1, R25
+	ADD R11<<2, R1, R25
 	FMOVD 24(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
-	ADD R9<<3, R7, R25
+	ADD R11<<3, R9, R25
 	FMOVQ 48(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	WORD $0x4e68cd07 // fmla v7 v8 v8
-	ADD $8, R9
-	CMP R10, R9
+	ADD $8, R11
+	CMP R12, R11
 	BLE l32
 l31:
-	MOVD R8, R10
-	SUB $2, R10
-	CMP R10, R9
+	MOVD R10, R12
+	SUB $2, R12
+	CMP R12, R11
 	BGT l33
 l34:
-	ADD R9<<2, R1, R25
+	ADD R11<<2, R1, R25
 	FMOVD 0(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
-	ADD R9<<3, R7, R25
+	ADD R11<<3, R9, R25
 	FMOVQ 0(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	WORD $0x4e68cd04 // fmla v4 v8 v8
-	ADD $2, R9
-	CMP R10, R9
+	ADD $2, R11
+	CMP R12, R11
 	BLE l34
 l33:
-	ADD R8<<2, R1, R25
+	ADD R10<<2, R1, R25
 	FMOVD 0(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
-	ADD R8<<3, R7, R25
+	ADD R10<<3, R9, R25
 	FMOVQ 0(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	VAND V0.B16, V8.B16, V8.B16
 	WORD $0x4e68cd07 // fmla v7 v8 v8
-	ADD R8<<2, R1, R25
+	ADD R10<<2, R1, R25
 	FMOVD 8(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
-	ADD R8<<3, R7, R25
+	ADD R10<<3, R9, R25
 	FMOVQ 16(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	VAND V1.B16, V8.B16, V8.B16
 	WORD $0x4e68cd06 // fmla v6 v8 v8
-	ADD R8<<2, R1, R25
+	ADD R10<<2, R1, R25
 	FMOVD 16(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
-	ADD R8<<3, R7, R25
+	ADD R10<<3, R9, R25
 	FMOVQ 32(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	VAND V2.B16, V8.B16, V8.B16
 	WORD $0x4e68cd05 // fmla v5 v8 v8
-	ADD R8<<2, R1, R25
+	ADD R10<<2, R1, R25
 	FMOVD 24(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
-	ADD R8<<3, R7, R25
+	ADD R10<<3, R9, R25
 	FMOVQ 48(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	VAND V3.B16, V8.B16, V8.B16
@@ -1737,23 +2019,21 @@ l33:
 	VEXT $8, V4.B16, V4.B16, V8.B16
 	WORD $0x4e68d484 // fadd v4 v4 v8
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l36
-	CMP R8, R7
+	CMP R10, R9
 	BLT l35
 l36:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l35:
 	ADD $4, R2
@@ -1790,49 +2070,47 @@ TEXT ·measure64NEON(SB), NOSPLIT, $0-192
 	MOVD $8, R25
 	MUL R25, R7
 	MOVD R7, stride+64(FP)
-	MOVD tail+136(FP), R7
-	FMOVQ 0(R7), F0
-	FMOVQ 16(R7), F1
-	FMOVQ 32(R7), F2
-	FMOVQ 48(R7), F3
-	MOVD cols+72(FP), R7
-	CMP $1, R7
+	MOVD mask+144(FP), R7
+	MOVD shift+152(FP), R8
+	EOR $-1, R7
+	MOVD tail+136(FP), R9
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	FMOVQ 32(R9), F2
+	FMOVQ 48(R9), F3
+	MOVD cols+72(FP), R9
+	CMP $1, R9
 	BNE l2
 l3:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $1, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.D2]
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l5
-	CMP R8, R7
+	CMP R10, R9
 	BLT l4
 l5:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l4:
 	ADD $4, R2
@@ -1844,51 +2122,46 @@ l4:
 	BLT l3
 	B l1
 l2:
-	MOVD cols+72(FP), R7
-	CMP $2, R7
+	MOVD cols+72(FP), R9
+	CMP $2, R9
 	BNE l6
 l7:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $2, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.D2]
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $8(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l9
-	CMP R8, R7
+	CMP R10, R9
 	BLT l8
 l9:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l8:
 	ADD $4, R2
@@ -1900,58 +2173,53 @@ l8:
 	BLT l7
 	B l1
 l6:
-	MOVD cols+72(FP), R7
-	CMP $3, R7
+	MOVD cols+72(FP), R9
+	CMP $3, R9
 	BNE l10
 l11:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $3, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.D2]
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $8(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $16(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $16(R7), R25
+	MOVD $16(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l13
-	CMP R8, R7
+	CMP R10, R9
 	BLT l12
 l13:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l12:
 	ADD $4, R2
@@ -1963,65 +2231,60 @@ l12:
 	BLT l11
 	B l1
 l10:
-	MOVD cols+72(FP), R7
-	CMP $4, R7
+	MOVD cols+72(FP), R9
+	CMP $4, R9
 	BNE l14
 l15:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $4, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.D2]
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $8(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $16(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $16(R7), R25
+	MOVD $16(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $24(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $24(R7), R25
+	MOVD $24(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l17
-	CMP R8, R7
+	CMP R10, R9
 	BLT l16
 l17:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l16:
 	ADD $4, R2
@@ -2033,72 +2296,67 @@ l16:
 	BLT l15
 	B l1
 l14:
-	MOVD cols+72(FP), R7
-	CMP $5, R7
+	MOVD cols+72(FP), R9
+	CMP $5, R9
 	BNE l18
 l19:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $5, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.D2]
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $8(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $16(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $16(R7), R25
+	MOVD $16(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $24(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $24(R7), R25
+	MOVD $24(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $32(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $32(R7), R25
+	MOVD $32(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l21
-	CMP R8, R7
+	CMP R10, R9
 	BLT l20
 l21:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l20:
 	ADD $4, R2
@@ -2110,79 +2368,74 @@ l20:
 	BLT l19
 	B l1
 l18:
-	MOVD cols+72(FP), R7
-	CMP $6, R7
+	MOVD cols+72(FP), R9
+	CMP $6, R9
 	BNE l22
 l23:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $6, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.D2]
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $8(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $16(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $16(R7), R25
+	MOVD $16(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $24(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $24(R7), R25
+	MOVD $24(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $32(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $32(R7), R25
+	MOVD $32(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $40(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $40(R7), R25
+	MOVD $40(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l25
-	CMP R8, R7
+	CMP R10, R9
 	BLT l24
 l25:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l24:
 	ADD $4, R2
@@ -2194,86 +2447,81 @@ l24:
 	BLT l23
 	B l1
 l22:
-	MOVD cols+72(FP), R7
-	CMP $7, R7
+	MOVD cols+72(FP), R9
+	CMP $7, R9
 	BNE l26
 l27:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
-	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $7, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VLD1R (R1), [V4.D2]
-	VLD1R (R7), [V31.D2]
+	VLD1R (R9), [V31.D2]
 	WORD $0x4effd484 // fsub v4 v4 v31
 	WORD $0x6e64dc84 // fmul v4 v4 v4
 	MOVD $8(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $8(R7), R25
+	MOVD $8(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $16(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $16(R7), R25
+	MOVD $16(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $24(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $24(R7), R25
+	MOVD $24(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $32(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $32(R7), R25
+	MOVD $32(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $40(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $40(R7), R25
+	MOVD $40(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	MOVD $48(R1), R25
 	VLD1R (R25), [V5.D2]
-	MOVD $48(R7), R25
+	MOVD $48(R9), R25
 	VLD1R (R25), [V31.D2]
 	WORD $0x4effd4a5 // fsub v5 v5 v31
 	WORD $0x6e65dca5 // fmul v5 v5 v5
 	WORD $0x4e65d484 // fadd v4 v4 v5
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l29
-	CMP R8, R7
+	CMP R10, R9
 	BLT l28
 l29:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l28:
 	ADD $4, R2
@@ -2286,97 +2534,94 @@ l28:
 	B l1
 l26:
 l30:
-	MOVW 0(R2), R7
-	MOVD mask+144(FP), R25
-	ORR R25, R7
-	MOVD mask+144(FP), R25
-	EOR R25, R7
-	ADD R7<<2, R4, R25
-	MOVW 0(R25), R7
-	MOVD R7, 0(R0)
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
 	MOVD padded+104(FP), R25
-	MUL R25, R7
-	ADD R7<<3, R5, R25
-	MOVD $0(R25), R7
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	MOVD padded+104(FP), R8
-	SUB $8, R8
-	MOVD $0, R9
-	MOVD R8, R10
+	MOVD padded+104(FP), R10
 	SUB $8, R10
-	CMP R10, R9
+	MOVD $0, R11
+	MOVD R10, R12
+	SUB $8, R12
+	CMP R12, R11
 	BGT l31
 l32:
-	ADD R9<<3, R1, R25
+	ADD R11<<3, R1, R25
 	FMOVQ 0(R25), F8
-	ADD R9<<3, R7, R25
+	ADD R11<<3, R9, R25
 	FMOVQ 0(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	WORD $0x4e68cd04 // fmla v4 v8 v8
-	ADD R9<<3, R1, R25
+	ADD R11<<3, R1, R25
 	FMOVQ 16(R25), F8
-	ADD R9<<3, R7, R25
+	ADD R11<<3, R9, R25
 	FMOVQ 16(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	WORD $0x4e68cd05 // fmla v5 v8 v8
-	ADD R9<<3, R1, R25
+	ADD R11<<3, R1, R25
 	FMOVQ 32(R25), F8
-	ADD R9<<3, R7, R25
+	ADD R11<<3, R9, R25
 	FMOVQ 32(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	WORD $0x4e68cd06 // fmla v6 v8 v8
-	ADD R9<<3, R1, R25
+	ADD R11<<3, R1, R25
 	FMOVQ 48(R25), F8
-	ADD R9<<3, R7, R25
+	ADD R11<<3, R9, R25
 	FMOVQ 48(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	WORD $0x4e68cd07 // fmla v7 v8 v8
-	ADD $8, R9
-	CMP R10, R9
+	ADD $8, R11
+	CMP R12, R11
 	BLE l32
 l31:
-	MOVD R8, R10
-	SUB $2, R10
-	CMP R10, R9
+	MOVD R10, R12
+	SUB $2, R12
+	CMP R12, R11
 	BGT l33
 l34:
-	ADD R9<<3, R1, R25
+	ADD R11<<3, R1, R25
 	FMOVQ 0(R25), F8
-	ADD R9<<3, R7, R25
+	ADD R11<<3, R9, R25
 	FMOVQ 0(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	WORD $0x4e68cd04 // fmla v4 v8 v8
-	ADD $2, R9
-	CMP R10, R9
+	ADD $2, R11
+	CMP R12, R11
 	BLE l34
 l33:
-	ADD R8<<3, R1, R25
+	ADD R10<<3, R1, R25
 	FMOVQ 0(R25), F8
-	ADD R8<<3, R7, R25
+	ADD R10<<3, R9, R25
 	FMOVQ 0(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	VAND V0.B16, V8.B16, V8.B16
 	WORD $0x4e68cd07 // fmla v7 v8 v8
-	ADD R8<<3, R1, R25
+	ADD R10<<3, R1, R25
 	FMOVQ 16(R25), F8
-	ADD R8<<3, R7, R25
+	ADD R10<<3, R9, R25
 	FMOVQ 16(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	VAND V1.B16, V8.B16, V8.B16
 	WORD $0x4e68cd06 // fmla v6 v8 v8
-	ADD R8<<3, R1, R25
+	ADD R10<<3, R1, R25
 	FMOVQ 32(R25), F8
-	ADD R8<<3, R7, R25
+	ADD R10<<3, R9, R25
 	FMOVQ 32(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	VAND V2.B16, V8.B16, V8.B16
 	WORD $0x4e68cd05 // fmla v5 v8 v8
-	ADD R8<<3, R1, R25
+	ADD R10<<3, R1, R25
 	FMOVQ 48(R25), F8
-	ADD R8<<3, R7, R25
+	ADD R10<<3, R9, R25
 	FMOVQ 48(R25), F31
 	WORD $0x4effd508 // fsub v8 v8 v31
 	VAND V3.B16, V8.B16, V8.B16
@@ -2387,23 +2632,21 @@ l33:
 	VEXT $8, V4.B16, V4.B16, V8.B16
 	WORD $0x4e68d484 // fadd v4 v4 v8
 	FMOVD F4, 8(R0)
-	MOVD 8(R0), R7
-	LSR $29, R7
-	MOVD shift+152(FP), R25
-	ADD R25, R7
-	MOVW 1024(R2), R8
-	MOVD mask+144(FP), R25
-	AND R25, R8
-	CMP $0, R8
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
 	BLE l36
-	CMP R8, R7
+	CMP R10, R9
 	BLT l35
 l36:
-	MOVD R2, R8
+	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
-	SUB R25, R8
-	LSR $2, R8
-	MOVW R8, 0(R3)
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
 	ADD $4, R3
 l35:
 	ADD $4, R2

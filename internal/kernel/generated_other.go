@@ -22,6 +22,10 @@ func combine(dst []float64, vectors []float64, picks []int, by []float64) {
 	combineGo(dst, vectors, picks, by)
 }
 
+func decay(x []float64, sigma float64, terms *[14]float64) {
+	decayGo(x, sigma, terms)
+}
+
 func divide(x []float64, by []float64) {
 	divideGo(x, by)
 }

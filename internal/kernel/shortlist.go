@@ -16,8 +16,10 @@ type Match struct {
 // MaxShortlistCols is the most columns that a Shortlist may have.
 const MaxShortlistCols = 4096
 
+// PanelRows is the number of rows that a Shortlist scores side by side, one to a vector lane.
+const PanelRows = 16
+
 const (
-	PanelRows  = 16  // rows that lie side by side, one to a vector lane
 	runRows    = 256 // the most rows that go through the kernels together
 	unitHeader = 2   // the words before a packed unit's columns: its part of a key, and its place
 	farKey     = 0x1p100

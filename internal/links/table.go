@@ -12,6 +12,9 @@ type Table struct {
 	slots   []uint32 // an open hash table of places in entries, plus 1; at most a quarter full
 }
 
+// sparseSlots is the size up to which a table is kept much emptier, so that pairs seldom collide.
+const sparseSlots = 1<<16 - 1
+
 type entry struct {
 	i, j            uint32
 	count, strength float64
@@ -26,8 +29,17 @@ func (t *Table) Len() int { return len(t.entries) }
 
 // Add adds the counts and strengths of links, in order.
 func (t *Table) Add(links ...Link) {
-	for _, l := range links {
-		e := t.entry(uint32(l.I), uint32(l.J))
+	for i := range links {
+		l := &links[i]
+		var e *entry
+		if len(t.slots) > 0 { // Most are in the first slot that is tried, and need no call.
+			if at := t.slots[t.home(uint32(l.I), uint32(l.J))]; at > 0 {
+				e = &t.entries[at-1]
+			}
+		}
+		if e == nil || e.i != uint32(l.I) || e.j != uint32(l.J) {
+			e = t.entry(uint32(l.I), uint32(l.J))
+		}
 		e.count += l.Count
 		e.strength += l.Strength
 	}
@@ -56,7 +68,7 @@ func (t *Table) RaiseAll(other *Table) {
 
 // entry returns a pair's entry, which it adds if need be. It lasts until the next call.
 func (t *Table) entry(i, j uint32) *entry {
-	if 4*len(t.entries) >= len(t.slots) {
+	if n := len(t.entries); max(4*n, min(32*n, sparseSlots)) >= len(t.slots) {
 		t.grow()
 	}
 	slot := t.find(i, j)
@@ -67,10 +79,16 @@ func (t *Table) entry(i, j uint32) *entry {
 	return &t.entries[*slot-1]
 }
 
-// find returns the slot that holds a pair, or the empty one where it belongs.
-func (t *Table) find(i, j uint32) *uint32 {
+// home returns the first slot to try for a pair.
+func (t *Table) home(i, j uint32) uint64 {
 	const golden = 0x9e3779b97f4a7c15
 	at, _ := bits.Mul64((uint64(i)<<32|uint64(j))*golden, uint64(len(t.slots)))
+	return at
+}
+
+// find returns the slot that holds a pair, or the empty one where it belongs.
+func (t *Table) find(i, j uint32) *uint32 {
+	at := t.home(i, j)
 	for ; t.slots[at] != 0; at = (at + 1) & uint64(len(t.slots)-1) {
 		if e := &t.entries[t.slots[at]-1]; e.i == i && e.j == j {
 			break
@@ -81,7 +99,7 @@ func (t *Table) find(i, j uint32) *uint32 {
 
 func (t *Table) grow() {
 	t.slots = make([]uint32, max(64, 2*len(t.slots)))
-	t.entries = slices.Grow(t.entries, len(t.slots)/4-len(t.entries))
+	t.entries = slices.Grow(t.entries, len(t.entries))
 	for at, e := range t.entries {
 		*t.find(e.i, e.j) = uint32(at + 1)
 	}

@@ -134,6 +134,8 @@ type machine interface {
 	StoreInts(dst mem, src vec, size int)
 	// Do sets dst to x op y, where y is a vec, a mem or a splat.
 	Do(o op, dst, x vec, y any)
+	// ShiftLeft shifts the bits of each float64 lane.
+	ShiftLeft(dst, src vec, by int)
 	// Convert sets dst to a function of src.
 	Convert(c conversion, dst, src vec)
 	// Swap exchanges neighbouring runs of size bytes, from 4 to half the width.

@@ -189,6 +189,10 @@ func (m *neon) Do(o op, dst, x vec, y any) {
 	m.word(code, dst.elem, dst.n, x.n, n)
 }
 
+func (m *neon) ShiftLeft(dst, src vec, by int) {
+	m.emit("VSHL", immediate(by), lanesOf(src), lanesOf(dst))
+}
+
 func (m *neon) Convert(c conversion, dst, src vec) {
 	codes := map[conversion]encoding{squareRoot: {"fsqrt", 0x6ea1f800}, toInt32: {"fcvtns", 0x4e21a800}, toFloat32: {"scvtf", 0x4e21d800}}
 	m.word(codes[c], dst.elem, dst.n, src.n)

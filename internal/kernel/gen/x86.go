@@ -205,6 +205,8 @@ func (m *x86) Do(o op, dst, x vec, y any) {
 	}
 }
 
+func (m *x86) ShiftLeft(dst, src vec, by int) { m.do("VPSLLQ", by, src, dst) }
+
 func (m *x86) Convert(c conversion, dst, src vec) {
 	m.do(map[conversion]string{squareRoot: packed("VSQRT", dst.elem), toInt32: "VCVTPS2DQ", toFloat32: "VCVTDQ2PS"}[c], src, dst)
 }
