@@ -62,27 +62,35 @@ func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, block *ro
 			n = min(n, 2*kernel.TileRows)
 		}
 		b := batch{screen: sc, scratch: s, block: block, rows: picks[:n], dst: dst, k: k, format: kernel.Format(sc.format.Load())}
-		b.begin(ctx)
-		// Each tile first scores the units near its own coordinate, to get bounds. Those
-		// say how far to either side it has to go.
-		for _, atStart := range []bool{true, false} {
-			for i := 0; i < len(sc.chunks[b.format]) && (atStart || sc.axis != nil); i++ {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				b.scoreChunk(ctx, i, atStart)
-			}
-		}
-		for i := range len(b.rows) {
-			if len(b.states[i].candidates) > 64 && ctx.Err() != nil {
-				return ctx.Err()
-			}
-			b.measureCandidates(i)
+		if err := b.run(ctx); err != nil {
+			return err
 		}
 		sc.adapt(&b, weight)
 		picks = picks[n:]
 	}
 	return ctx.Err()
+}
+
+func (b *batch) run(ctx context.Context) error {
+	b.begin(ctx)
+	// Each tile first scores the units near its own coordinate, to get bounds. Those
+	// say how far to either side it has to go.
+	for _, atStart := range []bool{true, false} {
+		for i := 0; i < len(b.chunks[b.format]) && (atStart || b.axis != nil); i++ {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			b.scoreChunk(ctx, i, atStart)
+		}
+	}
+	for i := range len(b.rows) {
+		if len(b.states[i].candidates) > 64 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		b.measureCandidates(i)
+		b.measureDistant(i)
+	}
+	return nil
 }
 
 // begin sorts and packs the rows, and chooses the positions where each tile starts.
@@ -109,24 +117,23 @@ func (b *batch) begin(ctx context.Context) {
 		*start = all
 		if b.axis != nil {
 			middle := b.axis.around(b.states[(first+min(first+kernel.TileRows, n))/2].coord, 0)
-			half := min(b.units.Len/8, 384) + 2*b.k
+			half := min(len(b.order)/8, 384) + 2*b.k
 			*start = span{(middle.lo+middle.hi)/2 - half, (middle.lo+middle.hi)/2 + half}.panels()
 		}
 	}
 }
 
 func (b *batch) sortRows() {
+	var keys, ranks [batchRows]float64
 	n := (len(b.rows) + 7) &^ 7
-	b.dists, b.ranks = rows.Resize(b.dists, n), rows.Resize(b.ranks, n)
 	for i := range n {
-		b.dists[i] = math.MaxFloat64
-		if i < len(b.rows) {
+		if keys[i] = math.MaxFloat64; i < len(b.rows) {
 			b.coords[i] = b.axis.coord(b.block.Row(int(b.rows[i])))
-			b.dists[i] = float64(b.axis.bucket(b.coords[i])*batchRows + i) // No two are equal.
+			keys[i] = float64(b.axis.bucket(b.coords[i])*batchRows + i) // No two are equal.
 		}
 	}
-	kernel.Ranks(b.ranks, b.dists)
-	for i, rank := range b.ranks[:len(b.rows)] {
+	kernel.Ranks(ranks[:], keys[:n])
+	for i, rank := range ranks[:len(b.rows)] {
 		b.rowOrder[int(rank)], b.states[int(rank)].coord = b.rows[i], b.coords[i]
 	}
 }
@@ -190,7 +197,7 @@ func (b *batch) scoreTile(c *chunk, first int, tile []rowState, s span) {
 
 // tighten notes that k units have a true score of at most the given one.
 func (b *batch) tighten(row *rowState, score float64) {
-	if score += b.margin(row.loss); score < float64(row.bound) {
+	if score += b.margin(score, row.loss); score < float64(row.bound) {
 		row.bound = float32(score)
 		if b.axis != nil {
 			row.near = b.axis.around(row.coord, score+row.loss.Square).panels()
@@ -253,6 +260,18 @@ func (b *batch) among(row *rowState, uppers interval) []int32 {
 	}
 	b.picks = picks
 	return picks[:n]
+}
+
+// measureDistant merges the units that were left out of the screen into the list of
+// row i, unless the triangle inequality shows that they are all much too far.
+func (b *batch) measureDistant(i int) {
+	row := &b.states[i]
+	if len(b.distant) == 0 || row.loss.Square > kernel.MaxSquare {
+		return
+	}
+	if row.listed < b.k || max(row.loss.Square, b.list(i)[b.k-1].SqDist*b.frame.Scale*b.frame.Scale) > kernel.MaxSquare/16 {
+		b.measure(i, b.distant)
+	}
 }
 
 func (b *batch) measure(i int, units []int32) {

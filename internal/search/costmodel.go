@@ -46,7 +46,7 @@ func (ix *Index) estimate(ctx context.Context, cycles *[methods]float64, n, k in
 	c, tier := &costs, kernel.Active()
 	units, cols, lanes := float64(ix.Units.Len), float64(ix.Units.Cols), float64(tier.Lanes())
 	ranks, alone, wide := float64(k), float64(oneIf(n == 1)), cols >= rows.Wide
-	distance, inserting := ix.distanceCost(), ranks*(c.Insert+c.Shift*float64(min(k, sortAtRanks)))
+	distance, inserting := ix.distanceCost(), ranks*(c.Insert+c.Shift*float64(min(k, maxShifts)))
 
 	cycles[byLoop] = c.LoopRow + alone*c.LoopAlone + units*distance + inserting
 	if tier.Vectors() && wide && cols <= kernel.MaxPackedCols {

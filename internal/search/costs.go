@@ -78,6 +78,8 @@ const (
 	packetLeastSpread = 1.3  // a packet visits this many times the leaves of one row,
 	packetSpread      = 2    // and this × √(leaves for each row) times more
 
+	maxShifts = 256 // that inserting a match takes
+
 	extraCandidates    = 2   // beyond k, that the screen lets through
 	candidatesPerMatch = 1.3 // that even the finest format lets through
 	finerFormatMargin  = 1.5 // by which a finer format must repay its slower scores

@@ -48,12 +48,13 @@ func (d *duplicates) search(ctx context.Context, s *scratch, all *ranker, dst []
 		for _, m := range s.distinct[r*few:][:few] {
 			u := d.first[m.Unit]
 			for copies := 0; copies < k && m.SqDist <= all.limit(list); copies++ {
-				list = all.insert(list, b.Row(r), Match{Unit: u, SqDist: m.SqDist})
+				list = all.insert(s, list, Match{Unit: u, SqDist: m.SqDist})
 				if u = int(d.next[u]); u == 0 {
 					break
 				}
 			}
 		}
+		all.breakTies(s, list, b.Row(r))
 	}
 	return nil
 }

@@ -101,10 +101,10 @@ type scratch struct {
 	someUnits []int32 // see searchAll
 	allRows   []int32
 	dists     []float64 // see merge
-	ranks     []float64 // see takeByRank
-	sorted    []Match   // see takeByRank and insertSorted
+	tied      []Match   // see leaveOut
 	distinct  []Match   // see duplicates
 	shortlistScratch
+	sortScratch
 	screenScratch
 	islandScratch
 	packetScratch

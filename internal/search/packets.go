@@ -54,20 +54,19 @@ func (ix *Index) searchPackets(ctx context.Context, s *scratch, dst []Match, b *
 	return nil
 }
 
-// readKeys fills list from one lane's keys. It reports false if they have a near tie.
+// readKeys fills list from one lane's keys. It reports false if they have a near tie that they cannot decide.
 func (t *tree) readKeys(list []Match, x, keys []float64) bool {
+	apart := true
 	for j := range list {
 		key := keys[j*kernel.PacketRows]
-		if !kernel.Apart(key, keys[(j+1)*kernel.PacketRows]) {
-			return false
-		}
+		apart = apart && kernel.Apart(key, keys[(j+1)*kernel.PacketRows])
 		if u := kernel.KeyUnit(key); len(x) < rows.Wide { // match, without the call
 			list[j] = Match{Unit: u, SqDist: kernel.Reference(x, t.units.Data[u*len(x):])}
 		} else {
 			list[j] = t.match(x, u)
 		}
 	}
-	return true
+	return apart || t.exactKeys(x, list[len(list)-1].SqDist)
 }
 
 func (t *tree) sortByLeaf(s *packetScratch, b *rows.Block) {

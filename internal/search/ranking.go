@@ -1,11 +1,11 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"slices"
+	"sync"
 
+	"github.com/topomap/topomap/internal/kd"
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
 )
@@ -16,20 +16,26 @@ const (
 	// maxFastCols is the most columns for which kernel.SqDists is sure to be
 	// within 1e-12 of the reference.
 	maxFastCols = 4096
-	// sortAtRanks is the k from which candidates are sorted before they are inserted.
-	sortAtRanks = 256
+	// sortAtRanks is the k from which many candidates are sorted before they are inserted.
+	sortAtRanks = 32
+	// maxTied limits the units that wait for breakTies, and so the time that it takes.
+	maxTied = 1024
 )
 
-// A ranker orders units as kernel.Reference does. It goes by the quicker
-// kernel.SqDists, and asks the reference only about near ties.
+// A ranker orders units as kernel.Reference does, with ties going to the lower
+// number. It goes by the quicker kernel.SqDists, and asks the reference only about
+// near ties: distances so close that rounding may have swapped them. Those for a
+// list's last place are decided as candidates are merged (breakTies), and the
+// others once it is finished (remeasureTies).
 type ranker struct {
 	units *rows.Block
-	// tolerance is twice the greatest relative difference between those two.
+	// tolerance is twice the greatest relative difference between the two distances.
 	tolerance float64
+	grain     func() float64 // of the units
 }
 
 func newRanker(units *rows.Block) ranker {
-	return ranker{units, float64(units.Cols+8) * 0x1p-51}
+	return ranker{units, float64(units.Cols+8) * 0x1p-51, sync.OnceValue(func() float64 { return grain(units.Data) })}
 }
 
 // match returns a unit with the distance that every method reports for it.
@@ -51,28 +57,35 @@ func (r *ranker) limit(list []Match) float64 {
 	return r.above(list[len(list)-1].SqDist)
 }
 
-// merge adds the picked units to a list of the nearest to x so far, which
-// it returns. The list's capacity is k.
+// merge adds the picked units to a list of the nearest to x so far, which it
+// returns. The list's capacity is k.
 func (r *ranker) merge(s *scratch, list []Match, x []float64, picks []int32) []Match {
-	k, n := cap(list), len(picks)
-	s.dists = rows.Resize(s.dists, n+8)[:n]
-	kernel.SqDists(s.dists, x, r.units.Data, picks)
-	switch fresh := len(list) == 0 && n >= k; {
-	case fresh && k <= 2:
-		if takeFew(list[:k], picks, s.dists) {
-			return list[:k]
-		}
-	case k >= sortAtRanks && n >= sortAtRanks:
-		return r.insertSorted(s, list, x, picks)
-	case fresh && n <= 4*k+16 && kernel.Active().Vectors():
-		if r.takeByRank(s, list[:k], picks) {
-			return list[:k]
-		}
+	list = r.add(s, list, x, picks)
+	if len(s.tied) > 0 {
+		r.breakTies(s, list, x)
 	}
-	limit := r.limit(list)
+	return list
+}
+
+// add is merge for one of several lots of candidates. Units that are left out by a
+// near tie wait in s, so breakTies must be called before s is used for another row.
+func (r *ranker) add(s *scratch, list []Match, x []float64, picks []int32) []Match {
+	k, n := cap(list), len(picks)
+	if len(s.tied) > maxTied+4*k {
+		r.breakTies(s, list, x)
+	}
+	s.dists = rows.Resize(s.dists, n)
+	kernel.SqDists(s.dists, x, r.units.Data, picks)
+	limit, fresh := r.limit(list), len(list) == 0 && n >= k
+	if fresh && k <= 2 && takeFew(list[:k], picks, s.dists) {
+		return list[:k]
+	}
+	if k > 2 && fresh && n <= 4*k+16 || k >= sortAtRanks && countUpTo(s.dists, limit) > k/4 {
+		return r.addSorted(s, list, picks)
+	}
 	for i, d := range s.dists {
 		if d <= limit {
-			list = r.insert(list, x, Match{Unit: int(picks[i]), SqDist: d})
+			list = r.insert(s, list, Match{Unit: int(picks[i]), SqDist: d})
 			limit = r.limit(list)
 		}
 	}
@@ -80,7 +93,7 @@ func (r *ranker) merge(s *scratch, list []Match, x []float64, picks []int32) []M
 }
 
 // takeFew fills a list of one or two with no branch to mispredict. It reports
-// false if there is a near tie: two distances that rounding may have swapped.
+// false if there is a near tie.
 func takeFew(list []Match, picks []int32, dists []float64) bool {
 	first, second, third := leastKeys(dists)
 	list[0] = Match{Unit: int(picks[first&indexMask]), SqDist: dists[first&indexMask]}
@@ -107,95 +120,115 @@ func leastKeys(dists []float64) (first, second, third uint64) {
 	return first, second, third
 }
 
-// takeByRank is like takeFew for any length, if there are not many more candidates.
-func (r *ranker) takeByRank(s *scratch, list []Match, picks []int32) bool {
-	n, k, far := len(picks), len(list), math.Inf(1)
-	*(*[8]float64)(s.dists[n : n+8]) = [8]float64{far, far, far, far, far, far, far, far}
-	dists := s.dists[:(n+7)&^7]
-	s.ranks, s.sorted = rows.Resize(s.ranks, len(dists)), rows.Resize(s.sorted, n+1)
-	kernel.Ranks(s.ranks, dists)
-	clear(s.sorted[:k+1]) // Equal distances share a rank, and leave the next one zero.
-	s.sorted[n].SqDist = far
-	for i, unit := range picks {
-		s.sorted[int(s.ranks[i])] = Match{Unit: int(unit), SqDist: dists[i]}
+func countUpTo(dists []float64, limit float64) (n int) {
+	for _, d := range dists {
+		n += oneIf(d <= limit)
 	}
-	for j := range list {
-		if list[j] = s.sorted[j]; s.sorted[j+1].SqDist <= r.above(list[j].SqDist) {
-			return false
-		}
-	}
-	return true
+	return n
 }
 
-// insertSorted inserts many candidates, nearest first, so that few are moved.
-func (r *ranker) insertSorted(s *scratch, list []Match, x []float64, picks []int32) []Match {
-	s.sorted = append(s.sorted[:0], list...)
-	limit := r.limit(list)
+// addSorted is the rest of add for many candidates. It first sorts them by
+// keys, which all differ and are nearly in the right order, so that few have to be moved.
+func (r *ranker) addSorted(s *scratch, list []Match, picks []int32) []Match {
+	n, most, limit := len(list), len(list)+len(picks), r.limit(list)
+	if len(s.sortKeys) < most+8 {
+		s.sortKeys, s.ranks, s.unsorted, s.sorted = make([]float64, 2*most+8), make([]float64, 2*most+8), make([]Match, 2*most), make([]Match, 2*most)
+	}
+	keys, all := s.sortKeys, s.unsorted
+	for i, m := range list {
+		all[i], keys[i] = m, keyOf(m)
+	}
 	for i, d := range s.dists {
-		if d <= limit {
-			s.sorted = append(s.sorted, Match{Unit: int(picks[i]), SqDist: d})
+		m := Match{Unit: int(picks[i]), SqDist: d}
+		all[n], keys[n] = m, keyOf(m)
+		n += oneIf(d <= limit)
+	}
+	s.sortByKeys(0, n, cap(list))
+	list = list[:min(n, cap(list))]
+	previous := -1.0
+	for i, m := range s.sorted[:len(list)] {
+		if list[i] = m; m.SqDist <= previous {
+			replaceLast(list[:i+1], m)
+		} else {
+			previous = m.SqDist
 		}
 	}
-	slices.SortFunc(s.sorted, func(a, b Match) int { return cmp.Or(cmp.Compare(a.SqDist, b.SqDist), a.Unit-b.Unit) })
-	list = list[:0]
-	for _, m := range s.sorted {
-		if m.SqDist > r.limit(list) {
-			break
+	limit = r.limit(list)
+	for _, m := range s.sorted[len(list):n] {
+		if m.SqDist <= limit {
+			r.insert(s, list, m)
 		}
-		list = r.insert(list, x, m)
 	}
 	return list
 }
 
-// insert puts m in its place in the list, unless the list is full of nearer units.
-func (r *ranker) insert(list []Match, x []float64, m Match) []Match {
-	at, above := len(list), r.above(m.SqDist)
-	if at < cap(list) {
-		list = list[:at+1]
-	}
-	for ; at > 0; at-- {
-		other := list[at-1]
-		if other.SqDist <= above && (m.SqDist > r.above(other.SqDist) || !r.precedes(x, m.Unit, other.Unit)) {
-			break
+func keyOf(m Match) float64 {
+	return math.Float64frombits(math.Float64bits(m.SqDist)&^indexMask | uint64(m.Unit))
+}
+
+// sortScratch is the memory of addSorted. The keys have room for padding.
+type sortScratch struct {
+	sortKeys, ranks  []float64
+	unsorted, sorted []Match
+}
+
+// sortByKeys moves the unsorted matches from lo up to hi into sorted. Those from
+// k on may stay in any order. It has few branches to mispredict.
+func (s *sortScratch) sortByKeys(lo, hi, k int) {
+	switch n := hi - lo; {
+	case lo >= k:
+		copy(s.sorted[lo:], s.unsorted[lo:hi])
+	case n > 16*kernel.Active().Lanes():
+		mid := min(lo+n/2, k)
+		kd.Select(s.sortKeys[lo:hi], s.unsorted[lo:hi], mid-lo)
+		s.sortByKeys(mid, hi, k) // first, since the other's padding overwrites its keys
+		s.sortByKeys(lo, mid, k)
+	default:
+		far, ranks, sorted := math.Inf(1), s.ranks, s.sorted[lo:]
+		*(*[8]float64)(s.sortKeys[hi:]) = [8]float64{far, far, far, far, far, far, far, far}
+		kernel.Ranks(ranks, s.sortKeys[lo:][:(n+7)&^7])
+		for i, m := range s.unsorted[lo:hi] {
+			sorted[int(ranks[i])] = m
 		}
-		if at < len(list) {
-			list[at] = other
-		}
 	}
-	if at < len(list) {
-		list[at] = m
+}
+
+// insert puts m in its place in the list, and leaves out the last if that is then too long.
+func (r *ranker) insert(s *scratch, list []Match, m Match) []Match {
+	if n := len(list); n < cap(list) {
+		list = list[:n+1]
+		replaceLast(list, m)
+		return list
 	}
+	if last := list[len(list)-1]; before(m, last) {
+		replaceLast(list, m)
+		m = last
+	}
+	r.leaveOut(s, list, m)
 	return list
 }
 
-// precedes is the definition: unit a comes before unit b if its reference
-// distance is less, or if they are equal and its number is lower.
-func (r *ranker) precedes(x []float64, a, b int) bool {
-	da, db := kernel.Reference(x, r.units.Row(a)), kernel.Reference(x, r.units.Row(b))
-	return da < db || da == db && a < b
+// replaceLast drops the last match of a sorted list, and puts m in its place in the order.
+func replaceLast(list []Match, m Match) {
+	at := len(list) - 1
+	for ; at > 0 && before(m, list[at-1]); at-- {
+		list[at] = list[at-1]
+	}
+	list[at] = m
 }
 
-// remeasureTies gives a finished list the reference distances if it has a near tie,
-// so that its distances never fall and equal ones are equal.
-func (r *ranker) remeasureTies(list []Match, x []float64) {
-	redo := r.units.Cols > maxFastCols
-	for i := 1; i < len(list) && !redo; i++ {
-		redo = list[i].SqDist <= r.above(list[i-1].SqDist)
-	}
-	if redo {
-		for i, m := range list {
-			list[i].SqDist = kernel.Reference(x, r.units.Row(m.Unit))
-		}
-	}
-}
+func before(a, b Match) bool { return a.SqDist < b.SqDist || a.SqDist == b.SqDist && a.Unit < b.Unit }
+
+func compare(a, b Match) int { return oneIf(before(b, a)) - oneIf(before(a, b)) }
 
 // searchAll fills dst from every unit, unless the context is cancelled.
 func (r *ranker) searchAll(ctx context.Context, s *scratch, dst []Match, x []float64) {
 	list := dst[:0:len(dst)]
 	for first := 0; first < r.units.Len && (first == 0 || ctx.Err() == nil); first += len(s.someUnits) {
 		s.someUnits = sequence(s.someUnits, first, min(max(256, 4*len(dst)), r.units.Len-first))
-		list = r.merge(s, list, x, s.someUnits)
+		list = r.add(s, list, x, s.someUnits)
 	}
+	r.breakTies(s, list, x)
 }
 
 // sequence returns n numbers from first on, in dst if they fit.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -21,9 +20,9 @@ const retryRows = 1 << 16
 //
 // # The bound
 //
-// Rows and units are first moved into a frame: centred, and scaled so that every
-// unit has ‖w‖ ≤ 1. There a unit's true score is ‖w‖² − 2·x·w, which is its squared
-// distance from the row x less ‖x‖². The computed score differs in two ways.
+// Rows and units are first moved into a frame: centred on the bulk of the units,
+// and scaled. There the true score of a unit w is t = ‖w‖² − 2·x·w, which is its
+// squared distance from the row x less ‖x‖². The computed score differs in two ways.
 //
 // Packing moves x by at most eₓ and w by at most e, which are measured. By the
 // Cauchy–Schwarz inequality, that moves x·w by at most eₓ·‖w‖ + (‖x‖ + eₓ)·e. To
@@ -34,23 +33,29 @@ const retryRows = 1 << 16
 //	(eₓ + (‖x‖ + eₓ)·ρ)·N.
 //
 // Arithmetic in float32 moves the product of the packed vectors by at most γ times
-// their lengths, which is γ·(‖x‖ + eₓ)·(1 + ρ)·N, and ‖w‖² by at most δ·N. The
-// format's Rounding gives γ and δ.
+// their lengths, which is γ·(‖x‖ + eₓ)·(1 + ρ)·N. It moves ‖w‖² by at most δ·‖w‖²,
+// which is at most δ·(t + 2·‖x‖·N). The format's Rounding gives γ and δ.
 //
-// A score holds the product twice, so it is within ε·N of the true one, where
+// A score holds the product twice, so it is within ε·N + δ·|t| of t, where
 //
-//	ε = 2·(eₓ + (‖x‖ + eₓ)·(ρ + γ·(1 + ρ))) + δ.
+//	ε = 2·(eₓ + (‖x‖ + eₓ)·(ρ + γ·(1 + ρ) + δ)).
 //
-// If k units have score + ε·N ≤ B, a unit with score − ε·N > B is truly farther
-// than them all. The reference has its own rounding, and may yet rank that unit
-// first, so B is raised by screen.margin. The units that are left are candidates.
+// If k units have score + ε·N ≤ B, a unit with score − ε·N > B is farther than them
+// all, once B is raised by screen.margin. That covers δ·|t| on both sides, and the
+// reference's own rounding. The units that are left are candidates.
+//
+// Every term is relative to this row and this unit, so outliers loosen no bound but
+// their own. Those beyond the range of float32 are left out, and measured directly.
 type screen struct {
 	ranker
 	frame   kernel.Frame
 	order   []int32 // the unit at each position
+	distant []int32 // the units that have none, being longer than kernel.MaxSquare allows
 	axis    *axis   // nil if that order is random
 	fastest kernel.Format
 	chunks  [kernel.Formats][]chunk // by format
+
+	delta float64 // the greatest δ of any format
 
 	costly        bool // a distance costs more than the work of avoiding it
 	keepIntervals bool // candidates keep their scores, so that a later bound can rule them out
@@ -71,36 +76,50 @@ type chunk struct {
 	rho, gamma, delta float64
 }
 
+// typicalLength is about that of a typical unit in the frame. It leaves float32
+// room for points that are 2⁶⁰ times as far out, and its square is far from underflow.
+const typicalLength = 0x1p-20
+
 // newScreen returns a screen of the given units, or of all if they are nil. It
 // returns nil if they are so close together that their squared distances might underflow.
 func newScreen(ctx context.Context, r ranker, members []int32) *screen {
-	const sample = 128 // Any centre is right, and one near the mean is best.
 	units, order := r.units, members
 	if members == nil {
 		order = shuffled(units.Len)
 	}
-	centre := slices.Clone(units.Row(int(order[0])))
-	for i, u := range order[1:min(sample, len(order))] {
-		kernel.Pull(centre, units.Row(int(u)), centre, 1/float64(i+2))
+	centre, typical := bulkOf(units, order)
+	if typical < minTypical {
+		return nil
 	}
+	_, exponent := math.Frexp(typicalLength / math.Sqrt(typical))
+	scale := math.Ldexp(1, exponent)
+	sc := &screen{ranker: r, costly: r.distanceCost() > costlyDistance, frame: kernel.Frame{Centre: centre, Scale: scale, Cols: units.Cols}}
 	squares := make([]float64, len(order))
 	if members == nil {
 		units.EachRow(ctx, func(u int) { squares[u] = kernel.SqDist(centre, units.Row(u)) })
 	} else {
 		kernel.SqDists(squares, centre, units.Data, members)
 	}
-	farthest := slices.Max(squares)
-	if farthest < 0x1p-800 {
-		return nil
+	sc.order = make([]int32, 0, len(order))
+	for i, u := range order {
+		if members == nil {
+			i = int(u)
+		}
+		if squares[i]*scale*scale > kernel.MaxSquare/2 {
+			sc.distant = append(sc.distant, u)
+		} else {
+			sc.order = append(sc.order, u)
+		}
 	}
-	_, exponent := math.Frexp(1.001 * math.Sqrt(farthest))
-	sc := &screen{ranker: r, costly: r.distanceCost() > costlyDistance, frame: kernel.Frame{Centre: centre, Scale: math.Ldexp(1, -exponent), Cols: units.Cols}}
-	sc.order, sc.keepIntervals = order, sc.costly || len(order) > intervalsAtUnits
+	order = sc.order
+	sc.keepIntervals = sc.costly || len(order) > intervalsAtUnits
 	if members == nil {
-		sc.axis = newAxis(ctx, units, &sc.frame, order)
+		sc.axis = newAxis(ctx, &r, &sc.frame, order)
 	}
 	for format := range kernel.Formats {
+		_, delta := format.Rounding(units.Cols)
 		size := sc.chunkUnits(format)
+		sc.delta = max(sc.delta, delta)
 		sc.chunks[format] = make([]chunk, (len(order)+size-1)/size)
 	}
 	sc.fastest = fastestFormat(len(order), units.Cols)
@@ -145,11 +164,10 @@ func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 		c.units.Pack(format, &sc.frame, sc.units.Data, sc.order[c.lo:min(c.lo+sc.chunkUnits(format), len(sc.order))])
 		c.hi = c.lo + c.units.Len()
 		c.gamma, c.delta = format.Rounding(sc.units.Cols)
-		var lengths, errors float64
 		for _, loss := range c.units.Losses {
-			lengths, errors = lengths+loss.Length, errors+loss.Error
+			c.rho += loss.Error / max(loss.Length, loss.Error) / float64(len(c.units.Losses))
 		}
-		c.rho, c.norms = min(1, errors/lengths), make([]float32, c.units.Len())
+		c.norms = make([]float32, c.units.Len())
 		for u, loss := range c.units.Losses {
 			c.norms[u] = float32(max(loss.Length, loss.Error/c.rho))
 		}
@@ -160,12 +178,14 @@ func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 // eps returns the ε of a row, with a little to spare for its own rounding.
 func (c *chunk) eps(row kernel.Loss) float32 {
 	length := row.Length + row.Error
-	return float32(2.001*(row.Error+length*(c.rho+c.gamma*(1+c.rho))) + c.delta)
+	return float32(2.001 * (row.Error + length*(c.rho+c.gamma*(1+c.rho)+c.delta)))
 }
 
-// margin returns, in the frame, how much farther than another a unit can truly
-// be and still come first. No squared distance there exceeds 2·(‖x‖² + 1).
-func (sc *screen) margin(row kernel.Loss) float64 { return 8 * sc.tolerance * (row.Square + 1) }
+// margin returns what a bound on a row's scores is raised by. Its last term exceeds
+// all that underflow can do in float32.
+func (sc *screen) margin(bound float64, row kernel.Loss) float64 {
+	return 4*sc.delta*math.Abs(bound) + 4*sc.tolerance*(math.Abs(bound)+row.Square) + 0x1p-100
+}
 
 // adapt changes to a finer format once the needless distances have cost more than
 // that would. The batch counts weight times, which is over 1 for a trial.

@@ -97,6 +97,45 @@ var kinds = []struct {
 		}
 		return math.Cos(float64(i)) + 1e-3*rng.NormFloat64()
 	}},
+	{"a few huge values", spiked(1e9, 11)},
+	{"a few values beyond float32", spiked(1e60, 11)},
+	{"outliers at every scale", func(rng *rand.Rand, i, c int, unit bool) float64 { // Some are only just left out of the screen.
+		return spiked(math.Pow(2, 50+16*rng.Float64()), 3)(rng, i, c, unit)
+	}},
+	{"a log-normal column", logNormalColumn},
+	{"log-normal", func(rng *rand.Rand, _, _ int, _ bool) float64 { return math.Exp(4 * rng.NormFloat64()) }},
+	{"sparse ones", sparse(1)},
+	{"sparse, with rounding", sparse(1 / math.Sqrt(3))},
+	{"large counts", func(rng *rand.Rand, _, _ int, _ bool) float64 { // Their sums are rounded, or only just not.
+		return float64(rng.IntN(2)<<25 + rng.IntN(2))
+	}},
+	{"counts that fill a key", func(rng *rand.Rand, _, c int, unit bool) float64 {
+		if c == 0 && !unit {
+			return float64(int(1) << (11 + rng.IntN(8)))
+		}
+		return float64(rng.IntN(4) * min(c, 1))
+	}},
+}
+
+// spiked is noise with a huge value in one of every so many points.
+func spiked(value float64, every int) kind {
+	return func(rng *rand.Rand, i, c int, _ bool) float64 {
+		if i%every == 1 && c == i%3 {
+			return value * (1 + 1e-3*rng.Float64())
+		}
+		return rng.NormFloat64()
+	}
+}
+
+func logNormalColumn(rng *rand.Rand, _, c int, _ bool) float64 {
+	if c == 0 {
+		return math.Exp(4 * rng.NormFloat64())
+	}
+	return rng.NormFloat64()
+}
+
+func sparse(value float64) kind {
+	return func(rng *rand.Rand, _, _ int, _ bool) float64 { return value * float64(oneIf(rng.IntN(12) == 0)) }
 }
 
 func draw(rng *rand.Rand, k kind, n, cols int, unit bool) *rows.Block {
@@ -117,7 +156,7 @@ func everyWay(units *rows.Block, f func(name string, ix *Index)) {
 		forced = nil
 		f(tier.Name+", chosen", New(units))
 		for _, m := range []method{byLoop, byShortlist, byWideTree, byPackets} {
-			if forced = &m; m == byLoop || m == byShortlist || units.Cols <= maxTreeCols {
+			if forced = &m; m == byLoop || m == byShortlist && units.Cols <= kernel.MaxShortlistCols || units.Cols <= maxTreeCols {
 				f(fmt.Sprint(tier.Name, ", method ", m), New(units))
 			}
 		}
@@ -160,7 +199,7 @@ func checkEveryWay(t *testing.T, units, x *rows.Block, k int) {
 			}
 		}
 		if other, ok := onTier[kernel.Active()]; ok && !slices.Equal(got, other) {
-			t.Fatalf("%s: the distances depend on the method", name)
+			t.Fatalf("%s: %d units, %d columns, k %d: the distances depend on the method", name, units.Len, x.Cols, k)
 		}
 		onTier[kernel.Active()] = got
 	})

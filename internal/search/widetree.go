@@ -18,17 +18,16 @@ type wideTree struct {
 }
 
 // searchFew fills dst, which has room for one or two, from the least keys
-// alone. It reports false if they have a near tie.
+// alone. It reports false if they have a near tie that they cannot decide.
 func (w *wideTree) searchFew(dst []Match, x []float64) bool {
 	var q kd.Query
 	w.Search(&q, x[:w.units.Cols], len(dst), nil)
+	apart := true
 	for j := range dst {
-		if q.Least[j+1]-q.Least[j] <= 2*kernel.IDMask+2 {
-			return false
-		}
+		apart = apart && q.Least[j+1]-q.Least[j] > 2*kernel.IDMask+2
 		dst[j] = w.match(x, int(kd.Item(q.Least[j])))
 	}
-	return true
+	return apart || w.exactKeys(x, dst[len(dst)-1].SqDist)
 }
 
 // searchRow fills dst, and returns the number of leaves that it visited.
@@ -41,9 +40,10 @@ func (w *wideTree) searchRow(s *scratch, dst []Match, x []float64) int {
 		for i, key := range q.Keys[:n] {
 			picks[i] = kd.Item(key)
 		}
-		list = w.merge(s, list, x, picks[:n])
+		list = w.add(s, list, x, picks[:n])
 		q.Bound = min(q.Bound, math.Float64bits(w.limit(list))|kernel.IDMask)
 	})
+	w.breakTies(s, list, x)
 	return q.Leaves
 }
 
