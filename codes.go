@@ -33,7 +33,9 @@ func (c *WinningCoder) Encode(dst *Code, x mat.Vector) error {
 	if dst == nil {
 		return &SettingError{Field: "dst", Want: "a Code to fill"}
 	}
-	return c.core.Encode((*coder.Code)(dst), x)
+	return c.core.Encode(x, func(units []int, outputs []float64) {
+		dst.Units, dst.Outputs = append(dst.Units[:0], units...), append(dst.Outputs[:0], outputs...)
+	})
 }
 
 // Decode sets dst to the pattern that code stands for, by equation 3.8:
@@ -54,7 +56,7 @@ func (c *WinningCoder) Decode(dst *mat.VecDense, code Code) error {
 	case dst.Len() != c.Dim():
 		return &DimensionError{What: "elements in dst", Got: dst.Len(), Want: c.Dim()}
 	}
-	c.core.Decode(dst, coder.Code(code))
+	c.core.Decode(dst, code.Units, code.Outputs)
 	return nil
 }
 
@@ -89,19 +91,20 @@ func (c *WinningCoder) EncodeRows(ctx context.Context, x mat.Matrix) (*Codes, er
 	if err != nil {
 		return nil, err
 	}
-	sparse, err := c.core.EncodeRows(ctx, src)
+	blocks, size, err := c.core.EncodeRows(ctx, src)
 	if err != nil {
 		return nil, err
 	}
-	return &Codes{sparse, c.Len()}, nil
+	return &Codes{src.Rows, c.Len(), blocks, size}, nil
 }
 
 // Codes is a sparse matrix of outputs, with a row for each pattern and a column
 // for each unit. Times the coder's Units, it gives the reconstructions. It takes
 // 12 bytes for each winner, and is immutable and safe for concurrent use.
 type Codes struct {
-	sparse coder.Codes
-	units  int
+	rows, units int
+	blocks      []coder.Codes
+	blockRows   int
 }
 
 var (
@@ -125,7 +128,7 @@ func (c *Codes) Dims() (rows, units int) {
 	if c == nil {
 		return 0, 0
 	}
-	return c.sparse.Rows, c.units
+	return c.rows, c.units
 }
 
 // At returns a unit's output for a row, in time proportional to the row's winners.
@@ -144,11 +147,14 @@ func (c *Codes) At(row, unit int) float64 {
 func (c *Codes) T() mat.Matrix { return mat.Transpose{Matrix: c} }
 
 // NNZ returns the number of winners in all the rows.
-func (c *Codes) NNZ() int {
+func (c *Codes) NNZ() (n int) {
 	if c == nil {
 		return 0
 	}
-	return c.sparse.Winners()
+	for _, b := range c.blocks {
+		n += len(b.Units)
+	}
+	return n
 }
 
 // DoNonZero calls f for each winner of each row.
@@ -168,8 +174,8 @@ func (c *Codes) DoRowNonZero(row int, f func(row, unit int, output float64)) {
 }
 
 func (c *Codes) row(row int) (units []int32, outputs []float64) {
-	if row < 0 || row >= c.sparse.Rows {
+	if row < 0 || row >= c.rows {
 		panic(mat.ErrRowAccess)
 	}
-	return c.sparse.Row(row)
+	return c.blocks[row/c.blockRows].Row(row % c.blockRows)
 }

@@ -25,7 +25,7 @@ import (
 // A WinningCoder is immutable and safe for concurrent use.
 type WinningCoder struct {
 	equations
-	core *coder.Coder // nil in a zero value
+	core *coder.Dictionary // nil in a zero value
 }
 
 // equations has a method for each step from a pattern to its code. In them
@@ -39,12 +39,11 @@ type equations struct {
 	stage Stage
 }
 
-// encode returns the code of x, given its projections. The contest holds the
-// working memory, and the code too until it is next used.
-func (e equations) encode(ctx context.Context, contest *coder.Contest, x, projections []float64) coder.Code {
-	winners, p := e.selectWinners(ctx, contest, x, projections)
-	if len(winners) == 0 {
-		return coder.Code{}
+// encode finds the code of x, and leaves it in the contest.
+func (e equations) encode(contest *coder.Contest, x []float64) {
+	p := e.selectWinners(contest, x)
+	if len(p) == 0 {
+		return
 	}
 	e.winningRatios(contest)
 	strengths := e.preliminaryStrengths(contest)
@@ -54,7 +53,7 @@ func (e equations) encode(ctx context.Context, contest *coder.Contest, x, projec
 	if e.stage == SecondCorrection {
 		e.secondCorrection(contest, strengths, p)
 	}
-	return coder.Code{Units: winners, Outputs: e.output(contest, strengths, p)}
+	e.output(contest, strengths, p)
 }
 
 // selectWinners visits the units with p_i > τ by falling p_i. Each wins unless
@@ -62,14 +61,14 @@ func (e equations) encode(ctx context.Context, contest *coder.Contest, x, projec
 //
 //	p_i ≤ c_ij·p_j + τ.
 //
-// The margin τ keeps rounding from making winners.
-func (e equations) selectWinners(ctx context.Context, contest *coder.Contest, x, projections []float64) (winners []int, p []float64) {
+// The margin τ keeps rounding from making winners. It returns their p_i.
+func (e equations) selectWinners(contest *coder.Contest, x []float64) (p []float64) {
 	tau := 1e-12 * length(x)
-	contest.Start(ctx, projections, tau)
+	contest.Start(tau)
 	for contest.Open() {
 		contest.AdmitLeader()
 	}
-	return contest.Winners, contest.Projections
+	return contest.Projections
 }
 
 // winningRatios is equation 3.6: the best strength for winner i if only winner
@@ -215,7 +214,7 @@ func NewWinningCoder(units mat.Matrix, opts *CoderOptions) (*WinningCoder, error
 // newWinningCoder keeps weights, whose rows have length 1.
 func newWinningCoder(ctx context.Context, weights *rows.Block, opts CoderOptions) (*WinningCoder, error) {
 	e := equations{opts.Alpha, opts.Stage}
-	core, err := coder.NewCoder(ctx, weights, e.encode)
+	core, err := coder.New(ctx, weights, e.encode, coder.DefaultLimits(weights))
 	if err != nil {
 		return nil, err
 	}
@@ -246,7 +245,7 @@ func (c *WinningCoder) weights() *rows.Block {
 
 // checkMade reports whether c came from a constructor or has been loaded.
 func (c *WinningCoder) checkMade() error {
-	if c == nil || c.core == nil {
+	if c.Len() == 0 {
 		return fmt.Errorf("%w: the coder is empty", ErrTooFewUnits)
 	}
 	return nil

@@ -17,8 +17,11 @@ type Contest struct {
 	Winners []int
 	// Projections holds one for each of them.
 	Projections []float64
-	// Outputs is storage for the rule to reuse.
+	// Outputs starts empty, for the rule to fill with one for each of them.
 	Outputs []float64
+
+	pattern []float64 // scratch: a padded row
+	block   []float64 // the projections of the patterns in hand
 
 	d      *Dictionary
 	ctx    context.Context
@@ -32,14 +35,10 @@ type Contest struct {
 	solver
 }
 
-// NewContest returns a contest that is ready to start.
-func (d *Dictionary) NewContest() *Contest { return &Contest{d: d} }
-
-// Start begins a contest among the units whose projection is above margin.
-// It overwrites projections, which come from [Dictionary.Project].
-func (c *Contest) Start(ctx context.Context, projections []float64, margin float64) {
-	c.ctx, c.margin, c.field = ctx, margin, projections
-	c.Winners, c.Projections, c.lanes = c.Winners[:0], c.Projections[:0], c.lanes[:0]
+// Start begins the contest among the units whose projection is above margin.
+func (c *Contest) Start(margin float64) {
+	c.margin = margin
+	c.Winners, c.Projections, c.Outputs, c.lanes = c.Winners[:0], c.Projections[:0], c.Outputs[:0], c.lanes[:0]
 	c.entrants, c.panel, c.ready = c.d.entrants, &c.d.panel, c.ready[:0]
 	c.leader = kernel.Eliminate(c.field, c.field, 0, margin)
 }

@@ -27,18 +27,18 @@ func directions(n, cols int, bias float64, seed uint64) *rows.Block {
 
 func contestOf(t *testing.T, units *rows.Block, limits Limits) *Contest {
 	t.Helper()
-	d, err := New(t.Context(), units, limits)
+	d, err := New(t.Context(), units, nil, limits)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return d.NewContest()
+	return d.contests.Get().(*Contest)
 }
 
 // hold selects and pairs the winners for x, and reports whether there are any.
 func (c *Contest) hold(ctx context.Context, x []float64, gain float64) bool {
-	projections := make([]float64, c.d.Lanes())
-	c.d.Project(projections, x)
-	for c.Start(ctx, projections, 1e-12); c.Open(); {
+	c.ctx, c.field = ctx, make([]float64, c.d.panel.lanes)
+	c.d.panel.multiply(c.field, x)
+	for c.Start(1e-12); c.Open(); {
 		c.AdmitLeader()
 	}
 	if len(c.Winners) > 0 {

@@ -48,7 +48,7 @@ func Learn(ctx context.Context, directions *rows.Source, weights *rows.Block, d 
 	validation, pull := draw(validationRows), firstPull
 	var best score
 	for step := 0; ; step++ {
-		c, err := NewCoder(ctx, weights, d.Rule)
+		c, err := New(ctx, weights, d.Rule, DefaultLimits(weights))
 		if err != nil {
 			return nil, err
 		}
@@ -154,26 +154,26 @@ func (s score) beats(other score, mostWinners float64) bool {
 
 // score reconstructs the rows of src, and adds their errors to g unless it is
 // nil. Each unit's sums are made by one shard, in the order of the rows.
-func (c *Coder) score(ctx context.Context, src *rows.Source, g *gradient) (score, error) {
+func (d *Dictionary) score(ctx context.Context, src *rows.Source, g *gradient) (score, error) {
 	type coded struct {
-		codes     codeBlock
+		codes     Codes
 		residuals []float64 // x − x̂ for each row
 	}
-	total, shards := score{weights: c.Units}, min(rows.Workers(ctx), 8)
+	total, shards := score{weights: d.Units}, min(rows.Workers(ctx), 8)
 	pass := rows.Pass[coded]{
-		BlockRows: c.blockRows(ctx, src.Rows),
+		BlockRows: d.blockRows(ctx, src.Rows),
 		Shards:    shards,
 		Work: func(s *coded, b *rows.Block) error {
 			s.residuals = rows.Resize(s.residuals, len(b.Data))
-			return c.encodeBlock(ctx, &s.codes, b, func(r int, code Code) {
+			return d.encodeBlock(ctx, &s.codes, b, func(r int, c *Contest) {
 				residual := s.residuals[r*b.Stride:][:b.Stride]
-				c.Combine(residual, code.Units, code.Outputs)
+				kernel.Combine(residual, d.Units.Data, c.Winners, c.Outputs)
 				floats.SubTo(residual, b.Row(r), residual)
 			})
 		},
 		Commit: func(s *coded, b *rows.Block, shard int) {
 			for r := range b.Len {
-				units, outputs := s.codes.row(r)
+				units, outputs := s.codes.Row(r)
 				residual := s.residuals[r*b.Stride:][:b.Stride]
 				if shard == 0 {
 					total.sqError += kernel.SumSquares(residual) / float64(src.Rows)

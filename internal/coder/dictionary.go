@@ -2,6 +2,7 @@ package coder
 
 import (
 	"context"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -26,7 +27,8 @@ func DefaultLimits(units *rows.Block) Limits {
 	return Limits{Table: table, Pairs: table*table + 3*len(units.Data)}
 }
 
-// A Dictionary is a set of weight vectors of length 1. It is immutable.
+// A Dictionary is a set of weight vectors of length 1, with the rule that makes
+// codes from them. It is safe for concurrent use.
 type Dictionary struct {
 	Units *rows.Block
 
@@ -34,12 +36,15 @@ type Dictionary struct {
 	panel    panel     // of the entrants
 	table    []float64 // for each lane, its correlation with every lane; or nil
 	limits   Limits
+	rule     Rule
+	contests sync.Pool
 }
 
 // New returns a dictionary that keeps units, whose rows must have length 1.
 // Its only error is the context's.
-func New(ctx context.Context, units *rows.Block, limits Limits) (*Dictionary, error) {
-	d := &Dictionary{Units: units, entrants: distinctDirections(ctx, units), limits: limits}
+func New(ctx context.Context, units *rows.Block, rule Rule, limits Limits) (*Dictionary, error) {
+	d := &Dictionary{Units: units, entrants: distinctDirections(ctx, units), limits: limits, rule: rule}
+	d.contests.New = func() any { return &Contest{d: d, pattern: make([]float64, units.Stride)} }
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -49,24 +54,12 @@ func New(ctx context.Context, units *rows.Block, limits Limits) (*Dictionary, er
 		return d, ctx.Err()
 	}
 	const block = 64
-	d.table = make([]float64, n*d.Lanes())
+	d.table = make([]float64, n*d.panel.lanes)
 	vectors := make([][]float64, rows.Workers(ctx))
 	return d, rows.Each(ctx, (n+block-1)/block, func(worker, i int) {
 		vectors[worker] = appendRows(vectors[worker][:0], units, d.entrants[i*block:min(n, (i+1)*block)])
-		d.Project(d.table[i*block*d.Lanes():], vectors[worker])
+		d.panel.multiply(d.table[i*block*d.panel.lanes:], vectors[worker])
 	})
-}
-
-// Lanes returns the length of one pattern's projections.
-func (d *Dictionary) Lanes() int { return d.panel.lanes }
-
-// Project sets dst to the projections of the padded rows in x, Lanes for each,
-// in the form that [Contest.Start] takes.
-func (d *Dictionary) Project(dst, x []float64) { d.panel.multiply(dst, x) }
-
-// Combine sets dst, a padded row, to Σ y[i]·w[units[i]].
-func (d *Dictionary) Combine(dst []float64, units []int, y []float64) {
-	kernel.Combine(dst, d.Units.Data, units, y)
 }
 
 // Two units count as one from the correlation sameDirection. They are then under

@@ -61,7 +61,7 @@ func (c *Contest) fillInhibition(tile []float64, lane, width int) {
 // lookUp fills a tile with every winner's correlations with the given lanes.
 // It takes two winners at a time, which share the loop's overhead.
 func (c *Contest) lookUp(tile []float64, lanes []int, width int) {
-	n := c.d.Lanes()
+	n := c.d.panel.lanes
 	for j := 0; j < len(c.lanes); j += 2 {
 		k := min(j+1, len(c.lanes)-1)
 		lookUpTwo(tile[j*width:][:width], tile[k*width:][:width], c.d.table[c.lanes[j]*n:][:n], c.d.table[c.lanes[k]*n:][:n], lanes)
@@ -104,7 +104,7 @@ func (c *Contest) Reproject(y []float64) []float64 {
 		}
 	} else { // The sum is w_i·x̂.
 		c.spare = grow(c.spare, c.d.Units.Stride)
-		c.d.Combine(c.spare, c.Winners, y)
+		kernel.Combine(c.spare, c.d.Units.Data, c.Winners, y)
 		c.ownPanel.multiply(dst, c.spare)
 	}
 	return dst[:len(y)]
