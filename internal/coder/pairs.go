@@ -59,24 +59,14 @@ func (c *Contest) fillInhibition(tile []float64, lane, width int) {
 }
 
 // lookUp fills a tile with every winner's correlations with the given lanes.
-// It takes two winners at a time, which share the loop's overhead.
 func (c *Contest) lookUp(tile []float64, lanes []int, width int) {
 	n := c.d.panel.lanes
-	for j := 0; j < len(c.lanes); j += 2 {
-		k := min(j+1, len(c.lanes)-1)
-		lookUpTwo(tile[j*width:][:width], tile[k*width:][:width], c.d.table[c.lanes[j]*n:][:n], c.d.table[c.lanes[k]*n:][:n], lanes)
-	}
-}
-
-// lookUpTwo fills two rows of a tile. Inlined, its loop runs out of registers.
-//
-//go:noinline
-func lookUpTwo(dst0, dst1, src0, src1 []float64, lanes []int) {
-	clear((*[kernel.Strip]float64)(dst0[len(dst0)-kernel.Strip:])[:])
-	clear((*[kernel.Strip]float64)(dst1[len(dst1)-kernel.Strip:])[:])
-	dst0, dst1, src1 = dst0[:len(lanes)], dst1[:len(lanes)], src1[:len(src0)]
-	for i, lane := range lanes {
-		dst0[i], dst1[i] = src0[lane], src1[lane]
+	for j, from := range c.lanes {
+		dst, src := tile[j*width:][:width], c.d.table[from*n:][:n]
+		clear(dst[len(lanes):])
+		for i, lane := range lanes {
+			dst[i] = src[lane]
+		}
 	}
 }
 
