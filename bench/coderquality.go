@@ -149,13 +149,16 @@ func (t codeTable) line(name string, units *mat.Dense, encode func(*table) (mat.
 // times: as it is, as the means of its patches, and with their codes added.
 func drawCoder(coder *topomap.WinningCoder, img image.Image) error {
 	const side, across, panel = 8, 18, 8*18 + 4
-	picture := image.NewGray(image.Rect(0, 0, 4*panel-4, side*across))
+	const zoom = 2 // so that viewers do not blur it
+	picture := image.NewGray(image.Rect(0, 0, zoom*(4*panel-4), zoom*side*across))
 	for i := range picture.Pix {
 		picture.Pix[i] = 255
 	}
 	paint := func(left, top int, offset, gain float64, patch []float64) {
-		for i, v := range patch {
-			picture.SetGray(left+i%side, top+i/side, color.Gray{Y: uint8(math.Round(255 * min(max(offset+gain*v, 0), 1)))})
+		for i := range zoom * zoom * len(patch) {
+			x, y := i%(zoom*side), i/(zoom*side)
+			level := offset + gain*patch[y/zoom*side+x/zoom]
+			picture.SetGray(zoom*left+x, zoom*top+y, color.Gray{Y: uint8(math.Round(255 * min(max(level, 0), 1)))})
 		}
 	}
 	units := coder.Units()
@@ -177,18 +180,9 @@ func drawCoder(coder *topomap.WinningCoder, img image.Image) error {
 		paint(2*panel+at.X, at.Y, mean, 0, patch)
 		paint(3*panel+at.X, at.Y, mean, 1, decoded.RawVector().Data)
 	}
-	return writeDoubled(*coderPicture, picture)
-}
-
-// writeDoubled saves a picture at twice its size, so that viewers do not blur it.
-func writeDoubled(path string, picture *image.Gray) error {
-	doubled := image.NewGray(image.Rectangle{Max: picture.Rect.Max.Mul(2)})
-	for i := range doubled.Pix {
-		doubled.Pix[i] = picture.GrayAt(i%doubled.Stride/2, i/doubled.Stride/2).Y
-	}
 	var file bytes.Buffer
-	if err := png.Encode(&file, doubled); err != nil {
+	if err := png.Encode(&file, picture); err != nil {
 		return err
 	}
-	return os.WriteFile(path, file.Bytes(), 0o644)
+	return os.WriteFile(*coderPicture, file.Bytes(), 0o644)
 }

@@ -110,11 +110,7 @@ func distortionOf(ctx context.Context, saved, array string) (float64, error) {
 		return 0, err
 	}
 	defer data.Close()
-	cells, err := g.Codebook().Assign(ctx, data.X)
-	if err != nil {
-		return 0, err
-	}
-	return cells.Distortion, nil
+	return g.Codebook().Distortion(ctx, data.X, nil)
 }
 
 // writeMixture writes a .npy file of clusters of unequal size. Sorted by cluster

@@ -3,13 +3,11 @@ package main
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"image"
 	"image/color"
 	imagedraw "image/draw"
 	"image/gif"
 	"os"
-	"path/filepath"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -32,25 +30,19 @@ var (
 )
 
 // growing draws the animation of docs/streams.md.
-func growing(ctx context.Context, folder string) error {
+func growing(ctx context.Context, name string) {
 	gas, err := topomap.NewGrowingGas(2, &topomap.GrowingOptions{MaxUnits: 100, InsertEvery: 300})
-	if err != nil {
-		return err
-	}
+	check(err)
 	var film gif.GIF
 	for frame := range 24 {
 		// Later frames are longer, since a large map changes slowly.
-		if err := gas.Learn(ctx, manifold.TwoRegions(300+100*frame, uint64(frame))); err != nil {
-			return fmt.Errorf("frame %d: %w", frame, err)
-		}
+		check(gas.Learn(ctx, manifold.TwoRegions(300+100*frame, uint64(frame))))
 		film.Image, film.Delay = append(film.Image, picture(gas.Graph())), append(film.Delay, 25)
 	}
 	film.Delay[len(film.Delay)-1] = 250
 	var file bytes.Buffer
-	if err := gif.EncodeAll(&file, &film); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(folder, "growing.gif"), file.Bytes(), 0o644)
+	check(gif.EncodeAll(&file, &film))
+	check(os.WriteFile(name, file.Bytes(), 0o644))
 }
 
 // picture draws a map over the two regions.

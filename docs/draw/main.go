@@ -5,17 +5,23 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"log"
+	"path/filepath"
 )
 
 func main() {
 	flag.Parse()
-	for _, picture := range []func(ctx context.Context, folder string) error{twoRegions, torus, growing} {
-		if err := picture(context.Background(), cmp.Or(flag.Arg(0), ".")); err != nil {
-			log.Fatal(err)
-		}
+	ctx, folder := context.Background(), flag.Arg(0)
+	twoRegions(ctx, filepath.Join(folder, "two-regions.png"))
+	torus(ctx, filepath.Join(folder, "hebb-torus.png"), filepath.Join(folder, "torus-bars.png"))
+	growing(ctx, filepath.Join(folder, "growing.gif"))
+}
+
+// check ends the program on an error.
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 
 	"gonum.org/v1/gonum/graph"
 	"gonum.org/v1/gonum/graph/path"
@@ -25,38 +24,29 @@ const dpi = 240
 
 // twoRegions draws Figure 1 of Martinetz (1993): three graphs over the same units, of which only
 // the one that the Hebb rule learns preserves the topology.
-func twoRegions(ctx context.Context, folder string) error {
+func twoRegions(ctx context.Context, name string) {
 	x := manifold.TwoRegions(100_000, 1)
 	induced, err := topomap.Learn(ctx, x, nil, topomap.NeuralGas{Units: 40})
-	if err != nil {
-		return err
-	}
+	check(err)
 	delaunay, err := induced.Codebook().Delaunay(ctx)
-	if err != nil {
-		return err
-	}
+	check(err)
 	tree, err := spanningTree(delaunay)
-	if err != nil {
-		return err
-	}
+	check(err)
 	page := vgimg.NewWith(vgimg.UseWH(9*vg.Inch, 3.1*vg.Inch), vgimg.UseDPI(dpi))
 	panels := draw.Tiles{Rows: 1, Cols: 3, PadX: 12, PadTop: 4}
 	for i, g := range []*topomap.Graph{delaunay, tree, induced} {
 		title := []string{"Delaunay graph", "Minimum spanning tree", "Induced Delaunay graph"}[i]
 		figure, err := mapplot.New(ctx, g, &mapplot.Options{Title: title, Rows: x, DPI: dpi})
-		if err != nil {
-			return err
-		}
+		check(err)
 		figure.Axes.HideAxes()
 		figure.Axes.X.Label.Text, figure.Axes.Y.Label.Text = "", ""
 		figure.Axes.Draw(panels.At(draw.New(page), i, 0)) // without the legend
 		fmt.Printf("%s: links %d, components %d\n", title, len(g.Links()), len(topo.ConnectedComponents(g)))
 	}
 	var file bytes.Buffer
-	if _, err := (vgimg.PngCanvas{Canvas: page}).WriteTo(&file); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(folder, "two-regions.png"), file.Bytes(), 0o644)
+	_, err = vgimg.PngCanvas{Canvas: page}.WriteTo(&file)
+	check(err)
+	check(os.WriteFile(name, file.Bytes(), 0o644))
 }
 
 // spanningTree returns the minimum spanning tree of the units, which lies within their Delaunay graph.
@@ -71,19 +61,13 @@ func spanningTree(delaunay *topomap.Graph) (*topomap.Graph, error) {
 }
 
 // torus draws Figure 2, and the evidence that the map is of a torus.
-func torus(ctx context.Context, folder string) error {
+func torus(ctx context.Context, name, barsName string) {
 	x := manifold.Torus(20_000, 1)
 	g, err := topomap.Learn(ctx, x, nil, topomap.NeuralGas{Units: 300})
-	if err != nil {
-		return err
-	}
-	if err := mapplot.Save(ctx, filepath.Join(folder, "hebb-torus.png"), g, &mapplot.Options{DPI: dpi}); err != nil {
-		return err
-	}
+	check(err)
+	check(mapplot.Save(ctx, name, g, &mapplot.Options{DPI: dpi}))
 	shape, err := g.Codebook().Topology(ctx, x, nil)
-	if err != nil {
-		return err
-	}
+	check(err)
 	fmt.Printf("Torus: %d links, Betti numbers %v, conclusive: %t\n", len(g.Links()), shape.Betti, shape.Conclusive)
-	return mapplot.NewBarcode(shape).Save(filepath.Join(folder, "torus-bars.png"))
+	check(mapplot.NewBarcode(shape).Save(barsName))
 }
