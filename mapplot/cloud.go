@@ -44,10 +44,7 @@ func (c *cloud) corners() []point {
 }
 
 func (c *cloud) caption() string {
-	switch {
-	case c.of == 1:
-		return "1 row"
-	case len(c.shares) < c.of:
+	if len(c.shares) < c.of {
 		return thousands(len(c.shares)) + " of " + thousands(c.of) + " rows"
 	}
 	return counted(c.of, "row")

@@ -33,7 +33,7 @@ type Figure struct {
 // New lays out a figure of g. It reads Options.Rows once or twice, and keeps
 // 8 bytes for each.
 func New(ctx context.Context, g *topomap.Graph, opts *Options) (*Figure, error) {
-	if g == nil || g.Nodes().Len() == 0 {
+	if g == nil || g.Codebook().Len() == 0 {
 		return nil, fmt.Errorf("%w: the graph is empty", topomap.ErrTooFewUnits)
 	}
 	opts = cmp.Or(opts, new(Options))

@@ -141,27 +141,25 @@ func colorBar(s *scale) entry {
 
 // barTicks returns the ticks of a colour bar, whose labels stack more closely
 // than those of an axis.
-func (s *scale) barTicks() []plot.Tick {
+func (s *scale) barTicks() (ticks []plot.Tick) {
 	if !s.log {
 		return s.ticks(1.9 * barHeight)
 	}
-	var ticks []plot.Tick
-	switch {
-	case s.size() < 1:
+	if s.size() < 1 {
 		ticks = span{math.Pow(10, s.lo), math.Pow(10, s.hi)}.ticks(1.5 * barHeight)
 		for i, t := range ticks {
 			ticks[i].Value = math.Log10(t.Value)
 		}
-	default:
-		digits, every := []float64{1}, math.Ceil(s.size()/6)
-		if s.size() < 3 {
-			digits = append(digits, 3)
-		}
-		for power := every * math.Floor(s.lo/every); power <= s.hi+1e-9; power += every {
-			for _, digit := range digits {
-				if at := power + math.Log10(digit); s.lo-1e-9 <= at && at <= s.hi+1e-9 {
-					ticks = append(ticks, plot.Tick{Value: at, Label: number(digit*math.Pow(10, power), int(power))})
-				}
+		return ticks
+	}
+	digits, every := []float64{1}, math.Ceil(s.size()/6)
+	if s.size() < 3 {
+		digits = append(digits, 3)
+	}
+	for power := every * math.Floor(s.lo/every); power <= s.hi+1e-9; power += every {
+		for _, digit := range digits {
+			if at := power + math.Log10(digit); s.lo-1e-9 <= at && at <= s.hi+1e-9 {
+				ticks = append(ticks, plot.Tick{Value: at, Label: number(digit*math.Pow(10, power), int(power))})
 			}
 		}
 	}
@@ -188,11 +186,6 @@ func (l legend) flow(height vg.Length) (places []vg.Point, size vg.Point) {
 		size = vg.Point{X: max(size.X, left+e.size.X), Y: max(size.Y, depth)}
 	}
 	return places, size
-}
-
-func (l legend) size(height vg.Length) vg.Point {
-	_, size := l.flow(height)
-	return size
 }
 
 func (l legend) draw(c draw.Canvas, topLeft vg.Point, height, largest vg.Length) {

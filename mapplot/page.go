@@ -57,7 +57,7 @@ func (f *Figure) arrange(room vg.Point) (page arrangement, ok bool) {
 // arrangeIn finds the largest map of the right proportions that fits in room,
 // and reports whether it is large enough to read.
 func (f *Figure) arrangeIn(room vg.Point) (page arrangement, ok bool) {
-	page.legend = f.legend.size(room.Y)
+	_, page.legend = f.legend.flow(room.Y)
 	if page.legend.X > room.X/2 || page.legend.Y > room.Y {
 		return page, false
 	}

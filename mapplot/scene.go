@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/topomap/topomap"
 	"github.com/topomap/topomap/internal/rows"
 )
@@ -46,14 +48,17 @@ const maxStretch = 8
 
 func newScene(ctx context.Context, g *topomap.Graph, opts *Options) (*scene, error) {
 	codebook := g.Codebook()
-	if len(opts.Columns) == 0 && codebook.Dim() > 3 {
-		return layoutScene(ctx, g, opts)
-	}
-	p, err := newProjection(ctx, codebook, opts)
+	p, err := newProjection(ctx, codebook, opts.Rows)
 	if err != nil {
 		return nil, err
 	}
-	s := &scene{links: chooseLinks(g)}
+	s := &scene{links: chooseLinks(g), units: make([]point, codebook.Len())}
+	if len(opts.Columns) == 0 && codebook.Dim() > 3 {
+		return s, s.layOut(ctx, p, opts.Seed, linksNote(g, s))
+	}
+	if err := p.measure(ctx, chooseColumns(codebook, opts.Columns)); err != nil {
+		return nil, err
+	}
 	if len(p.columns) == 3 {
 		err = s.seeSolid(ctx, p, opts.View)
 	} else {
@@ -65,7 +70,7 @@ func newScene(ctx context.Context, g *topomap.Graph, opts *Options) (*scene, err
 	return s, err
 }
 
-// A projection is the units and rows, seen in a few of their columns.
+// A projection is the units and rows, and the few columns in which they are seen, if any.
 type projection struct {
 	units   *rows.Block  // in the space
 	rows    *rows.Source // in the space, or nil
@@ -83,30 +88,16 @@ type column struct {
 // of returns the column's value in a row of the space.
 func (c *column) of(row []float64) float64 { return row[c.index] * c.scale }
 
-func newProjection(ctx context.Context, codebook *topomap.Codebook, opts *Options) (*projection, error) {
-	units, err := unitsIn(ctx, codebook)
-	if err != nil {
-		return nil, err
+func newProjection(ctx context.Context, codebook *topomap.Codebook, x mat.Matrix) (*projection, error) {
+	p, space := new(projection), rows.Space(codebook.Space())
+	units, err := rows.Open(codebook.Units(), 0, space)
+	if err == nil {
+		p.units, err = units.Copy(ctx)
 	}
-	p := &projection{units: units, columns: chooseColumns(codebook, opts.Columns)}
-	p.cover(units)
-	if opts.Rows == nil {
-		return p, nil
+	if err == nil && x != nil {
+		p.rows, err = rows.Open(x, codebook.Dim(), space)
 	}
-	if p.rows, err = rows.Open(opts.Rows, codebook.Dim(), rows.Space(codebook.Space())); err != nil {
-		return nil, err
-	}
-	pass := rows.Pass[struct{}]{Commit: func(_ *struct{}, b *rows.Block, _ int) { p.cover(b) }}
-	return p, pass.Run(ctx, p.rows)
-}
-
-// unitsIn returns a codebook's units in its space.
-func unitsIn(ctx context.Context, codebook *topomap.Codebook) (*rows.Block, error) {
-	src, err := rows.Open(codebook.Units(), 0, rows.Space(codebook.Space()))
-	if err != nil {
-		return nil, err
-	}
-	return src.Copy(ctx)
+	return p, err
 }
 
 func chooseColumns(codebook *topomap.Codebook, indices []int) []column {
@@ -139,14 +130,22 @@ func transformedName(name string, cofactors []float64, column int) string {
 	return fmt.Sprintf("asinh(%s / %g)", name, cofactors[column])
 }
 
-// cover widens the columns' ranges to hold b.
-func (p *projection) cover(b *rows.Block) {
-	for i := range p.columns {
-		c := &p.columns[i]
-		for r := range b.Len {
-			c.add(c.of(b.Row(r)))
+// measure keeps the columns, and widens their ranges to hold the units and the rows.
+func (p *projection) measure(ctx context.Context, columns []column) error {
+	p.columns = columns
+	cover := func(_ *struct{}, b *rows.Block, _ int) {
+		for i := range columns {
+			c := &columns[i]
+			for r := range b.Len {
+				c.add(c.of(b.Row(r)))
+			}
 		}
 	}
+	if cover(nil, p.units, 0); p.rows == nil {
+		return nil
+	}
+	pass := rows.Pass[struct{}]{Commit: cover}
+	return pass.Run(ctx, p.rows)
 }
 
 // proportions returns each column's length in the space, with 1 for the
@@ -194,7 +193,6 @@ func (s *scene) seeFlat(ctx context.Context, p *projection) error {
 
 // fill places the units and the rows. The scene's ranges must be about right.
 func (s *scene) fill(ctx context.Context, p *projection, unit func([]float64) point, row func(int, []float64) point) error {
-	s.units = make([]point, p.units.Len)
 	for u := range s.units {
 		s.units[u] = unit(p.units.Row(u))
 	}

@@ -62,28 +62,25 @@ func linksNote(g *topomap.Graph, s *scene) string {
 	return ""
 }
 
-// layoutScene places the units by their links alone.
-func layoutScene(ctx context.Context, g *topomap.Graph, opts *Options) (*scene, error) {
-	codebook := g.Codebook()
-	s := &scene{links: chooseLinks(g), units: make([]point, codebook.Len())}
+// layOut places the units by their links alone.
+func (s *scene) layOut(ctx context.Context, p *projection, seed uint64, note string) error {
 	springs := make([]layout.Spring, len(s.links))
 	for n, l := range s.links {
 		springs[n] = layout.Spring{I: l.i, J: l.j, Weight: l.weight * l.weight}
 	}
-	places, err := layout.Place(ctx, len(s.units), springs, opts.Seed)
+	places, err := layout.Place(ctx, len(s.units), springs, seed)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for u, at := range places {
 		s.units[u] = point{x: at.X, y: at.Y}
 	}
 	s.frame()
-	s.across.name = fmt.Sprintf("%s in %s columns, laid out by their links.\n%s",
-		counted(len(s.units), "unit"), thousands(codebook.Dim()), linksNote(g, s))
-	if opts.Rows != nil {
-		err = s.placeRows(ctx, codebook, opts)
+	s.across.name = fmt.Sprintf("%s in %s columns, laid out by their links.\n%s", counted(len(s.units), "unit"), thousands(p.units.Cols), note)
+	if p.rows == nil {
+		return nil
 	}
-	return s, err
+	return s.placeRows(ctx, p.rows, p.units)
 }
 
 // searchBudget bounds rows × units × columns in placing the rows of a layout.
@@ -91,22 +88,16 @@ const searchBudget = 2e11
 
 // placeRows puts each row among its nearest units. If there are more rows than
 // the budget allows, it takes a sample.
-func (s *scene) placeRows(ctx context.Context, codebook *topomap.Codebook, opts *Options) error {
-	space := rows.Space(codebook.Space())
-	src, err := rows.Open(opts.Rows, codebook.Dim(), space)
-	if err != nil {
-		return err
-	}
-	units, err := unitsIn(ctx, codebook)
-	if err != nil {
-		return err
-	}
+func (s *scene) placeRows(ctx context.Context, src *rows.Source, units *rows.Block) error {
 	all := src.Rows
-	if most := max(maxDots, searchBudget/float64(codebook.Len())/float64(codebook.Dim())); float64(all) > most {
+	if most := max(maxDots, searchBudget/float64(units.Len)/float64(units.Cols)); float64(all) > most {
 		src = src.Pick(spread(int(most), all))
 	}
 	s.cloud = newCloud(s, src.Rows, all)
-	k, radius := min(6, codebook.Len()), s.radii()
+	// A row is drawn within a few times as far from its unit as that unit's
+	// nearest neighbour is, so that none lands in the gap between groups.
+	k, radius := min(6, units.Len), s.shortest()
+	floats.Scale(3*s.across.size(), radius)
 	return search.New(units).Sweep(ctx, "drawing", src, k, func(b *rows.Block, found []search.Match) {
 		for r := range b.Len {
 			s.cloud.set(b.Start+r, s.among(found[r*k:][:k], radius))
@@ -123,14 +114,6 @@ func spread(n, all int) []int {
 		picks[run] = start(run) + rng.IntN(start(run+1)-start(run))
 	}
 	return picks
-}
-
-// radii returns how far from each unit its rows may be drawn: a few times as
-// far as its nearest neighbour, so that no row lands in the gap between groups.
-func (s *scene) radii() []float64 {
-	radius := s.shortest()
-	floats.Scale(3*s.across.size(), radius)
-	return radius
 }
 
 // among returns the mean place of a row's nearest units, weighted by how much

@@ -20,11 +20,7 @@ func (c *component) sketch(rng *rand.Rand) {
 		for i := range n {
 			row := distances.RawRowView(i)
 			floats.Mul(row, row)
-			total := 0.0
-			for _, square := range row {
-				total += square
-			}
-			floats.AddConst(-total/float64(len(row)), row)
+			floats.AddConst(-floats.Sum(row)/float64(len(row)), row)
 		}
 		var pc stat.PC
 		if pc.PrincipalComponents(distances, nil) {
