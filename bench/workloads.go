@@ -5,9 +5,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/topomap/topomap/manifold"
 )
@@ -19,6 +22,7 @@ const workloadUnits = 1024
 
 var workloads = map[string]func() (*table, error){
 	"torus":   func() (*table, error) { return tableOf(manifold.Torus(1_000_000, 1)), nil },
+	"cells":   cells,
 	"patches": patches,
 	"noise":   noise,
 	"fashion": fashion,
@@ -34,6 +38,25 @@ func (a *arena) placedUnits(name string, x *table) (*table, error) {
 		placed, err := a.call("kmeans.with_faiss", args{"x": x, "units": workloadUnits})
 		return placed.result, err
 	})
+}
+
+// cells stands for a cytometry sample: 24 Gaussian populations in 30 columns,
+// with log-normal sizes and a spread of 0.3 to 1.2 each.
+func cells() (*table, error) {
+	const rows, cols, populations = 1_000_000, 30, 24
+	rng := rand.New(rand.NewPCG(1, 0))
+	centres := gaussian(populations, cols, rng)
+	sizes, spreads := make([]float64, populations), make([]float64, populations)
+	for i := range populations {
+		sizes[i], spreads[i] = math.Exp(rng.NormFloat64()), 0.3+0.9*rng.Float64()
+	}
+	population := distuv.NewCategorical(sizes, rng)
+	return newTable(rows, cols, func(_ int, row []float32) {
+		i := int(population.Rand())
+		for j, centre := range centres.row(i) {
+			row[j] = float32(2*float64(centre) + spreads[i]*rng.NormFloat64())
+		}
+	}), nil
 }
 
 // noise is standard normal rows, which leave a search nothing to prune.
