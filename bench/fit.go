@@ -10,55 +10,50 @@ import (
 	"github.com/topomap/topomap"
 )
 
-var withSklearn = flag.Bool("sklearn", false, "in the fit race, also run scikit-learn, which takes minutes")
+var withSklearn = flag.Bool("sklearn", false, "in the fit race, find the error of scikit-learn's best of four starts, which takes minutes but is cached")
+
+// mostForBestOfFour is the number of units up to which several starts are cheap.
+const mostForBestOfFour = 128
 
 func init() {
-	register("fit", "placing 1,024 units with default settings, against k-means", raceFit)
+	register("fit", "placing units with default settings, against faiss's time and error", raceFit)
 }
 
 func raceFit(ctx context.Context, a *arena) error {
-	peers := []string{"faiss"}
-	if *withSklearn {
-		peers = append(peers, "sklearn")
-	}
-	for _, name := range []string{"torus", "patches", "fashion"} {
-		if !a.wants(name) {
-			continue
-		}
-		x, err := workload(name)
+	return a.eachCase(mainWorkloads, usualUnits, func(name string, x *table, units int) error {
+		ours, err := timeFit(ctx, topomap.NeuralGas{Units: units}, x.as(*inputKind))
 		if err != nil {
 			return err
 		}
-		ours, err := timeFit(ctx, topomap.NeuralGas{Units: workloadUnits}, x.float32())
-		if err != nil {
-			return err
-		}
+		var theirs answer
+		peer := ""
 		if *solo {
-			// The cached units are faiss's, so its error needs no new run.
-			units, err := a.placedUnits(name, x)
-			if err != nil {
-				return err
-			}
-			result, err := ours.versus(ctx, name, "", answer{result: units}, x)
-			if err != nil {
-				return err
-			}
-			fmt.Println(result)
-			continue
+			theirs.result, err = a.placedBy("with_faiss", name, x, units)
+		} else {
+			peer = "faiss"
+			theirs, err = a.call("kmeans.with_faiss", args{"x": x, "units": units})
 		}
-		for _, peer := range peers {
-			theirs, err := a.call("kmeans.with_"+peer, args{"x": x, "units": workloadUnits})
-			if err != nil {
-				return err
-			}
-			result, err := ours.versus(ctx, name, peer, theirs, x)
-			if err != nil {
-				return err
-			}
-			fmt.Println(result)
+		if err != nil {
+			return err
 		}
-	}
-	return nil
+		result, err := ours.versus(ctx, caseName(name, units), peer, theirs, x)
+		if err != nil {
+			return err
+		}
+		if units <= mostForBestOfFour && (*withSklearn || isCached(placedName("best_of_four", name, units))) {
+			best, err := a.placedBy("best_of_four", name, x, units)
+			if err != nil {
+				return err
+			}
+			cells, err := assign(ctx, best, x)
+			if err != nil {
+				return err
+			}
+			result.note += fmt.Sprintf(", %.4f of the best of four (%.5g)", ours.distortion/cells.Distortion, cells.Distortion)
+		}
+		fmt.Println(result)
+		return nil
+	})
 }
 
 // A fit is the time that Fit took, and the mean squared distance that it left.
@@ -80,12 +75,12 @@ func timeFit(ctx context.Context, gas topomap.NeuralGas, x mat.Matrix) (fit, err
 	return fit{seconds, cells.Distortion}, nil
 }
 
-// versus compares the fit with the units that a peer placed on x.
+// versus compares the fit with the units that faiss placed on x.
 func (f fit) versus(ctx context.Context, name, peer string, theirs answer, x *table) (outcome, error) {
 	cells, err := assign(ctx, theirs.result, x)
 	if err != nil {
 		return outcome{}, err
 	}
-	note := fmt.Sprintf("error %.4f of the peer's (%.5g)", f.distortion/cells.Distortion, f.distortion)
+	note := fmt.Sprintf("error %.5g: %.4f of faiss's (%.5g)", f.distortion, f.distortion/cells.Distortion, cells.Distortion)
 	return outcome{name, f.seconds, theirs.seconds, peer, note}, nil
 }

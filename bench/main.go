@@ -34,6 +34,22 @@ var (
 	cpuProfile = flag.String("cpuprofile", "", "write a profile of the Go side to `file`")
 )
 
+// listFlag defines a flag whose values are separated by commas.
+func listFlag[T any](name string, values []T, usage string, parse func(string) (T, error)) *[]T {
+	flag.Func(name, usage, func(list string) error {
+		values = nil
+		for text := range strings.SplitSeq(list, ",") {
+			value, err := parse(text)
+			if err != nil {
+				return err
+			}
+			values = append(values, value)
+		}
+		return nil
+	})
+	return &values
+}
+
 // A race compares one job with its peers over several cases. Each race has a
 // file of its own, whose init function calls register.
 type race struct {

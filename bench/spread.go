@@ -5,12 +5,12 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/topomap/topomap"
@@ -18,7 +18,7 @@ import (
 
 var (
 	spreadSeed   = flag.Uint64("seed", 1, "the seed of the spread")
-	spreadCases  = flag.Int("cases", 40, "the number of cases in the spread")
+	spreadCases  = flag.Int("cases", 96, "the number of cases in the spread")
 	spreadBudget = flag.Duration("budget", 150e6, "cap the rows of a spread case so that a peer takes about this long")
 )
 
@@ -38,8 +38,22 @@ func (s shape) String() string {
 		s.index, s.job, s.rows, s.cols, s.units, s.k, s.input, s.space, s.data)
 }
 
+// bands are the ranges of units. The spread has as many cases in each.
+var bands = [][2]int{{8, 128}, {129, 2048}, {2049, 100_000}}
+
+// group names the line of the summary that the shape counts in.
+func (s shape) group() string {
+	band := slices.IndexFunc(bands, func(band [2]int) bool { return s.units <= band[1] })
+	job := "search"
+	if s.job == "Fit" {
+		job = "Fit"
+	}
+	return fmt.Sprintf("%-6s %5d to %6d units", job, bands[band][0], bands[band][1])
+}
+
 func raceSpread(ctx context.Context, a *arena) error {
 	var results []outcome
+	groups := map[string][]float64{} // the ratios of the searches and of the fits in each band
 	for index := range *spreadCases {
 		rng := rand.New(rand.NewPCG(*spreadSeed, uint64(index)))
 		if s := drawShape(index, spreadBudget.Seconds(), rng); a.wants(s.String()) {
@@ -48,22 +62,25 @@ func raceSpread(ctx context.Context, a *arena) error {
 				return fmt.Errorf("%v: %w", s, err)
 			}
 			results = append(results, result)
+			groups[s.group()] = append(groups[s.group()], result.ratio())
 		}
 	}
 	slices.SortStableFunc(results, func(a, b outcome) int { return cmp.Compare(a.ratio(), b.ratio()) })
-	ratios := make([]float64, len(results))
-	for i, result := range results {
+	for _, result := range results {
 		fmt.Println(result)
-		ratios[i] = result.ratio()
 	}
-	if len(ratios) > 0 && !*solo {
-		fmt.Printf("%d cases: worst %.2f×, geometric mean %.2f×\n", len(ratios), ratios[0], stat.GeometricMean(ratios, nil))
+	if *solo {
+		return nil
+	}
+	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		ratios := groups[group]
+		fmt.Printf("%s: %3d cases, worst %.2f×, geometric mean %.2f×\n", group, len(ratios), slices.Min(ratios), stat.GeometricMean(ratios, nil))
 	}
 	return nil
 }
 
-// drawShape draws sizes until a peer can do the fewest rows in budget seconds,
-// and then as many rows as still fit.
+// drawShape draws sizes in one band until a peer can do the fewest rows in
+// budget seconds, and then as many rows as still fit.
 func drawShape(index int, budget float64, rng *rand.Rand) shape {
 	pick := func(from ...string) string { return from[rng.IntN(len(from))] }
 	s := shape{
@@ -74,9 +91,10 @@ func drawShape(index int, budget float64, rng *rand.Rand) shape {
 		data:  pick(dataKinds...),
 		k:     1,
 	}
-	const fewestRows, fewestUnits = 1000, 10
-	for {
-		s.cols, s.units = logUniform(rng, 2, 1536), logUniform(rng, fewestUnits, 100_000)
+	const fewestRows = 1000
+	band := bands[index/4%len(bands)]
+	for tries := 1; ; tries++ {
+		s.cols, s.units = logUniform(rng, 2, 1536), logUniform(rng, band[0], band[1])
 		least := fewestRows
 		switch s.job {
 		case "Search":
@@ -87,7 +105,10 @@ func drawShape(index int, budget float64, rng *rand.Rand) shape {
 			least = max(least, 4*s.units)
 		}
 		most := int(min(budget/s.peerSecondsPerRow(), 10_000_000))
-		if most >= least || s.units == fewestUnits {
+		if tries%100 == 0 {
+			budget *= 2 // Nothing in this band fits.
+		}
+		if most >= least {
 			s.rows = logUniform(rng, least, max(least, most))
 			return s
 		}
@@ -124,24 +145,8 @@ func (s shape) race(ctx context.Context, a *arena, rng *rand.Rand) (outcome, err
 	}
 	rows := x.as(s.input)
 	result.name = s.String()
-	result.ours, err = fastest(func() error { return s.search(ctx, units.float32(), rows, space) })
+	result.ours, err = fastest(func() error { return search(ctx, s.job, s.k, units.float32(), rows, space) })
 	return result, err
-}
-
-func (s shape) search(ctx context.Context, units, x mat.Matrix, space topomap.Space) error {
-	codebook, err := topomap.NewCodebookIn(space, units)
-	if err != nil {
-		return err
-	}
-	switch s.job {
-	case "Search":
-		_, err = codebook.Search(ctx, x, s.k)
-	case "Assign":
-		_, err = codebook.Assign(ctx, x)
-	default:
-		err = hebbPass(ctx, codebook, x)
-	}
-	return err
 }
 
 func (s shape) raceFit(ctx context.Context, a *arena, x *table, space topomap.Space) (outcome, error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"flag"
@@ -13,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/mapio"
 )
 
 var cacheDir = flag.String("cache", defaultCacheDir(), "keep generated workloads in `folder`")
@@ -47,6 +49,15 @@ func tableOf(m mat.Matrix) *table {
 			row[j] = float32(m.At(i, j))
 		}
 	})
+}
+
+// openTable reads any file that mapio does.
+func openTable(path string) (*table, error) {
+	data, err := mapio.Open(context.Background(), nil, path)
+	if err != nil {
+		return nil, err
+	}
+	return tableOf(data.X), data.Close()
 }
 
 func (t *table) row(i int) []float32 { return t.data[i*t.cols : (i+1)*t.cols] }
@@ -106,9 +117,16 @@ func loadTable(path string) (*table, error) {
 	return t, err
 }
 
+func cachePath(name string) string { return filepath.Join(*cacheDir, name+".table") }
+
+func isCached(name string) bool {
+	_, err := os.Stat(cachePath(name))
+	return err == nil
+}
+
 // cached returns the named table from the cache, building it if need be.
 func cached(name string, build func() (*table, error)) (*table, error) {
-	path := filepath.Join(*cacheDir, name+".table")
+	path := cachePath(name)
 	t, err := loadTable(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errCutShort) {
 		if t, err = build(); err == nil {

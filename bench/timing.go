@@ -41,7 +41,7 @@ func (o outcome) String() string {
 	if o.peer == "" {
 		return fmt.Sprintf("%-24s %9s  %s", o.name, duration(o.ours), o.note)
 	}
-	return fmt.Sprintf("%-24s %9s %7.2f× %-8s %9s  %s", o.name, duration(o.ours), o.ratio(), o.peer, duration(o.theirs), o.note)
+	return fmt.Sprintf("%-24s %9s %7.2f× %-12s %9s  %s", o.name, duration(o.ours), o.ratio(), o.peer, duration(o.theirs), o.note)
 }
 
 // duration formats seconds to three digits.

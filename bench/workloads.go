@@ -9,16 +9,23 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/topomap/topomap/manifold"
 )
 
-var fashionDir = flag.String("fashion", "/usr/share/datasets/fashion-mnist", "the `folder` with Fashion-MNIST's train-images-idx3-ubyte.gz")
+var (
+	fashionDir = flag.String("fashion", "/usr/share/datasets/fashion-mnist", "the `folder` with Fashion-MNIST's train-images-idx3-ubyte.gz")
+	unitCounts = listFlag("units", nil, "race these `numbers` of units, such as 16,100, in place of each race's own", strconv.Atoi)
+	rowFiles   = listFlag("rows", nil, "race on these `files` or workloads, such as sift.npy,noise, in place of each race's own",
+		func(name string) (string, error) { return name, nil })
+)
 
-// workloadUnits is the number of units for every workload.
-const workloadUnits = 1024
+// mainWorkloads are those that every race of many rows uses.
+var mainWorkloads = []string{"torus", "cells", "patches", "fashion"}
 
 var workloads = map[string]func() (*table, error){
 	"torus":   func() (*table, error) { return tableOf(manifold.Torus(1_000_000, 1)), nil },
@@ -26,18 +33,63 @@ var workloads = map[string]func() (*table, error){
 	"patches": patches,
 	"noise":   noise,
 	"fashion": fashion,
+	"words":   words,
 }
 
-// workload returns the rows of torus, patches, noise or fashion.
-func workload(name string) (*table, error) { return cached(name, workloads[name]) }
+// workload returns the rows of one of the workloads, or of a file that -rows names.
+func workload(name string) (*table, error) {
+	if build, ok := workloads[name]; ok {
+		return cached(name, build)
+	}
+	return openTable(name)
+}
 
-// placedUnits returns units for a workload. They come from faiss, so that a
-// change to Fit does not change the search races.
-func (a *arena) placedUnits(name string, x *table) (*table, error) {
-	return cached(name+"-units", func() (*table, error) {
-		placed, err := a.call("kmeans.with_faiss", args{"x": x, "units": workloadUnits})
+// eachCase races each selected pair of a workload and a number of units, such as
+// "torus/16". -rows and -units override the two lists.
+func (a *arena) eachCase(names []string, counts []int, race func(name string, x *table, units int) error) error {
+	if *rowFiles != nil {
+		names = *rowFiles
+	}
+	if *unitCounts != nil {
+		counts = *unitCounts
+	}
+	for _, name := range names {
+		load := sync.OnceValues(func() (*table, error) { return workload(name) })
+		for _, units := range counts {
+			if !a.wants(caseName(name, units)) {
+				continue
+			}
+			x, err := load()
+			if err == nil {
+				err = race(name, x, units)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", caseName(name, units), err)
+			}
+		}
+	}
+	return nil
+}
+
+func caseName(workload string, units int) string {
+	return fmt.Sprint(filepath.Base(workload), "/", units)
+}
+
+// placedBy returns the units that a function of peers/kmeans.py places on a
+// workload, from the cache if it has been asked before.
+func (a *arena) placedBy(function, name string, x *table, units int) (*table, error) {
+	place := func() (*table, error) {
+		placed, err := a.callWith("kmeans."+function, args{"x": x, "units": units}, 1)
 		return placed.result, err
-	})
+	}
+	if workloads[name] == nil {
+		return place() // A file may have changed.
+	}
+	return cached(placedName(function, name, units), place)
+}
+
+func placedName(function, workload string, units int) string {
+	return fmt.Sprint(workload, "-", units, "-", function)
 }
 
 // cells stands for a cytometry sample: 24 Gaussian populations in 30 columns,

@@ -25,5 +25,10 @@ def with_sklearn(x: Array, units: int, seed: int = 0) -> Job:
     return lambda: cast("Array", kmeans.fit(x).cluster_centers_)
 
 
+def best_of_four(x: Array, units: int) -> Job:
+    kmeans = KMeans(units, n_init=4, random_state=0)
+    return lambda: cast("Array", kmeans.fit(x).cluster_centers_)
+
+
 def load(path: str) -> Job:
     return lambda: cast("Array", np.load(path))

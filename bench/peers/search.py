@@ -3,17 +3,32 @@
 A job builds its index and then queries it, as the Go side does.
 """
 
-import time
-from collections.abc import Callable
 from typing import cast
 
 import faiss
 import numpy as np
-from job import THREADS, Array, Job
+import scipy
+import sklearn
+from job import THREADS, Array, Job, Query, unless_hopeless
 from scipy.spatial import cKDTree
+from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 
-Query = Callable[[Array], Array]
+try:
+    import daal4py
+
+    daal4py.daalinit(THREADS)
+except ImportError:  # oneDAL is for x86 only.
+    daal4py = None
+
+
+def versions() -> str:
+    onedal = daal4py._get__daal_run_version__()[:4] if daal4py else "absent"
+    return (
+        f"faiss {faiss.__version__} ({faiss.get_compile_options().strip()}), "
+        f"SciPy {scipy.__version__}, scikit-learn {sklearn.__version__}, "
+        f"oneDAL {onedal}"
+    )
 
 
 def with_faiss(x: Array, units: Array, k: int, to_beat: float) -> Job | None:
@@ -25,7 +40,7 @@ def with_faiss(x: Array, units: Array, k: int, to_beat: float) -> Job | None:
     return unless_hopeless(build, x, to_beat)
 
 
-def with_scipy(x: Array, units: Array, k: int, to_beat: float) -> Job | None:
+def with_scipy_tree(x: Array, units: Array, k: int, to_beat: float) -> Job | None:
     def build() -> Query:
         tree = cKDTree(units)
         return lambda rows: cast("Array", tree.query(rows, k, workers=THREADS)[1])
@@ -42,16 +57,24 @@ def with_sklearn(x: Array, units: Array, k: int, to_beat: float) -> Job | None:
     return unless_hopeless(build, x, to_beat)
 
 
-def unless_hopeless(build: Callable[[], Query], x: Array, to_beat: float) -> Job | None:
-    """Gives up if a part of the rows takes longer than another peer took for all."""
-    if to_beat > 0:
-        query = build()
-        query(x[:1])
-        rows = 32
-        while rows < len(x):
-            start = time.perf_counter()
-            query(x[:rows])
-            if time.perf_counter() - start > 1.2 * to_beat + 0.005:
-                return None
-            rows *= 4
-    return lambda: build()(x).reshape(len(x), -1)[:, 0]
+def with_predict(x: Array, units: Array, k: int, to_beat: float) -> Job | None:
+    if k > 1:
+        return None
+    # A model is fitted only to be given other centres, and not on the clock.
+    model = KMeans(1, n_init=1, max_iter=1).fit(units[:1])
+    model.n_clusters, model.cluster_centers_ = len(units), units
+    return unless_hopeless(lambda: model.predict, x, to_beat)
+
+
+def with_onedal(x: Array, units: Array, k: int, to_beat: float) -> Job | None:
+    """A k-means of no steps, without scikit-learn-intelex's checks of the rows."""
+    if k > 1 or daal4py is None:
+        return None
+
+    def query(rows: Array) -> Array:
+        kmeans = daal4py.kmeans(
+            len(units), 0, fptype="float", resultsToEvaluate="computeAssignments"
+        )
+        return cast("Array", kmeans.compute(rows, units).assignments)
+
+    return unless_hopeless(lambda: query, x, to_beat)

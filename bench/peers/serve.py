@@ -1,24 +1,28 @@
 """Times jobs for the Go side: a line of JSON in, a line of JSON out.
 
-The one argument is a folder for results. See peers.go for the other side.
+The one argument is a folder for results. README.md describes the protocol, and
+peers.go is the other side.
 """
 
+import functools
 import importlib
 import json
+import os
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import faiss
 import numpy as np
-import scipy
-import sklearn
 import threadpoolctl
 from job import Array, Job
 
+Peer = Callable[..., Job | None]
 
-def load(path: str) -> Array:
+
+@functools.lru_cache(maxsize=3)
+def load(path: str, _modified: int) -> Array:
     rows, cols = np.fromfile(path, "<u4", count=2)
     return np.fromfile(path, "<f4", offset=8).reshape(rows, cols)
 
@@ -28,17 +32,20 @@ def save(path: Path, values: Array) -> None:
     path.write_bytes(np.array(table.shape, "<u4").tobytes() + table.tobytes())
 
 
-def fastest(job: Job, repeats: int, patience: float) -> tuple[float, Array | None]:
+def fastest(job: Job, request: dict[str, Any]) -> tuple[float, Array | None]:
+    to_beat = request["args"].get("to_beat") or float("inf")
     times: list[float] = []
     while True:
         start = time.perf_counter()
         result = job()
         times.append(time.perf_counter() - start)
-        if len(times) >= repeats or sum(times) >= patience:
+        beaten = len(times) >= 2 and min(times) > 1.3 * to_beat
+        enough = len(times) >= request["repeats"] or sum(times) >= request["patience"]
+        if beaten or enough:
             return min(times), result
 
 
-def settle() -> None:
+def wait_until_idle() -> None:
     """Waits until worker threads stop spinning, which would slow the Go side."""
     pause = 0.01
     for _ in range(100):
@@ -48,40 +55,52 @@ def settle() -> None:
             return
 
 
-def answer(request: dict[str, Any], result_path: Path) -> dict[str, Any]:
-    module, name = request["function"].split(".")
-    tables = {key: load(path) for key, path in request["tables"].items()}
-    prepare = getattr(importlib.import_module(module), name)
-    job: Job | None = prepare(**request["args"], **tables)
+def answer(prepare: Peer, request: dict[str, Any], result_path: Path) -> dict[str, Any]:
+    tables = {
+        key: load(path, os.stat(path).st_mtime_ns)
+        for key, path in request["tables"].items()
+    }
+    job = prepare(**request["args"], **tables)
     if job is None:
         return {}
-    seconds, result = fastest(job, request["repeats"], request["patience"])
+    seconds, result = fastest(job, request)
     if result is None:
         return {"seconds": seconds}
     save(result_path, result)
     return {"seconds": seconds, "result": str(result_path)}
 
 
-def versions() -> str:
-    blas = {
+def blas() -> str:
+    pools = {
         f"{pool['internal_api']} {pool['version']} for {pool.get('architecture')}"
         for pool in threadpoolctl.threadpool_info()
         if pool["user_api"] == "blas"
     }
-    return (
-        f"faiss {faiss.__version__} ({faiss.get_compile_options().strip()}), "
-        f"SciPy {scipy.__version__}, scikit-learn {sklearn.__version__}, "
-        + ", ".join(sorted(blas))
-    )
+    return ", ".join(sorted(pools))
+
+
+def serve(about: str, functions: list[str], find: Callable[[str], Peer]) -> None:
+    """Answers requests until standard input ends. An outside program can call it."""
+    replies, sys.stdout = sys.stdout, sys.stderr
+    greeting = {"about": f"{about}, {blas()}", "functions": functions}
+    print(json.dumps(greeting), file=replies, flush=True)
+    for line in sys.stdin:
+        request = json.loads(line)
+        reply = answer(find(request["function"]), request, Path(sys.argv[1], "result"))
+        wait_until_idle()
+        print(json.dumps(reply), file=replies, flush=True)
+
+
+def find(function: str) -> Peer:
+    module, name = function.split(".")
+    peer: Peer = getattr(importlib.import_module(module), name)
+    return peer
 
 
 def main() -> None:
-    replies, sys.stdout = sys.stdout, sys.stderr
-    print(json.dumps(versions()), file=replies, flush=True)
-    for line in sys.stdin:
-        reply = answer(json.loads(line), Path(sys.argv[1], "result"))
-        settle()
-        print(json.dumps(reply), file=replies, flush=True)
+    search = importlib.import_module("search")
+    searches = [f"search.{name}" for name in vars(search)]
+    serve(search.versions(), [name for name in searches if ".with_" in name], find)
 
 
 if __name__ == "__main__":
