@@ -2,6 +2,7 @@ package topomap
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -61,6 +62,26 @@ func (c *Cells) Masses() []float64 {
 		masses[u] = float64(n)
 	}
 	return masses
+}
+
+// Group returns the same rows divided by group, given the group of each unit as
+// [Graph.Clusters] returns it. Labels, Counts, Rows and Medians are then of groups.
+func (c *Cells) Group(groups []int) (*Cells, error) {
+	if len(groups) != len(c.Counts) {
+		return nil, &DimensionError{What: "values in groups", Got: len(groups), Want: len(c.Counts)}
+	}
+	grouped := &Cells{Labels: make([]int, len(c.Labels)), Distortion: c.Distortion}
+	for u, group := range groups {
+		if group < 0 || group >= len(groups) {
+			return nil, &SettingError{Field: fmt.Sprintf("groups[%d]", u), Value: group, Want: fmt.Sprint("0 to ", len(groups)-1)}
+		}
+		grouped.Counts = append(grouped.Counts, make([]int, max(0, group+1-len(grouped.Counts)))...)
+		grouped.Counts[group] += c.Counts[u]
+	}
+	for r, u := range c.Labels {
+		grouped.Labels[r] = groups[u]
+	}
+	return grouped, nil
 }
 
 // Rows returns the rows in a unit's cell, in rising order, or nil if there is no

@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/graph"
+	"gonum.org/v1/gonum/graph/path"
+	"gonum.org/v1/gonum/graph/simple"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
@@ -36,52 +41,85 @@ func TestRowFindsItsGroupInOneLookUp(t *testing.T) {
 	}
 }
 
-// mergeByFormula merges the best two linked groups, working all out afresh.
-func mergeByFormula(groups []int, links []topomap.Link) {
-	cuts, volumes := map[[2]int]float64{}, map[int]float64{}
+// scoresByFormula scores every two groups that have a border, working all out afresh.
+func scoresByFormula(g *topomap.Graph, groups []int) map[[2]int]float64 {
+	n, units, links := len(groups), g.Codebook().Units(), g.Links()
+	square := func(i, j int) float64 {
+		return math.Pow(floats.Distance(units.RawRowView(i), units.RawRowView(j), 2), 2)
+	}
+	volumes, least, squares := make([]float64, n), 1.0, []float64{}
 	for _, l := range links {
-		a, b := groups[l.I], groups[l.J]
-		volumes[a] += l.Count
-		volumes[b] += l.Count
-		if a != b {
-			cuts[[2]int{min(a, b), max(a, b)}] += l.Count
+		volumes[l.I] += l.Count
+		volumes[l.J] += l.Count
+		least, squares = min(least, l.Count), append(squares, square(l.I, l.J))
+	}
+	slices.Sort(squares)
+	median := (squares[(len(squares)-1)/2] + squares[len(squares)/2]) / 2
+	complete, spanning := simple.NewWeightedUndirectedGraph(0, 0), simple.NewWeightedUndirectedGraph(0, 0)
+	density, volume, size, peak := make([]float64, n), map[int]float64{}, map[int]float64{}, map[int]float64{}
+	for i, group := range groups {
+		around := make([]float64, n)
+		for j := range n {
+			if around[j] = square(i, j); j < i {
+				complete.SetWeightedEdge(simple.WeightedEdge{F: simple.Node(i), T: simple.Node(j), W: around[j]})
+			}
+		}
+		slices.Sort(around)
+		density[i] = volumes[i] / ((around[1] + around[2]) / 2)
+		volume[group], size[group], peak[group] = volume[group]+volumes[i], size[group]+1, max(peak[group], density[i])
+	}
+	path.Kruskal(spanning, complete)
+	for _, e := range graph.EdgesOf(spanning.Edges()) {
+		links = append(links, topomap.Link{I: int(e.From().ID()), J: int(e.To().ID()), Count: 4 * least})
+	}
+	scores, saddles := map[[2]int]float64{}, map[[2]int]float64{}
+	for _, l := range links {
+		if pair := [2]int{min(groups[l.I], groups[l.J]), max(groups[l.I], groups[l.J])}; pair[0] != pair[1] {
+			scores[pair] += l.Count / math.Pow(1+square(l.I, l.J)/median, 2)
+			saddles[pair] = max(saddles[pair], min(density[l.I], density[l.J]))
 		}
 	}
-	best, top := [2]int{}, 0.0
-	for pair, cut := range cuts {
-		if score := cut/volumes[pair[0]] + cut/volumes[pair[1]]; score > top {
-			best, top = pair, score
-		}
+	for pair, cut := range scores {
+		a, b := pair[0], pair[1]
+		scores[pair] = (cut/volume[a] + cut/volume[b]) * math.Sqrt(1/size[a]+1/size[b]) * math.Sqrt(saddles[pair]/min(peak[a], peak[b]))
+		scores[pair] += math.Pow(least/min(volume[a], volume[b]), 3)
 	}
-	for u, group := range groups {
-		if group == best[1] {
-			groups[u] = best[0]
-		} else if group > best[1] {
-			groups[u]--
-		}
-	}
+	return scores
 }
 
-func TestClustersFollowTheFormula(t *testing.T) {
-	for seed := range uint64(20) {
-		const n = 40
+func TestMergesFollowTheFormula(t *testing.T) {
+	for seed := range uint64(4) {
+		const n = 24
 		rng := rand.New(rand.NewPCG(seed, 1))
 		var links []topomap.Link
 		for i := range n {
 			for j := range i {
 				if j == i-1 || rng.IntN(n) < 4 {
-					links = append(links, topomap.Link{I: i, J: j, Count: math.Exp(2 * rng.NormFloat64())})
+					links = append(links, topomap.Link{I: i, J: j, Count: math.Exp(rng.NormFloat64())})
 				}
 			}
 		}
-		corners := mat.NewDiagDense(n, slices.Repeat([]float64{1}, n)) // so that no link is long
-		g, want := linkedUnits(t, topomap.Space{}, corners, links...), make([]int, n)
-		for u := range want {
-			want[u] = u
+		g, groups := linkedUnits(t, topomap.Space{}, gaussianCloud(n, 3, seed), links...), make([]int, n)
+		for u := range groups {
+			groups[u] = u
 		}
-		for k := n; k > 1; k-- {
-			wantGroups(t, g, k, want...)
-			mergeByFormula(want, links)
+		tree := orFail(g.MergeTree(t.Context()))(t)
+		for step, m := range tree.Merges() {
+			scores := scoresByFormula(g, groups)
+			best := slices.Max(slices.Collect(maps.Values(scores)))
+			if want := scores[[2]int{m.A, m.B}]; math.Abs(m.Score/want-1) > 1e-9 || want < best*(1-2e-4) {
+				t.Fatalf("merge %d is %+v, whose score should be %v; the best is %v", step, m, want, best)
+			}
+			units := 0
+			for u, group := range groups {
+				if group == m.A || group == m.B {
+					groups[u] = n + step
+					units++
+				}
+			}
+			if got := orFail(tree.Clusters(n - 1 - step))(t); units != m.Units || step < n-2 && step > 0 && adjustedRand(groups, got) != 1 {
+				t.Fatalf("merge %d is %+v and gives %v, want %v", step, m, got, groups)
+			}
 		}
 	}
 }
@@ -147,7 +185,7 @@ func TestUnitThatNoRowChoseTakesNoGroup(t *testing.T) {
 }
 
 func TestComponentsJoinNearestFirst(t *testing.T) {
-	for _, count := range []float64{0, 1e-200, 1, 500, 1e308} {
+	for _, count := range []float64{0, 500, 1e100} {
 		for _, scale := range []float64{1e-100, 1, 1e100} {
 			var places []float64
 			var links []topomap.Link
@@ -173,12 +211,19 @@ func TestComponentsAreMeasuredInTheSpace(t *testing.T) {
 	wantGroups(t, linkedUnits(t, topomap.Space{Scale: []float64{1, 100}}, units), 2, 0, 1, 0)
 }
 
+func TestTinyAndHugeCountsGiveTheSameGroups(t *testing.T) {
+	for _, row := range []float64{1e-300, 1e-6, 1, 1e305} {
+		links := []topomap.Link{{I: 0, J: 1, Count: 900 * row}, {I: 1, J: 2, Count: row}, {I: 2, J: 3, Count: 900 * row}, {I: 3, J: 4, Count: 900 * row}}
+		wantGroups(t, unitsOnLine(t, []float64{0, 1, 2, 3, 4}, links...), 2, 0, 0, 1, 1, 1)
+	}
+}
+
 func TestStrayClumpTakesNoGroup(t *testing.T) {
 	places := []float64{0, 1, 2, 3, 6, 7}
 	large := []topomap.Link{{I: 0, J: 1, Count: 5000}, {I: 2, J: 3, Count: 5000}, {I: 4, J: 5, Count: 3}}
 	wantGroups(t, unitsOnLine(t, places, append(large, topomap.Link{I: 1, J: 2, Count: 1})...), 2, 0, 0, 1, 1, 1, 1)
 	// Where many rows join the large groups, the clump is the second group.
-	wantGroups(t, unitsOnLine(t, places, append(large, topomap.Link{I: 1, J: 2, Count: 100})...), 2, 0, 0, 0, 0, 1, 1)
+	wantGroups(t, unitsOnLine(t, places, append(large, topomap.Link{I: 1, J: 2, Count: 2000})...), 2, 0, 0, 0, 0, 1, 1)
 }
 
 func TestOneFarUnitWithManyRowsIsAGroup(t *testing.T) {
@@ -262,34 +307,94 @@ func interlockedRings(rows int, seed uint64) (x *mat.Dense, truth []int) {
 	return x, truth
 }
 
+// coreAndShell returns a dense ball inside a sparse sphere.
+func coreAndShell(rows int, seed uint64) (x *mat.Dense, truth []int) {
+	x, truth = gaussianCloud(rows, 3, seed), make([]int, rows)
+	for r := 0; r < rows; r += 2 {
+		truth[r] = 1
+		floats.Scale(25/floats.Norm(x.RawRowView(r), 2), x.RawRowView(r))
+	}
+	return x, truth
+}
+
+// spirals returns three arms that wind about each other.
+func spirals(rows int, seed uint64) (x *mat.Dense, truth []int) {
+	x, truth = affine(0.03, 0, gaussianCloud(rows, 2, seed)), make([]int, rows)
+	for r := range truth {
+		truth[r] = r % 3
+		turn := 1.5 + 7*float64(r)/float64(rows)
+		sin, cos := math.Sincos(turn + 2*math.Pi*float64(truth[r])/3)
+		floats.Add(x.RawRowView(r), []float64{turn * cos, turn * sin})
+	}
+	return x, truth
+}
+
+// blobsWithStrays returns two Gaussians that overlap, and three rows far from both.
+func blobsWithStrays(rows int, seed uint64) (x *mat.Dense, truth []int) {
+	x, truth = gaussianCloud(rows, 2, seed), make([]int, rows)
+	for r := range truth {
+		truth[r] = r % 2
+		x.RawRowView(r)[0] += 5.5 * float64(truth[r])
+	}
+	x.SetRow(0, []float64{0, 46})
+	x.SetRow(2, []float64{0.1, 47})
+	x.SetRow(4, []float64{-1e4, 0})
+	return x, truth
+}
+
 func TestClustersFindKnownGroups(t *testing.T) {
 	for _, c := range []struct {
 		name           string
 		data           func(int, uint64) (*mat.Dense, []int)
 		rows, units, k int
 	}{
-		{"rings", interlockedRings, 1000, 40, 2},
-		{"rings in fragments", interlockedRings, 1000, 300, 2},
-		{"populations", populationsWithDoublets, 3000, 100, 12},
-		{"populations", populationsWithDoublets, 300_000, 100, 12},
+		{"rings", interlockedRings, 1000, 0, 2},
+		{"rings of few units", interlockedRings, 1000, 40, 2},
+		{"rings in fragments", interlockedRings, 1000, 500, 2},
+		{"core and shell", coreAndShell, 800, 0, 2},
+		{"spirals", spirals, 312, 0, 3},
+		{"blobs with strays", blobsWithStrays, 4000, 0, 2},
+		{"populations", populationsWithDoublets, 3000, 0, 12},
+		{"populations", populationsWithDoublets, 300_000, 0, 12},
 	} {
 		t.Run(fmt.Sprint(c.name, c.rows), func(t *testing.T) {
 			if testing.Short() && c.rows > 10_000 {
 				t.Skip("many rows")
 			}
 			x, truth := c.data(c.rows, 1)
-			space := topomap.Space{Scale: orFail(topomap.StandardScale(x))(t)}
-			g := orFail(topomap.Learn(t.Context(), x, nil, topomap.NeuralGas{Units: c.units, Space: space}))(t)
-			groups, found := orFail(g.Clusters(c.k))(t), orFail(g.Codebook().Assign(t.Context(), x))(t).Labels
-			for r, unit := range found {
-				found[r] = groups[unit]
+			gas := topomap.NeuralGas{Units: c.units}
+			if _, cols := x.Dims(); cols > 3 {
+				gas.Space.Scale = orFail(topomap.StandardScale(x))(t)
 			}
-			index := adjustedRand(truth, found)
-			t.Logf("adjusted Rand index %.3f", index)
-			if index < 0.95 {
-				t.Error("want at least 0.95")
+			g := orFail(topomap.Learn(t.Context(), x, nil, gas))(t)
+			cells := orFail(g.Codebook().Assign(t.Context(), x))(t)
+			for k, groups := range map[string][]int{"given": orFail(g.Clusters(c.k))(t), "chosen": orFail(g.AutoClusters())(t)} {
+				if index := adjustedRand(truth, orFail(cells.Group(groups))(t).Labels); index < 0.95 {
+					t.Errorf("with k %s, %d groups have an adjusted Rand index of %.3f", k, slices.Max(groups)+1, index)
+				}
 			}
 		})
+	}
+}
+
+func TestDefaultUnits(t *testing.T) {
+	for rows, want := range map[int]int{1: 1, 7: 7, 20: 10, 150: 50, 900: 180, 2600: 300} {
+		if got := orFail(topomap.NeuralGas{}.Fit(t.Context(), gaussianCloud(rows, 2, 1), nil))(t).Len(); got != want {
+			t.Errorf("%d rows: got %d units, want %d", rows, got, want)
+		}
+	}
+	weights := append(make([]float64, 840), slices.Repeat([]float64{2}, 60)...)
+	if got := orFail(topomap.NeuralGas{}.Fit(t.Context(), gaussianCloud(900, 2, 1), weights))(t).Len(); got != 20 {
+		t.Errorf("60 rows with a weight: got %d units, want 20", got)
+	}
+}
+
+func TestAutoClustersOfFewUnits(t *testing.T) {
+	for units := 1; units < 12; units++ {
+		groups := orFail(linkedUnits(t, topomap.Space{}, gaussianCloud(units, 2, 1)).AutoClusters())(t)
+		if k := slices.Max(groups) + 1; k < min(2, units) || k > max(2, units/2) {
+			t.Errorf("%d groups of %d units", k, units)
+		}
 	}
 }
 
@@ -340,4 +445,39 @@ func ExampleGraph_Clusters() {
 	// Output:
 	// the ring's ends are together: true
 	// the disc is with them: false
+}
+
+func ExampleGraph_AutoClusters() {
+	g, err := topomap.Learn(context.Background(), manifold.TwoRegions(5000, 1), nil, topomap.NeuralGas{})
+	if err != nil {
+		panic(err)
+	}
+	groups, err := g.AutoClusters()
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(len(groups), "units in", slices.Max(groups)+1, "groups")
+	// Output: 300 units in 2 groups
+}
+
+func ExampleGraph_MergeTree() {
+	c, err := topomap.NewCodebook(topomap.Rows([][]float64{{0}, {1}, {5}, {6}}))
+	if err != nil {
+		panic(err)
+	}
+	g, err := topomap.NewGraph(c, []topomap.Link{{I: 0, J: 1, Count: 50}, {I: 1, J: 2, Count: 1}, {I: 2, J: 3, Count: 30}})
+	if err != nil {
+		panic(err)
+	}
+	tree, err := g.MergeTree(context.Background())
+	if err != nil {
+		panic(err)
+	}
+	for _, m := range tree.Merges() {
+		fmt.Printf("%d and %d make %d units, at %.2g\n", m.A, m.B, m.Units, m.Score)
+	}
+	// Output:
+	// 2 and 3 make 2 units, at 0.79
+	// 0 and 1 make 2 units, at 0.76
+	// 4 and 5 make 4 units, at 0.00046
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/internal/gas"
@@ -29,9 +30,11 @@ import (
 // the lower error as a rule. Choose Schedule to reproduce the paper, or for cells
 // of more even size.
 //
-// Only Units must be set. The defaults need no tuning, from 50 rows to billions.
+// The zero value works. The defaults need no tuning, from 50 rows to billions.
 type NeuralGas struct {
-	// Units is the number of units. It may be zero if Start is set.
+	// Units is the number of units. Zero means as many as Start has, or else a
+	// number that suits [Graph.Clusters]: for n rows, the least of n/3, 6√n and 300,
+	// but at least 10 if there are that many rows.
 	Units int
 	// Seed fixes every random choice. Zero is a seed like any other.
 	Seed uint64
@@ -97,6 +100,9 @@ func (g NeuralGas) fit(ctx context.Context, src *rows.Source, weights []float64)
 	if err := rows.CheckWeights(weights, src.Rows); err != nil {
 		return nil, err
 	}
+	if g.Units == 0 && g.Start == nil {
+		g.Units = defaultUnits(src.Rows - floats.Count(func(w float64) bool { return w == 0 }, weights))
+	}
 	start, err := g.resolve(ctx, src)
 	if err != nil {
 		return nil, err
@@ -155,7 +161,7 @@ func (g *NeuralGas) resolve(ctx context.Context, src *rows.Source) (start *rows.
 	}
 	switch {
 	case g.Units < 1:
-		return nil, &SettingError{Field: "NeuralGas.Units", Value: g.Units, Want: "at least 1"}
+		return nil, &SettingError{Field: "NeuralGas.Units", Value: g.Units, Want: "at least 0"}
 	case g.Units > src.Rows:
 		return nil, fmt.Errorf("%w: %d rows for %d units", ErrTooFewRows, src.Rows, g.Units)
 	case g.Units > MaxUnits:

@@ -265,7 +265,7 @@ func TestFitRefuses(t *testing.T) {
 		words string
 	}{
 		{topomap.NeuralGas{Units: 4}, topomap.ErrTooFewRows, "3 rows for 4 units"},
-		{topomap.NeuralGas{}, topomap.ErrSetting, "NeuralGas.Units is 0"},
+		{topomap.NeuralGas{Units: -1}, topomap.ErrSetting, "NeuralGas.Units is -1"},
 		{topomap.NeuralGas{Units: 1}, topomap.ErrTooFewUnits, "NeuralGas.Units is 1"},
 		{topomap.NeuralGas{Units: 2, Effort: math.NaN()}, topomap.ErrSetting, "NeuralGas.Effort"},
 		{topomap.NeuralGas{Units: 2, Schedule: []float64{1, -1}}, topomap.ErrSetting, "NeuralGas.Schedule[1]"},

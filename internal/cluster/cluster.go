@@ -1,46 +1,129 @@
-// Package cluster merges the units of a map into groups.
+// Package cluster merges the units of a map into groups. Graph.MergeTree, in the
+// root package, states the rule, and docs/groups.md gives the reasons.
 package cluster
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"math"
 	"slices"
 
-	"github.com/topomap/topomap/internal/fault"
+	"github.com/topomap/topomap/internal/disjoint"
 	"github.com/topomap/topomap/internal/rows"
 )
 
-// Groups returns one of k groups for each unit. See Graph.Clusters for the rule.
-func Groups(units *rows.Block, links []Link, k int) ([]int, error) {
-	used, place, err := unitsWithRows(units, links)
+// A Link joins two units, and has the count of the rows that chose it.
+type Link struct {
+	I, J  int
+	Count float64
+}
+
+// A Merge joins the groups that hold two units.
+type Merge struct {
+	I, J  int
+	Score float64
+}
+
+// A Tree is all the merges, in order, that take the units to one group.
+type Tree struct {
+	Merges   []Merge
+	WithRows int // the units that have rows; the others are merged first
+
+	dimension float64
+}
+
+// Build merges the units, of which there is at least one.
+func Build(ctx context.Context, units *rows.Block, links []Link) (*Tree, error) {
+	kept, place, err := unitsWithRows(ctx, units, links)
 	if err != nil {
 		return nil, err
 	}
-	if k > used.Len {
-		return nil, fmt.Errorf("%w: only %d of the %d units have rows, for %d groups", fault.ErrTooFewUnits, used.Len, units.Len, k)
-	}
-	between := make([]Link, len(links))
-	for n, l := range links {
-		between[n] = Link{place[l.I], place[l.J], l.Count}
-	}
-	labels, err := mergeUnits(used, between, k)
-	if err != nil {
-		return nil, err
-	}
-	groups, numbers := make([]int, units.Len), map[int]int{}
-	for u := range groups {
-		if _, ok := numbers[labels[place[u]]]; !ok {
-			numbers[labels[place[u]]] = len(numbers)
+	t := &Tree{WithRows: len(kept)}
+	for u, p := range place {
+		if kept[p] != u {
+			t.Merges = append(t.Merges, Merge{kept[p], u, math.Inf(1)})
 		}
-		groups[u] = numbers[labels[place[u]]]
 	}
-	return groups, nil
+	if len(kept) == 1 {
+		return t, nil
+	}
+	if units, err = units.Source().Pick(kept).Copy(ctx); err != nil {
+		return nil, err
+	}
+	near, err := findNeighbours(ctx, units)
+	if err != nil {
+		return nil, err
+	}
+	spanning, err := spanningTree(ctx, units, near)
+	if err != nil {
+		return nil, err
+	}
+	links, oneRow := relativeCounts(links, place)
+	m := newMerger(units, near, links, spanning, oneRow)
+	for range len(kept) - 1 {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		best := m.mergeBest()
+		t.Merges = append(t.Merges, Merge{kept[best.a], kept[best.b], best.score})
+	}
+	t.dimension = near.dimension()
+	return t, nil
+}
+
+// Cut returns the group of each unit when k are left, numbered in the order of their first units.
+func (t *Tree) Cut(k int) []int {
+	sets := disjoint.New(len(t.Merges) + 1)
+	for _, m := range t.Merges[:len(sets)-k] {
+		sets.Join(m.I, m.J)
+	}
+	labels, _ := sets.Labels()
+	return labels
+}
+
+// Auto returns the number of groups at which the scores start to fall faster
+// than they do within one population.
+func (t *Tree) Auto() int {
+	const (
+		apart = 1e-5 // Groups with a lower score are all equally far apart.
+		slope = 1.75 // Within one population, scores grow as about this power of k.
+	)
+	// In few dimensions a boundary shows as one sharp fall, and in many as a bend.
+	sharpness := math.Pow(3/t.dimension, 4)
+	best, top, made := min(2, t.WithRows), math.Inf(-1), math.Inf(1)
+	for i, m := range t.Merges {
+		k, next := len(t.Merges)+1-i, min(made, math.Log(m.Score+apart))
+		if value := made - slope*math.Log(float64(k)) + sharpness*(made-next); k <= t.WithRows/2 && value > top {
+			best, top = k, value
+		}
+		made = next
+	}
+	return best
+}
+
+// relativeCounts returns the links that have a count, between the units' places,
+// and the count of one row. The greatest count becomes 1, so that no sum
+// overflows. If none has a count, each stands for many rows.
+func relativeCounts(links []Link, place []int) (counted []Link, oneRow float64) {
+	const least, many = 1e-150, 1e6 // The first is such that no quotient overflows.
+	most, oneRow := 0.0, 1.0
+	for _, l := range links {
+		most, oneRow = max(most, l.Count), min(oneRow, cmp.Or(l.Count, 1))
+	}
+	for _, l := range links {
+		if most == 0 {
+			counted = append(counted, Link{place[l.I], place[l.J], 1})
+		} else if l.Count > 0 {
+			counted = append(counted, Link{place[l.I], place[l.J], max(l.Count/most, least)})
+		}
+	}
+	return counted, max(oneRow/cmp.Or(most, many), least)
 }
 
 // unitsWithRows leaves out the units that are nearest to no row: copies of an
 // earlier unit, which lose every tie, and those in no link that a row chose.
-// It also returns, for each of all the units, the place of its nearest in used.
-func unitsWithRows(units *rows.Block, links []Link) (used *rows.Block, place []int, err error) {
+// It also returns, for each of all the units, the place of its nearest in kept.
+func unitsWithRows(ctx context.Context, units *rows.Block, links []Link) (kept, place []int, err error) {
 	chosen := make([]bool, units.Len)
 	for _, l := range links {
 		if l.Count > 0 {
@@ -53,7 +136,7 @@ func unitsWithRows(units *rows.Block, links []Link) (used *rows.Block, place []i
 			candidates = append(candidates, u)
 		}
 	}
-	kept, err := units.Source().Pick(candidates).Distinct(context.Background(), units.Len, 0)
+	kept, err = units.Source().Pick(candidates).Distinct(ctx, units.Len, 0)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -62,7 +145,7 @@ func unitsWithRows(units *rows.Block, links []Link) (used *rows.Block, place []i
 		kept[i], place[candidates[c]] = candidates[c], i
 	}
 	if len(kept) == units.Len {
-		return units, place, nil
+		return kept, place, nil
 	}
 	var spare []int
 	for u, p := range place {
@@ -70,13 +153,12 @@ func unitsWithRows(units *rows.Block, links []Link) (used *rows.Block, place []i
 			spare = append(spare, u)
 		}
 	}
-	found, err := nearestAmong(units, spare, kept)
+	found, err := nearestAmong(ctx, units, spare, kept)
 	if err != nil {
 		return nil, nil, err
 	}
 	for i, m := range found {
 		place[spare[i]] = m.Unit
 	}
-	used, err = units.Source().Pick(kept).All()
-	return used, place, err
+	return kept, place, nil
 }

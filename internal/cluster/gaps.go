@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/topomap/topomap/internal/disjoint"
+	"github.com/topomap/topomap/internal/median"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
 )
@@ -18,51 +19,75 @@ type gap struct {
 	square float64
 }
 
-// manySets is the most sets whose gaps are found exactly.
-const manySets = 64
+// neighbours are the few nearest of each unit, with the unit itself first.
+type neighbours struct {
+	k     int
+	found []search.Match
+}
 
-// spanningGaps joins all the sets of units by a minimum spanning tree, in
-// Borůvka's rounds, and returns its edges. Many sets are first joined through
-// their units' few nearest, which takes one search and is nearly as short.
-func spanningGaps(units *rows.Block, sets disjoint.Sets) (tree []gap, err error) {
-	for round := 0; ; round++ {
-		var gaps []gap
-		switch labels, n := sets.Labels(); {
-		case n == 1:
-			return tree, nil
-		case n > manySets && round == 0:
-			gaps, err = nearGaps(units, labels)
-		default:
-			gaps, err = leastGaps(units, labels, n)
-		}
-		if err != nil {
-			return nil, err
-		}
-		slices.SortStableFunc(gaps, func(a, b gap) int { return cmp.Compare(a.square, b.square) })
+// findNeighbours needs at least two units.
+func findNeighbours(ctx context.Context, units *rows.Block) (neighbours, error) {
+	k := min(9, units.Len)
+	found, err := search.New(units).Search(ctx, "", units.Source(), k)
+	return neighbours{k, found}, err
+}
+
+// square returns the squared distance from a unit to its nth nearest, or to the last if there are fewer.
+func (near neighbours) square(unit, nth int) float64 {
+	return max(near.found[unit*near.k+min(nth, near.k-1)].SqDist, leastSquare)
+}
+
+// spacing returns the mean squared distance from a unit to its two nearest.
+func (near neighbours) spacing(unit int) float64 {
+	return (near.square(unit, 1) + near.square(unit, 2)) / 2
+}
+
+// dimension estimates that of the space which the units fill: in d dimensions,
+// the eighth nearest is about 4^(1/d) times as far as the second.
+func (near neighbours) dimension() float64 {
+	if near.k < 9 {
+		return 1
+	}
+	ratios := make([]float64, len(near.found)/near.k)
+	for u := range ratios {
+		ratios[u] = near.square(u, 8) / near.square(u, 2)
+	}
+	return max(1, 2*math.Log(4)/math.Log(median.Of(ratios)))
+}
+
+// spanningTree joins the units by a tree that is nearly always the shortest.
+// It joins them through their neighbours, and what is left in Borůvka's rounds.
+func spanningTree(ctx context.Context, units *rows.Block, near neighbours) (tree []gap, err error) {
+	sets, gaps := disjoint.New(units.Len), make([]gap, len(near.found))
+	for n, m := range near.found {
+		gaps[n] = gap{n / near.k, m.Unit, m.SqDist}
+	}
+	for {
+		slices.SortFunc(gaps, func(a, b gap) int {
+			if a.square != b.square {
+				return cmp.Compare(a.square, b.square)
+			}
+			return cmp.Or(a.i-b.i, a.j-b.j)
+		})
 		for _, g := range gaps {
 			if sets.Join(g.i, g.j) {
 				tree = append(tree, g)
 			}
 		}
-	}
-}
-
-// nearGaps returns the gaps from each unit to those of its nearest that are in other sets.
-func nearGaps(units *rows.Block, labels []int) (gaps []gap, err error) {
-	const k = 8
-	found, err := search.New(units).Search(context.Background(), "", units.Source(), k)
-	for n, m := range found {
-		if labels[n/k] != labels[m.Unit] {
-			gaps = append(gaps, gap{n / k, m.Unit, m.SqDist})
+		labels, n := sets.Labels()
+		if n == 1 {
+			return tree, nil
+		}
+		if gaps, err = leastGaps(ctx, units, labels, n); err != nil {
+			return nil, err
 		}
 	}
-	return gaps, err
 }
 
 // leastGaps returns the least gap from each of n sets to another. Any two
 // labels differ in some bit, so for each bit it searches from the units that
 // have it among those that do not, and back.
-func leastGaps(units *rows.Block, labels []int, n int) ([]gap, error) {
+func leastGaps(ctx context.Context, units *rows.Block, labels []int, n int) ([]gap, error) {
 	least := slices.Repeat([]gap{{square: math.Inf(1)}}, n)
 	for bit := range bits.Len(uint(n - 1)) {
 		var sides [2][]int
@@ -71,7 +96,7 @@ func leastGaps(units *rows.Block, labels []int, n int) ([]gap, error) {
 		}
 		for side, from := range sides {
 			among := sides[1-side]
-			found, err := nearestAmong(units, from, among)
+			found, err := nearestAmong(ctx, units, from, among)
 			if err != nil {
 				return nil, err
 			}
@@ -85,10 +110,10 @@ func leastGaps(units *rows.Block, labels []int, n int) ([]gap, error) {
 	return least, nil
 }
 
-func nearestAmong(units *rows.Block, from, among []int) ([]search.Match, error) {
-	targets, err := units.Source().Pick(among).All()
+func nearestAmong(ctx context.Context, units *rows.Block, from, among []int) ([]search.Match, error) {
+	targets, err := units.Source().Pick(among).Copy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return search.New(targets).Search(context.Background(), "", units.Source().Pick(from), 1)
+	return search.New(targets).Search(ctx, "", units.Source().Pick(from), 1)
 }

@@ -3,7 +3,6 @@ package cluster
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/topomap/topomap/internal/disjoint"
@@ -29,21 +28,40 @@ func treeByKruskal(units *rows.Block, sets disjoint.Sets) (total float64) {
 	}
 }
 
-func TestSpanningGapsAreLeast(t *testing.T) {
+func TestSpanningTreeIsLeast(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for _, n := range []int{1, 2, 3, 17, manySets, 120} {
-		units, sets := rows.NewBlock(120, 2), disjoint.New(120)
+	for _, clumps := range []int{1, 2, 3, 7, 120} {
+		units := rows.NewBlock(120, 2)
 		for u := range units.Len {
-			units.Row(u)[0], units.Row(u)[1] = rng.Float64()+float64(u%n%4*10), rng.Float64()
-			sets.Join(u, u%n)
+			units.Row(u)[0], units.Row(u)[1] = rng.Float64()+float64(u%clumps*10), rng.Float64()
 		}
-		want, got := treeByKruskal(units, slices.Clone(sets)), 0.0
-		tree, err := spanningGaps(units, sets)
+		near, err := findNeighbours(t.Context(), units)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want, got := treeByKruskal(units, disjoint.New(units.Len)), 0.0
+		tree, err := spanningTree(t.Context(), units, near)
 		for _, g := range tree {
 			got += g.square
 		}
-		if err != nil || len(tree) != n-1 || math.Abs(got-want) > 1e-9 {
-			t.Errorf("%d sets: got %d gaps of %v in all, and %v; want %v", n, len(tree), got, err, want)
+		if err != nil || len(tree) != units.Len-1 || math.Abs(got-want) > 1e-9 {
+			t.Errorf("%d clumps: got %d gaps of %v in all, and %v; want %v", clumps, len(tree), got, err, want)
+		}
+	}
+}
+
+func TestDimension(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for _, dim := range []int{1, 2, 5} {
+		units := rows.NewBlock(500, 7)
+		for u := range units.Len {
+			for c := range dim {
+				units.Row(u)[c] = rng.Float64()
+			}
+		}
+		near, err := findNeighbours(t.Context(), units)
+		if got := near.dimension(); err != nil || math.Abs(got/float64(dim)-1) > 0.25 {
+			t.Errorf("%d dimensions: got %v and %v", dim, got, err)
 		}
 	}
 }

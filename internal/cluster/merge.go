@@ -1,187 +1,142 @@
 package cluster
 
 import (
-	"cmp"
 	"container/heap"
 	"math"
-	"slices"
 
-	"github.com/topomap/topomap/internal/disjoint"
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/median"
 	"github.com/topomap/topomap/internal/rows"
 )
 
-// A Link joins two units, and has the count of the rows that chose it.
-type Link struct {
-	I, J  int
-	Count float64
-}
-
 // A group is identified by one of its units.
 type group struct {
-	volume float64
-	cuts   map[int32]float64 // by neighbour; nil once it is part of another group
+	volume  float64
+	units   float64
+	peak    float64          // the logarithm of the greatest density at a unit
+	borders map[int32]border // by neighbour; nil once it is part of another group
+}
+
+// A border is the links between two groups.
+type border struct {
+	cut    float64
+	saddle float64 // the logarithm of the greatest density that both ends of a link have
 }
 
 // A merger is the groups so far.
 type merger struct {
-	groups       []group
-	sets         disjoint.Sets
-	groupOf      []int32 // for the least unit of each set, its group
-	left         int
-	pairs        queue
-	oneRow       float64 // in the scale of the cuts
-	medianSquare float64 // the links' median squared length; not above 0 if there is none
+	groups []group
+	pairs  queue
+	oneRow float64 // in the scale of the counts
 }
 
 const (
-	// bridgeScore is the score below which a cut may be the work of stray rows alone.
-	bridgeScore = 0.01
+	// spanningRows is the count that an edge of the spanning tree adds, in rows.
+	spanningRows = 4
 	// tolerance is the share by which a merged pair's score may fall short of the
 	// best. Without it, every merge into a hub would reorder all the hub's pairs.
 	tolerance = 1e-4
-	// leastCount stands for a count of zero, so that every group has a volume.
-	leastCount = 1e-300
+	// leastSquare stands for a squared distance that has underflowed.
+	leastSquare = math.SmallestNonzeroFloat64
 )
 
-// mergeUnits returns one of k groups for each unit. Links may repeat, or join a unit to itself.
-func mergeUnits(units *rows.Block, links []Link, k int) ([]int, error) {
-	m := newMerger(units, links)
-	if m.run(k, bridgeScore); m.left > k {
-		if err := m.bridge(units, links); err != nil {
-			return nil, err
-		}
-		m.run(k, 0)
-	}
-	labels, _ := m.sets.Labels()
-	return labels, nil
-}
-
-// newMerger returns each unit as a group.
-func newMerger(units *rows.Block, links []Link) *merger {
-	n := units.Len
-	most, oneRow, degrees, squares := 0.0, 1.0, make([]int, n), make([]float64, len(links))
-	for i, l := range links {
-		most, oneRow = max(most, l.Count), min(oneRow, cmp.Or(l.Count, 1))
-		squares[i] = kernel.Reference(units.Row(l.I), units.Row(l.J))
-		degrees[l.I]++
-		degrees[l.J]++
-	}
-	scaled := func(count float64) float64 { // to at most 1, so that no sum overflows
-		if most == 0 {
-			return 1
-		}
-		return max(count/most, leastCount)
-	}
-	m := &merger{
-		groups: make([]group, n), sets: disjoint.New(n), groupOf: make([]int32, n), left: n,
-		pairs: make(queue, 0, len(links)), oneRow: scaled(oneRow), medianSquare: median.Of(slices.Clone(squares)),
-	}
-	for u, degree := range degrees {
-		m.groups[u].cuts, m.groupOf[u] = make(map[int32]float64, degree), int32(u)
-		if degree == 0 {
-			m.groups[u].volume = m.oneRow
-		}
-	}
-	for i, l := range links {
-		m.link(int32(l.I), int32(l.J), scaled(l.Count), squares[i])
-	}
+// newMerger returns each unit as a group. Links may repeat, or join a unit to itself.
+func newMerger(units *rows.Block, near neighbours, links []Link, spanning []gap, oneRow float64) *merger {
+	m, degrees := &merger{groups: make([]group, units.Len), oneRow: oneRow}, make([]int, units.Len)
+	var edges []gap
+	var counts, squares []float64
 	for _, l := range links {
+		m.groups[l.I].volume += l.Count
+		m.groups[l.J].volume += l.Count
 		if l.I != l.J {
-			m.pairs = append(m.pairs, m.pair(int32(l.I), int32(l.J)))
+			square := kernel.Reference(units.Row(l.I), units.Row(l.J))
+			edges, counts, squares = append(edges, gap{l.I, l.J, square}), append(counts, l.Count), append(squares, square)
+			degrees[l.I]++
+			degrees[l.J]++
 		}
+	}
+	linked := len(edges) > 0
+	if len(links) == 0 { // Nothing is known of the rows, so no unit is a stray.
+		m.oneRow = 0
+	}
+	for _, e := range spanning {
+		if edges, counts = append(edges, e), append(counts, spanningRows*oneRow); !linked {
+			squares = append(squares, e.square)
+		}
+	}
+	for u := range m.groups {
+		volume := max(m.groups[u].volume, oneRow)
+		m.groups[u] = group{volume, 1, math.Log(volume) - math.Log(near.spacing(u)), make(map[int32]border, degrees[u])}
+	}
+	typical := max(median.Of(squares), leastSquare)
+	for n, e := range edges {
+		discount := 1 / (1 + e.square/typical)
+		m.widen(int32(e.i), int32(e.j), border{counts[n] * discount * discount, min(m.groups[e.i].peak, m.groups[e.j].peak)})
+	}
+	for _, e := range edges {
+		m.pairs = append(m.pairs, m.pair(int32(e.i), int32(e.j)))
 	}
 	heap.Init(&m.pairs)
 	return m
 }
 
-// link joins two units at a squared distance. A long link makes a smaller cut,
-// down to one row: every row chooses some link, so those of a group with one
-// unit all choose one that leaves it, however far that is.
-func (m *merger) link(i, j int32, count, square float64) {
-	cut := count
-	if ratio := 2 * m.medianSquare / square; m.medianSquare > 0 && ratio < 1 {
-		cut = max(count*ratio*ratio*ratio, min(count, m.oneRow))
+// widen adds links to the border between two groups.
+func (m *merger) widen(a, b int32, more border) {
+	if old, ok := m.groups[a].borders[b]; ok {
+		more = border{old.cut + more.cut, max(old.saddle, more.saddle)}
 	}
-	if i != j {
-		m.groups[i].cuts[j] += cut
-		m.groups[j].cuts[i] += cut
-	}
-	m.groups[i].volume += count
-	m.groups[j].volume += count
+	m.groups[a].borders[b], m.groups[b].borders[a] = more, more
 }
 
-func (m *merger) pair(a, b int32) pair {
-	cut := m.groups[a].cuts[b]
-	return pair{cut/m.groups[a].volume + cut/m.groups[b].volume, min(a, b), max(a, b)}
+// pair scores two groups that have a border.
+func (m *merger) pair(i, j int32) pair {
+	a, b := &m.groups[i], &m.groups[j]
+	between := a.borders[j]
+	dip := math.Exp(between.saddle - min(a.peak, b.peak))
+	score := (between.cut/a.volume + between.cut/b.volume) * math.Sqrt(dip*(1/a.units+1/b.units))
+	return pair{score + m.strayScore(i, j), min(i, j), max(i, j)}
 }
 
-// run merges the best pair until k groups are left, or no pair has the least score.
+// strayScore is the least score of two groups, which is high if either has only a few rows.
+func (m *merger) strayScore(i, j int32) float64 {
+	share := m.oneRow / min(m.groups[i].volume, m.groups[j].volume)
+	return share * share * share
+}
+
+// mergeBest merges the best pair, and returns it.
 //
-// A score rises only when its cut does, and the pair is then queued again.
+// A score rises only when its border widens, and the pair is then queued again.
 // So the queue holds an upper bound for each, which is recomputed at the top.
-func (m *merger) run(k int, least float64) {
-	for m.left > k && len(m.pairs) > 0 && m.pairs[0].score >= least {
+func (m *merger) mergeBest() pair {
+	for {
 		top := m.pairs[0]
-		if m.groups[top.a].cuts == nil || m.groups[top.b].cuts == nil {
+		if m.groups[top.a].borders == nil || m.groups[top.b].borders == nil {
 			heap.Pop(&m.pairs)
-		} else if now := m.pair(top.a, top.b); now.score < top.score*(1-tolerance) {
+		} else if now := m.pair(top.a, top.b); top.score-now.score > tolerance*(now.score-m.strayScore(top.a, top.b)) {
 			m.pairs[0] = now
 			heap.Fix(&m.pairs, 0)
 		} else {
 			m.merge(top.a, top.b)
+			return now
 		}
 	}
 }
 
-// merge moves the cuts of the group that has fewer to the other.
+// merge moves the borders of the group that has fewer to the other.
 func (m *merger) merge(into, from int32) {
-	if len(m.groups[into].cuts) < len(m.groups[from].cuts) {
+	if len(m.groups[into].borders) < len(m.groups[from].borders) {
 		into, from = from, into
 	}
-	moved := m.groups[from]
+	kept, moved := &m.groups[into], m.groups[from]
 	m.groups[from] = group{}
-	m.groups[into].volume += moved.volume
-	for other, cut := range moved.cuts {
-		delete(m.groups[other].cuts, from)
+	kept.volume, kept.units, kept.peak = kept.volume+moved.volume, kept.units+moved.units, max(kept.peak, moved.peak)
+	for other, between := range moved.borders {
+		delete(m.groups[other].borders, from)
 		if other != into {
-			m.addCut(into, other, cut)
+			m.widen(into, other, between)
+			heap.Push(&m.pairs, m.pair(into, other))
 		}
 	}
-	m.sets.Join(int(into), int(from))
-	m.groupOf[m.sets.Find(int(into))] = into
-	m.left--
-}
-
-func (m *merger) addCut(a, b int32, count float64) {
-	count += m.groups[a].cuts[b]
-	m.groups[a].cuts[b], m.groups[b].cuts[a] = count, count
-	heap.Push(&m.pairs, m.pair(a, b))
-}
-
-// bridge joins the components where they come closest. A bridge as long as the
-// median link counts as half a row, and a longer one as less.
-func (m *merger) bridge(units *rows.Block, links []Link) error {
-	components := disjoint.New(units.Len)
-	for _, l := range links {
-		components.Join(l.I, l.J)
-	}
-	gaps, err := spanningGaps(units, components)
-	if err != nil {
-		return err
-	}
-	typical := m.medianSquare
-	if !(typical > 0) { // Any length below those of the bridges will do.
-		typical = math.MaxFloat64
-		for _, g := range gaps {
-			typical = min(typical, cmp.Or(g.square, typical))
-		}
-	}
-	for _, g := range gaps {
-		m.addCut(m.groupOf[m.sets.Find(g.i)], m.groupOf[m.sets.Find(g.j)], m.oneRow/(1+g.square/typical))
-	}
-	return nil
 }
 
 // A pair is two groups, a < b, and at least their score.
