@@ -87,7 +87,7 @@ func (c *Cells) Group(groups []int) (*Cells, error) {
 // Rows returns the rows in a unit's cell, in rising order, or nil if there is no
 // such unit. The first call sorts all the labels into cells, so that the others only copy.
 func (c *Cells) Rows(unit int) []int {
-	if unit < 0 || unit >= len(c.Counts) {
+	if !c.has(unit) {
 		return nil
 	}
 	c.group.Do(func() {
@@ -96,11 +96,15 @@ func (c *Cells) Rows(unit int) []int {
 			c.byUnit[u] = make([]int, 0, n)
 		}
 		for r, u := range c.Labels {
-			c.byUnit[u] = append(c.byUnit[u], r)
+			if c.has(u) {
+				c.byUnit[u] = append(c.byUnit[u], r)
+			}
 		}
 	})
 	return slices.Clone(c.byUnit[unit])
 }
+
+func (c *Cells) has(unit int) bool { return 0 <= unit && unit < len(c.Counts) }
 
 // Medians returns the median of each column of x over each cell, with a row for
 // each unit. That of an even number of values is the mean of the middle two,
@@ -115,6 +119,11 @@ func (c *Cells) Medians(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	}
 	if src.Rows != len(c.Labels) {
 		return nil, &DimensionError{What: "rows", Got: src.Rows, Want: len(c.Labels)}
+	}
+	for r, unit := range c.Labels {
+		if !c.has(unit) {
+			return nil, &SettingError{Field: fmt.Sprintf("Cells.Labels[%d]", r), Value: unit, Want: fmt.Sprintf("one of the %d units in Counts", len(c.Counts))}
+		}
 	}
 	return median.OfCells(ctx, src, len(c.Counts), c.Rows)
 }

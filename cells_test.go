@@ -110,3 +110,17 @@ func ExampleCells_Medians() {
 	// 3 rows, medians [2 6]
 	// 2 rows, medians [98.5 1.5]
 }
+
+func TestCellsWithLabelsOfNoUnit(t *testing.T) {
+	x := mat.NewDense(3, 1, nil)
+	for _, label := range []int{-1, 2} {
+		cells := &topomap.Cells{Labels: []int{0, label, 0}, Counts: []int{2, 1}}
+		if got := cells.Rows(0); !slices.Equal(got, []int{0, 2}) {
+			t.Errorf("with the label %d, unit 0 has the rows %v", label, got)
+		}
+		var bad *topomap.SettingError
+		if _, err := cells.Medians(t.Context(), x); !errors.As(err, &bad) || bad.Field != "Cells.Labels[1]" {
+			t.Errorf("with the label %d, Medians gives %v", label, err)
+		}
+	}
+}
