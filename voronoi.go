@@ -91,7 +91,7 @@ func (c *Codebook) Delaunay(ctx context.Context) (*Graph, error) {
 	}
 	var (
 		mu    sync.Mutex
-		links []Link
+		pairs []uint64 // the lower unit, then the higher; they sort faster than links
 		done  int
 	)
 	err = rows.Each(ctx, c.Len(), func(worker, i int) {
@@ -99,7 +99,7 @@ func (c *Codebook) Delaunay(ctx context.Context) (*Graph, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, j := range linked {
-			links = append(links, Link{I: min(i, j), J: max(i, j)})
+			pairs = append(pairs, uint64(min(i, j))<<32|uint64(max(i, j)))
 		}
 		done++
 		rows.Report(ctx, "triangulating", done, c.Len())
@@ -107,7 +107,11 @@ func (c *Codebook) Delaunay(ctx context.Context) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(links, compareLinks)
+	slices.Sort(pairs)
+	links := slices.Grow([]Link(nil), len(pairs))
+	for _, pair := range pairs {
+		links = append(links, Link{I: int(pair >> 32), J: int(uint32(pair))})
+	}
 	return newGraph(c, links), nil
 }
 

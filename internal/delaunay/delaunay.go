@@ -1,4 +1,4 @@
-// Package delaunay decides which Voronoi cells share a face, in any dimension, without building the triangulation.
+// Package delaunay decides which Voronoi cells share a face, in any dimension.
 //
 // The cells of sites i and j share a face if some sphere through both has every other site outside it. Write its
 // centre as the pair's midpoint plus (|ij|/2)·p/t, where p is perpendicular to the axis ij and t > 0. A site k, which
@@ -10,6 +10,9 @@
 // with them all. The margin is the least such product for the best direction of length 1. It equals the distance from
 // the origin to the constraints' convex hull. Only angles enter, so the margin is the same at every scale and offset,
 // and sites on a line or a plane need no special care.
+//
+// Only a cell's neighbours can limit a margin. In few dimensions they come from a triangulation, or if the sites are
+// too regular for that, from a fence around each cell. Otherwise all sites are asked.
 package delaunay
 
 import (
@@ -23,16 +26,20 @@ import (
 	"github.com/topomap/topomap/internal/rows"
 )
 
+// topExponent is that of a power of two above every value of a site.
+const topExponent = 400
+
 // Sites is an immutable set of points.
 type Sites struct {
-	dim      int
-	points   rows.Block // times 2 to the power of shift, and without padding
-	shift    int
-	original []int32 // the lowest index of each site's copies
-	tree     kd.Tree // of the originals
-	distinct []int   // those, in the order of its leaves, so that each tends to be near the one before
-	rank     []int   // each original's place among those
-	fenced   bool    // a fence would pay
+	dim        int
+	points     rows.Block // times 2 to the power of shift, and without padding
+	shift      int
+	original   []int32 // the lowest index of each site's copies
+	tree       kd.Tree // of the originals
+	distinct   []int   // those, in the order of its leaves, so that each tends to be near the one before
+	rank       []int   // each original's place among those
+	neighbours [][]int // of each original, unless the triangulation gave up
+	fenced     bool    // a fence would pay
 }
 
 // New returns the sites at the rows of points. Those whose values all agree to within grain, relatively, are copies.
@@ -57,6 +64,7 @@ func New(ctx context.Context, points *rows.Block, grain float64) (*Sites, error)
 	for at, i := range originals {
 		s.distinct, s.rank[i] = append(s.distinct, int(i)), at
 	}
+	s.neighbours = s.triangulate(ctx)
 	s.fenced = s.dim <= maxFenceDim && len(s.distinct) > 1<<(3*s.dim-1)
 	return s, ctx.Err()
 }
@@ -65,7 +73,7 @@ func New(ctx context.Context, points *rows.Block, grain float64) (*Sites, error)
 // largest become 0.
 func (s *Sites) load(ctx context.Context, points *rows.Block) {
 	_, exponent := math.Frexp(floats.Norm(points.Data, math.Inf(1)))
-	s.shift = 400 - exponent
+	s.shift = topExponent - exponent
 	s.points = rows.Block{Len: points.Len, Cols: s.dim, Stride: s.dim, Data: make([]float64, points.Len*s.dim)}
 	points.EachRow(ctx, func(i int) {
 		point := s.point(i)

@@ -10,8 +10,10 @@ const leafSites = 4
 
 // findNear lists the sites that may bound the cell, and measures them.
 func (c *Cell) findNear() {
-	if !c.fenced {
-		c.near = c.distinct
+	if c.neighbours != nil || !c.fenced {
+		if c.near = c.distinct; c.neighbours != nil {
+			c.near = c.neighbours[c.site]
+		}
 		for _, k := range c.near {
 			c.measure(k)
 		}
