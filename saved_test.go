@@ -254,3 +254,13 @@ func FuzzUnmarshalGasSums(f *testing.F) {
 		}
 	})
 }
+
+func TestLoadingIntoNilIsAnError(t *testing.T) {
+	for _, model := range []encoding.BinaryUnmarshaler{
+		(*topomap.Codebook)(nil), (*topomap.Graph)(nil), (*topomap.GasSums)(nil), (*topomap.WinningCoder)(nil),
+	} {
+		if model.UnmarshalBinary(nil) == nil {
+			t.Errorf("no error for a nil %T", model)
+		}
+	}
+}
