@@ -15,6 +15,7 @@
 //   - [Space] scales the columns, or compares rows by direction.
 //   - [Codebook.Topology] counts components, loops and cavities, and
 //     [Codebook.Delaunay] gives the graph that the Hebb rule learns part of.
+//   - [LearnSurface] and [Codebook.Surface] turn a scan into a triangle mesh.
 //   - [OnlineGas] and [GrowingGas] keep a live map of a stream.
 //   - [WinningCoder] gives sparse, non-negative codes.
 //   - [GasSums] and [Graph.Merge] serve rows that are spread over machines.

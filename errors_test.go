@@ -68,14 +68,14 @@ func TestNilAndZeroValuesDoNotPanic(t *testing.T) {
 	good := goodValues(t)
 	for _, f := range []any{
 		topomap.Learn, topomap.NewCodebook, topomap.NewCodebookIn, topomap.NewCompetitiveHebb, topomap.NewGasSums, topomap.NewGraph,
-		topomap.LearnCoder, topomap.NewGrowingGas, topomap.NewOnlineGas, topomap.NewWinningCoder,
+		topomap.LearnCoder, topomap.LearnSurface, topomap.NewGrowingGas, topomap.NewOnlineGas, topomap.NewWinningCoder,
 		topomap.Rows[float32], topomap.Stack, topomap.StandardScale, topomap.WithProgress, topomap.WithWorkers,
 	} {
 		callEveryWay(t, runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name(), reflect.ValueOf(f), good)
 	}
 	for _, receiver := range append([]any{
 		new(topomap.Graph), new(topomap.Graph).Codebook(), new(topomap.Codebook), new(topomap.Cells), new(topomap.CompetitiveHebb),
-		new(topomap.GasSums), new(topomap.NeuralGas), new(topomap.Density), new(topomap.Topology),
+		new(topomap.GasSums), new(topomap.NeuralGas), new(topomap.Density), new(topomap.Topology), new(topomap.Surface),
 		new(topomap.OnlineGas), new(topomap.GrowingGas), new(topomap.WinningCoder), new(topomap.Code),
 		new(topomap.ValueError), new(topomap.WeightError), new(topomap.DimensionError), new(topomap.SettingError),
 	}, good[:6]...) {

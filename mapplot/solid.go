@@ -55,14 +55,8 @@ func (s *scene) seeSolid(ctx context.Context, p *projection, view *View) error {
 }
 
 func newBox(p *projection, view View) *box {
-	sinA, cosA := math.Sincos(math.Mod(view.Azimuth, 360) * math.Pi / 180)
-	sinE, cosE := math.Sincos(view.Elevation * math.Pi / 180)
-	b := &box{
-		columns: p.columns, sides: p.proportions(),
-		right:  r3.Vec{X: -sinA, Y: cosA},
-		up:     r3.Vec{X: -sinE * cosA, Y: -sinE * sinA, Z: cosE},
-		toward: r3.Vec{X: cosE * cosA, Y: cosE * sinA, Z: sinE},
-	}
+	b := &box{columns: p.columns, sides: p.proportions()}
+	b.right, b.up, b.toward = view.directions()
 	if b.sides == nil {
 		b.sides = []float64{1, 1, 1}
 	}

@@ -89,6 +89,7 @@ func newRoot() *cobra.Command {
 		exportCommand(),
 		plotCommand(),
 		shapeCommand(),
+		meshCommand(),
 	)
 	return root
 }

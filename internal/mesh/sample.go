@@ -1,0 +1,109 @@
+package mesh
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/topomap/topomap/internal/rows"
+	"github.com/topomap/topomap/internal/search"
+)
+
+// A cell keeps up to cellRows rows, or more if that makes fewer than sampleRows in all.
+const (
+	cellRows   = 32
+	sampleRows = 100_000
+)
+
+// A frame puts the units about the origin, within a distance of 1 or so.
+type frame struct {
+	origin vec
+	size   float64
+}
+
+func vecOf(row []float64) vec {
+	var p [3]float64
+	copy(p[:], row)
+	return vec{p[0], p[1], p[2]}
+}
+
+func frameOf(units *rows.Block) frame {
+	f := frame{origin: vecOf(units.Row(0))}
+	for u := range units.Len {
+		d := vecOf(units.Row(u)).sub(f.origin)
+		f.size = max(f.size, math.Abs(d.x), math.Abs(d.y), math.Abs(d.z), tiny)
+	}
+	return f
+}
+
+func (f frame) enter(row []float64) vec { return vecOf(row).sub(f.origin).scale(1 / f.size) }
+func (f frame) leave(p vec) vec         { return p.scale(f.size).add(f.origin) }
+
+// A reservoir keeps the distinct rows with the least hashes: a random choice
+// that depends neither on the order of the rows nor on their repeats.
+type reservoir struct {
+	rows []hashed
+	full bool
+	most uint64 // the greatest hash that was kept, once it is full
+}
+
+type hashed struct {
+	hash uint64
+	at   vec
+}
+
+func hash(p vec) (h uint64) {
+	for _, v := range [3]float64{p.x, p.y, p.z} {
+		h = (h ^ math.Float64bits(v)) * 0x9e3779b97f4a7c15
+		h = (h ^ h>>32) * 0xd6e8feb86659fd93
+		h ^= h >> 32
+	}
+	return h
+}
+
+func (r *reservoir) add(p vec, size int) {
+	if h := hash(p); !r.full || h < r.most {
+		if r.rows = append(r.rows, hashed{h, p}); len(r.rows) == 2*size {
+			r.trim(size)
+		}
+	}
+}
+
+func (r *reservoir) trim(size int) {
+	slices.SortFunc(r.rows, func(a, b hashed) int { return cmp.Compare(a.hash, b.hash) })
+	if r.rows = slices.Compact(r.rows); len(r.rows) >= size {
+		r.rows, r.full, r.most = r.rows[:size], true, r.rows[size-1].hash
+	}
+}
+
+// sample reads every row once, and returns some from each unit's cell.
+func sample(ctx context.Context, units *search.Index, src *rows.Source, f frame) (*cells, error) {
+	kept := make([]reservoir, units.Units.Len)
+	size := max(cellRows, sampleRows/len(kept))
+	pass := rows.Pass[[]search.Match]{Stage: "sampling", Shards: rows.Workers(ctx)}
+	pass.Work = func(winners *[]search.Match, b *rows.Block) error {
+		*winners = rows.Resize(*winners, b.Len)
+		return units.Block(ctx, *winners, b, 1)
+	}
+	pass.Commit = func(winners *[]search.Match, b *rows.Block, shard int) {
+		lo, hi := shard*len(kept)/pass.Shards, (shard+1)*len(kept)/pass.Shards
+		for i, w := range *winners {
+			if lo <= w.Unit && w.Unit < hi {
+				kept[w.Unit].add(f.enter(b.Row(i)), size)
+			}
+		}
+	}
+	if err := pass.Run(ctx, src); err != nil {
+		return nil, err
+	}
+	inParallel(ctx, len(kept), func(u int) { kept[u].trim(size) })
+	most := min(src.Rows, size*len(kept))
+	points, owners := make([]vec, 0, most), make([]int32, 0, most)
+	for u := range kept {
+		for _, row := range kept[u].rows {
+			points, owners = append(points, row.at), append(owners, int32(u))
+		}
+	}
+	return newCells(ctx, points, owners, len(kept))
+}

@@ -1,0 +1,130 @@
+package mesh
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/topomap/topomap/internal/fault"
+	"github.com/topomap/topomap/internal/search"
+)
+
+// patchRows is the number of rows in a patch: those nearest to a point, which
+// tell the density and the shape there.
+const patchRows = 12
+
+// A survey describes the rows as a whole.
+type survey struct {
+	noise    float64 // the standard deviation of the rows across the surface
+	sqRadius float64 // of the median patch
+}
+
+// newSurvey looks at the rows around a few probes, more at each try, until most
+// probes see a sheet. It fails if they never do.
+func newSurvey(ctx context.Context, rows *finder) (survey, error) {
+	const (
+		probeCount = 128
+		mostRows   = 4096
+		thin       = 0.15 // the ratio of variances under which a direction does not count
+	)
+	if len(rows.points) < patchRows {
+		return survey{}, fmt.Errorf("%w: a mesh needs %d rows that differ, and there are %d", fault.ErrTooFewRows, patchRows, len(rows.points))
+	}
+	probes := make([]vec, min(probeCount, len(rows.points)))
+	for i := range probes {
+		probes[i] = rows.points[int64(len(rows.points))*int64(i)/int64(len(probes))]
+	}
+	var s survey
+	var seen [4]int // how many probes see each number of dimensions
+	dims, sqRadii, variances := make([]int, len(probes)), make([]float64, len(probes)), make([]float64, len(probes))
+	for k := patchRows; k == patchRows || k <= min(mostRows, len(rows.points)/16); k *= 2 {
+		err := rows.each(ctx, probes, k, func(i int, nearest []search.Match) {
+			around := rows.spread(nearest)
+			least, middle, most := around.eigenvalues()
+			dims[i], sqRadii[i], variances[i] = 3, nearest[len(nearest)-1].SqDist, least
+			if middle <= thin*most {
+				dims[i] = 1
+			} else if least <= thin*middle {
+				dims[i] = 2
+			}
+		})
+		if err != nil {
+			return s, err
+		}
+		if k == patchRows {
+			s.sqRadius = quantile(sqRadii, 0.5)
+		}
+		seen = [4]int{}
+		for _, dim := range dims {
+			seen[dim]++
+		}
+		if 2*seen[2] >= len(probes) {
+			s.noise = math.Sqrt(quantile(variances, 0.3)) // The others have more of the bends in them.
+			return s, nil
+		}
+	}
+	if seen[1] > seen[3] {
+		return s, fmt.Errorf("%w: they lie along a curve", ErrNotSurface)
+	}
+	return s, fmt.Errorf("%w: they fill a volume", ErrNotSurface)
+}
+
+// quantile sorts the values.
+func quantile(values []float64, p float64) float64 {
+	slices.Sort(values)
+	return stat.Quantile(p, stat.Empirical, values, nil)
+}
+
+// withoutStrays returns the cells without the rows that are sparse and lie on no
+// sheet: those that stand off their neighbours' plane, and those of a background
+// that fills a volume.
+func (s survey) withoutStrays(ctx context.Context, c *cells, rows *finder) (*cells, error) {
+	const (
+		sparse   = 1.5  // times the median patch's radius
+		bulky    = 0.12 // a patch's least variance over its greatest
+		standOff = 0.35 // of a patch's radius
+	)
+	var owners, suspects []int32
+	var places []vec
+	for i, cell := range c.rows {
+		least, _, most := c.spreads[i].eigenvalues()
+		trusted := len(cell) >= patchRows/2 && least < s.sqRadius/32 && most < 4*s.sqRadius
+		for _, p := range cell {
+			if !trusted {
+				suspects, places = append(suspects, int32(len(owners))), append(places, p)
+			}
+			owners = append(owners, int32(i))
+		}
+	}
+	patches, inVolume := make([][]search.Match, len(suspects)), make([]bool, len(owners))
+	err := rows.each(ctx, places, patchRows+1, func(i int, nearest []search.Match) {
+		if nearest[len(nearest)-1].SqDist > sparse*sparse*s.sqRadius {
+			patch := rows.spread(nearest)
+			least, _, most := patch.eigenvalues()
+			patches[i], inVolume[suspects[i]] = slices.Clone(nearest[1:]), least > bulky*most
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	inParallel(ctx, len(suspects), func(i int) {
+		if patches[i] == nil {
+			return
+		}
+		sqRadius := patches[i][len(patches[i])-1].SqDist
+		sheet := slices.DeleteFunc(patches[i], func(m search.Match) bool { return inVolume[m.Unit] })
+		plane := rows.spread(sheet)
+		least, _, _ := plane.eigenvalues()
+		height := places[i].sub(plane.mean).dot(plane.eigenvector(least))
+		if len(sheet) < patchRows/2 || height*height > max(standOff*standOff*sqRadius, 9*least) {
+			owners[suspects[i]] = -1
+		}
+	})
+	if !slices.Contains(owners, -1) {
+		return c, ctx.Err()
+	}
+	return newCells(ctx, c.all, owners, len(c.rows))
+}
