@@ -277,13 +277,19 @@ var errEmptyCodebook = fmt.Errorf("%w: the codebook is empty", ErrTooFewUnits)
 
 // checkK reports whether the codebook has k nearest units.
 func (c *Codebook) checkK(k int) error {
+	if k >= 1 && c.Len() == 0 {
+		return errEmptyCodebook
+	}
+	return checkK(k, c.Len(), "codebook")
+}
+
+// checkK reports whether there are k nearest among the units of a model.
+func checkK(k, units int, model string) error {
 	switch {
 	case k < 1:
 		return &SettingError{Field: "k", Value: k, Want: "at least 1"}
-	case c.Len() == 0:
-		return errEmptyCodebook
-	case k > c.Len():
-		return fmt.Errorf("%w: the %d nearest are needed, and the codebook has %d", ErrTooFewUnits, k, c.Len())
+	case k > units:
+		return fmt.Errorf("%w: the %d nearest are needed, and the %s has %d", ErrTooFewUnits, k, model, units)
 	}
 	return nil
 }

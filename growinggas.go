@@ -15,8 +15,8 @@ import (
 // his utility criterion (1997) if Forget is set. With a Resolution it grows
 // wherever a pattern is far from all units, which suits a moving sensor.
 //
-// One goroutine at a time may teach it. Any may call Graph, Len, Steps and
-// MarshalBinary meanwhile.
+// One goroutine at a time may teach or search it. Any may call Graph, Len, Steps
+// and MarshalBinary meanwhile.
 type GrowingGas struct {
 	stream
 	opts GrowingOptions
@@ -172,15 +172,16 @@ type GrowingOptions struct {
 	Space Space
 	// Seed fixes the order in which Learn takes a frame's rows.
 	Seed uint64
-	// SkipNaN has Learn pass over rows that hold a NaN, rather than refuse the frame.
-	SkipNaN bool
+	// SkipNaN and SkipInf have Learn and Clear pass over rows that hold a NaN or
+	// an infinity, rather than refuse the frame. A range sensor may give both.
+	SkipNaN, SkipInf bool
 }
 
 // NewGrowingGas returns a learner with no units, for patterns of dim columns.
 // opts may be nil.
 func NewGrowingGas(dim int, opts *GrowingOptions) (*GrowingGas, error) {
 	o := cmp.Or(opts, &GrowingOptions{}).withDefaults()
-	in := online.Input{Cols: dim, Space: rows.Space(o.Space).Clone(), SkipNaN: o.SkipNaN}
+	in := online.Input{Cols: dim, Space: rows.Space(o.Space).Clone(), Skip: skipOf(o.SkipNaN, o.SkipInf)}
 	o.Space = Space{} // The caller's slice is not kept.
 	if err := cmp.Or(in.Check(), o.check()); err != nil {
 		return nil, err
@@ -239,13 +240,16 @@ func (g *GrowingGas) cost(steps int) (units, moved int) {
 // MarshalBinary returns the learner's settings and whole state, in a form that
 // every later release opens, on any platform.
 func (g *GrowingGas) MarshalBinary() ([]byte, error) {
+	if g == nil {
+		return nil, online.ErrZero
+	}
 	return g.core.Marshal(container.GrowingGas, g.opts.saved())
 }
 
 // UnmarshalBinary loads what [GrowingGas.MarshalBinary] returned into a zero
 // GrowingGas, which then goes on exactly as the saved one would.
 func (g *GrowingGas) UnmarshalBinary(data []byte) error {
-	if g.units != nil {
+	if g == nil || g.units != nil {
 		return errInUse
 	}
 	var o GrowingOptions

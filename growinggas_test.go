@@ -277,6 +277,15 @@ func BenchmarkStream(b *testing.B) {
 				}
 				reportSteps(b, 1)
 			})
+			for query, call := range liveQueries(g, 10/math.Sqrt(float64(units))) {
+				b.Run(name+query, func(b *testing.B) {
+					for i := 0; b.Loop(); i++ {
+						if err := call(i); err != nil {
+							b.Fatal(err)
+						}
+					}
+				})
+			}
 			for _, size := range []int{10, 100000} {
 				b.Run(fmt.Sprint(name, "Learn", size), func(b *testing.B) {
 					for r := 0; b.Loop(); r = (r + size) % n {

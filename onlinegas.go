@@ -14,8 +14,8 @@ import (
 // links them by the competitive Hebb rule as they move, with edges that age:
 // the topology representing network of Martinetz and Schulten (1994).
 //
-// One goroutine at a time may teach it. Any may call Graph, Len, Steps and
-// MarshalBinary meanwhile. For data that is all at hand, see [Learn].
+// One goroutine at a time may teach or search it. Any may call Graph, Len, Steps
+// and MarshalBinary meanwhile. For data that is all at hand, see [Learn].
 type OnlineGas struct {
 	stream
 	opts OnlineOptions
@@ -84,8 +84,9 @@ type OnlineOptions struct {
 	NoEdges bool
 	// Seed fixes the order in which Learn takes a frame's rows.
 	Seed uint64
-	// SkipNaN has Learn pass over rows that hold a NaN, rather than refuse the frame.
-	SkipNaN bool
+	// SkipNaN and SkipInf have Learn and Clear pass over rows that hold a NaN or
+	// an infinity, rather than refuse the frame. A range sensor may give both.
+	SkipNaN, SkipInf bool
 }
 
 // NewOnlineGas returns a learner with the units of start, of which there must
@@ -103,7 +104,7 @@ func NewOnlineGas(start *Codebook, opts *OnlineOptions) (*OnlineGas, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := online.Input{Cols: start.Dim(), Space: start.space, Columns: start.columns, SkipNaN: o.SkipNaN}
+	in := online.Input{Cols: start.Dim(), Space: start.space, Columns: start.columns, Skip: skipOf(o.SkipNaN, o.SkipInf)}
 	g := new(OnlineGas)
 	g.start(o, in, online.NewCheckpoint(state, o.Seed))
 	return g, nil
@@ -142,13 +143,16 @@ func (g *OnlineGas) cost(int) (units, moved int) {
 // MarshalBinary returns the learner's settings and whole state, in a form that
 // every later release opens, on any platform.
 func (g *OnlineGas) MarshalBinary() ([]byte, error) {
+	if g == nil {
+		return nil, online.ErrZero
+	}
 	return g.core.Marshal(container.OnlineGas, g.opts.saved())
 }
 
 // UnmarshalBinary loads what [OnlineGas.MarshalBinary] returned into a zero
 // OnlineGas, which then goes on exactly as the saved one would.
 func (g *OnlineGas) UnmarshalBinary(data []byte) error {
-	if g.units != nil {
+	if g == nil || g.units != nil {
 		return errInUse
 	}
 	var o OnlineOptions

@@ -148,6 +148,7 @@ func (c *Codebook) encode(e *container.Encoder) {
 func decodeCodebook(d *container.Decoder) (*Codebook, error) {
 	cols, values := d.Int(), d.Floats()
 	space := rows.DecodeSpace(d)
+	d.CheckVersion(space.Version())
 	columns := container.ReadList(d, container.Word, d.Text)
 	ids := container.ReadList(d, container.Word, func() UnitID { return UnitID(d.Uint64()) })
 	if cols < 1 || cols > rows.MaxCols || len(values)%cols != 0 {

@@ -27,6 +27,16 @@ type stream struct {
 	resolution float64       // of a GrowingGas, or zero
 }
 
+func skipOf(nan, inf bool) (skip rows.Skip) {
+	if nan {
+		skip |= rows.SkipNaN
+	}
+	if inf {
+		skip |= rows.SkipInf
+	}
+	return skip
+}
+
 // Observe learns one pattern, and returns the two units that were nearest to
 // it, the nearer first. A pattern that becomes a unit is its own nearest, and
 // second is [NoUnit] while there is no other. A bad pattern changes nothing.
@@ -41,14 +51,27 @@ func (s *stream) Observe(v mat.Vector) (first, second UnitID, err error) {
 // an order drawn from the seed.
 //
 // A frame is learned whole or not at all: after an error, a cancelled context
-// included, the learner is as it was and has announced no change. With SkipNaN,
-// a frame in which every row is skipped is no error. A progress callback may
-// look at the learner, and gets an error if it tries to change it.
+// included, the learner is as it was and has announced no change. A frame in
+// which every row is skipped is no error. A progress callback may call what other
+// goroutines may, and gets an error if it tries to change or search the learner.
 func (s *stream) Learn(ctx context.Context, frame mat.Matrix) error { return s.core.Learn(ctx, frame) }
 
 // Remove takes out a unit and its edges. Its neighbours stay, even those that
 // are left without an edge. An [OnlineGas] keeps its last two units.
 func (s *stream) Remove(id UnitID) error { return s.core.RemoveID(int64(id)) }
+
+// Clear takes the rows of x as places where the data is not. It removes every
+// unit within the radius of one, and every edge that passes within it. Edges are
+// straight lines, and the radius a distance, in the [Space]. For a map of free
+// space pass a scan's hits, and for a map of surfaces points along its rays.
+//
+// Like Learn, it takes effect whole or not at all, and skips the same rows. Like
+// Remove, it leaves the units that only lose edges. It removes units in the order
+// of their IDs, and an [OnlineGas] keeps its last two, without their edges.
+// Nothing is remembered, so later patterns may bring units and edges back.
+func (s *stream) Clear(ctx context.Context, x mat.Matrix, radius float64) error {
+	return s.core.Clear(ctx, x, radius)
+}
 
 // A Change is the insertion or removal of a unit by an online learner.
 type Change struct {
@@ -60,8 +83,8 @@ type Change struct {
 }
 
 // Notify has f hear of every later insertion and removal, in order, in place of
-// any earlier listener; f may be nil. It is called just before Observe, Learn
-// or Remove returns, on the same goroutine, and may itself use the learner.
+// any earlier listener; f may be nil. It is called just before Observe, Learn,
+// Clear or Remove returns, on the same goroutine, and may itself use the learner.
 // A listener is not saved.
 func (s *stream) Notify(f func(Change)) {
 	if f == nil {

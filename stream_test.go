@@ -30,7 +30,13 @@ import (
 type onlineLearner interface {
 	Observe(mat.Vector) (first, second topomap.UnitID, err error)
 	Learn(context.Context, mat.Matrix) error
+	Clear(context.Context, mat.Matrix, float64) error
 	Remove(topomap.UnitID) error
+	Nearest(mat.Vector) (topomap.UnitMatch, error)
+	NearestK([]topomap.UnitMatch, mat.Vector) error
+	Within([]topomap.UnitMatch, mat.Vector, float64) ([]topomap.UnitMatch, error)
+	Position([]float64, topomap.UnitID) ([]float64, error)
+	Neighbours([]topomap.UnitID, topomap.UnitID) ([]topomap.UnitID, error)
 	Notify(func(topomap.Change))
 	Graph() *topomap.Graph
 	Len() int
@@ -206,7 +212,7 @@ func TestStreamInvariants(t *testing.T) {
 		}
 		g.Notify(listen)
 		for op := range uint64(400) {
-			switch r.IntN(6) {
+			switch r.IntN(7) {
 			case 0:
 				learnFrame(t, g, cubeRows(1+r.IntN(200), 3, r.NormFloat64(), op))
 			case 1:
@@ -218,6 +224,8 @@ func TestStreamInvariants(t *testing.T) {
 						t.Fatal(err)
 					}
 				}
+			case 3:
+				noError(t, g.Clear(t.Context(), cubeRows(5, 3, -0.5, op), 0.2*r.Float64()))
 			default:
 				observeRows(t, g, cubeRows(1+r.IntN(3), 3, -0.5, op))
 			}
@@ -354,6 +362,32 @@ func TestSkipNaNIsLikeAFrameWithoutThoseRows(t *testing.T) {
 	})
 }
 
+func TestSkipInfIsLikeAFrameWithoutThoseRows(t *testing.T) {
+	clean, inf := manifold.Torus(500, 4), math.Inf(1)
+	var holed [][]float64
+	for r := range 500 {
+		holed = append(holed, []float64{0, 0, -inf}, clean.RawRowView(r), []float64{inf, math.NaN(), 0})
+	}
+	for _, build := range []func() onlineLearner{
+		func() onlineLearner { return newGrowing(t, 3, topomap.GrowingOptions{InsertEvery: 5, SkipInf: true}) },
+		func() onlineLearner {
+			return newOnline(t, topomap.Space{Asinh: []float64{1, 0, 0}}, manifold.Torus(70, 9), topomap.OnlineOptions{SkipInf: true})
+		},
+	} {
+		got, want := reloaded(t, build()), build()
+		learnFrame(t, got, topomap.Rows(holed))
+		learnFrame(t, want, clean)
+		noError(t, got.Clear(t.Context(), topomap.Rows(holed[:30]), 0.3), want.Clear(t.Context(), clean.Slice(0, 10, 0, 3), 0.3))
+		var bad *topomap.ValueError
+		if err := got.Learn(t.Context(), topomap.Rows([][]float64{{inf, 1, 1}, {1, 1, math.NaN()}})); !errors.As(err, &bad) || bad.Row != 1 {
+			t.Errorf("a NaN in row 1 gives %v", err)
+		}
+		if got.Steps() != 500 || !bytes.Equal(stateBytes(t, got), stateBytes(t, want)) {
+			t.Errorf("the states differ, after %d steps", got.Steps())
+		}
+	}
+}
+
 func TestCancelledFrameLeavesNoTrace(t *testing.T) {
 	long := manifold.Torus(200000, 5)
 	eachLearner(t, func(t *testing.T, build func(bool) onlineLearner) {
@@ -487,6 +521,7 @@ func TestSnapshotsWhileLearningGoesOn(t *testing.T) {
 	for seed := range uint64(10) {
 		learnFrame(t, g, manifold.Torus(short, seed))
 		observeRows(t, g, manifold.Torus(short, seed))
+		noError(t, g.Clear(t.Context(), manifold.Torus(2000, seed+10), 1e-3))
 	}
 	learnFrame(t, g, manifold.Torus(long, 1))
 	if err := g.Remove(0); err != nil {
@@ -555,10 +590,18 @@ func TestLearnerWithoutUnits(t *testing.T) {
 	for _, g := range []onlineLearner{new(topomap.OnlineGas), new(topomap.GrowingGas)} {
 		_, _, observing := g.Observe(v)
 		_, saving := g.MarshalBinary()
-		for _, err := range []error{observing, saving, g.Learn(context.Background(), v.T()), g.Remove(0)} {
+		for _, err := range []error{observing, saving, g.Learn(t.Context(), v.T()), g.Clear(t.Context(), v.T(), 1), g.Remove(0)} {
 			if !errors.Is(err, topomap.ErrSetting) {
 				t.Errorf("a zero %T gives %v", g, err)
 			}
+		}
+	}
+}
+
+func TestNilLearnerIsNeitherSavedNorLoaded(t *testing.T) {
+	for _, g := range []onlineLearner{(*topomap.OnlineGas)(nil), (*topomap.GrowingGas)(nil)} {
+		if _, err := g.MarshalBinary(); err == nil || g.UnmarshalBinary(nil) == nil {
+			t.Errorf("a nil %T gives no error", g)
 		}
 	}
 }
@@ -657,6 +700,15 @@ func TestFirstSavedLearnersStillOpen(t *testing.T) {
 	}
 }
 
+func TestSavedSkipInfStillOpens(t *testing.T) {
+	g, data := new(topomap.GrowingGas), keptFile(t, "growinggas-v2-skipinf.topomap")
+	noError(t, g.UnmarshalBinary(data))
+	learnFrame(t, g, topomap.Rows([][]float64{{math.Inf(1), 0}, {0, math.NaN()}}))
+	if g.Steps() != 12 || !bytes.Equal(stateBytes(t, g), data) {
+		t.Error("the learner saves other bytes than it loaded")
+	}
+}
+
 // checkSavedLearner gives data the size and checksum that it should have. Each
 // kind of learner must then refuse it, or save it unchanged and be able to learn.
 func checkSavedLearner(t *testing.T, data []byte) {
@@ -708,6 +760,6 @@ func FuzzSavedLearner(f *testing.F) {
 	for _, g := range firstVersions(f) {
 		f.Add(stateBytes(f, g))
 	}
-	f.Add(stateBytes(f, newGrowing(f, 3, topomap.GrowingOptions{Resolution: 0.1, Space: topomap.Space{Cosine: true}})))
+	f.Add(stateBytes(f, newGrowing(f, 3, topomap.GrowingOptions{Resolution: 0.1, Space: topomap.Space{Cosine: true}, SkipInf: true})))
 	f.Fuzz(checkSavedLearner)
 }

@@ -30,6 +30,13 @@ func (d *Decoder) Failf(format string, args ...any) {
 // Fail refuses the data because a constructor refused its values with err.
 func (d *Decoder) Fail(err error) { d.Failf("%s", strings.TrimPrefix(err.Error(), "topomap: ")) }
 
+// CheckVersion refuses the data unless it has the earliest version that can hold its values.
+func (d *Decoder) CheckVersion(earliest int) {
+	if d.Version != earliest {
+		d.Failf("it has version %d, and the contents of version %d", d.Version, earliest)
+	}
+}
+
 // Close returns the first failure, or an error if fields are left unread.
 func (d *Decoder) Close() error {
 	if len(d.rest) > 0 {

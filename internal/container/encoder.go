@@ -9,6 +9,8 @@ import (
 // Encoder writes fields one after another. Each of its methods has a namesake
 // in [Decoder] that reads the field back.
 type Encoder struct {
+	Version int // of the contents
+
 	data []byte
 }
 
@@ -19,7 +21,7 @@ func NewEncoder(kind Kind, version int) *Encoder {
 	copy(header, Magic)
 	order.PutUint32(header[kindAt:], uint32(kind))
 	order.PutUint32(header[versionAt:], uint32(version))
-	return &Encoder{data: header}
+	return &Encoder{Version: version, data: header}
 }
 
 // Seal completes the container and returns it. The encoder is then spent.

@@ -31,3 +31,11 @@ func CheckPositive(field string, value float64) error {
 	}
 	return nil
 }
+
+// CheckRadius returns a SettingError unless radius is finite and at least 0.
+func CheckRadius(radius float64) error {
+	if !(radius >= 0) || math.IsInf(radius, 0) {
+		return Setting("radius", radius, "a finite number of at least 0")
+	}
+	return nil
+}

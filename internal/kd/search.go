@@ -2,6 +2,7 @@ package kd
 
 import (
 	"math"
+	"slices"
 
 	"github.com/topomap/topomap/internal/kernel"
 )
@@ -23,6 +24,9 @@ var unbounded = math.Float64bits(kernel.Far*kernel.Far/2) | kernel.IDMask
 // Near reports whether the order of two keys may differ from that of their points.
 func Near(a, b kernel.Key) bool { return a^b <= kernel.IDMask }
 
+// Floor returns the least squared distance that a key may stand for.
+func Floor(key kernel.Key) float64 { return math.Float64frombits(key &^ kernel.IDMask) }
+
 // Item returns the item of a key.
 func Item(key kernel.Key) int32 { return int32(key & kernel.IDMask) }
 
@@ -37,6 +41,39 @@ func (w *Wide) Search(q *Query, x []float64, k int, visit func()) {
 	} else {
 		w.descend(q, x, len(w.Levels)-1, 0, visit)
 	}
+}
+
+// Within appends the keys of the points within a squared radius of x to dst, in
+// no order. Those that are Near the radius may be just beyond it.
+func (w *Wide) Within(dst []kernel.Key, x []float64, sqRadius float64) []kernel.Key {
+	q := Query{k: math.MaxInt}
+	q.Bound = min(math.Float64bits(sqRadius)|kernel.IDMask, unbounded)
+	q.Least = [3]kernel.Key{unbounded, unbounded, unbounded}
+	w.descend(&q, x, len(w.Levels)-1, 0, func() { dst = q.AppendKeys(dst) })
+	return dst
+}
+
+// AppendKeys appends the keys of the latest leaf that do not exceed q.Bound.
+func (q *Query) AppendKeys(dst []kernel.Key) []kernel.Key {
+	n := len(dst)
+	dst = slices.Grow(dst, Lanes)
+	return dst[:n+KeepUpTo((*kernel.BlockKeys)(dst[n:n+Lanes]), &q.Keys, q.Bound)]
+}
+
+// Scan measures x against the points or boxes in block b of a level, for a
+// search of the caller's own. The ID of a key is its lane.
+func (w *Wide) Scan(scan *kernel.BlockScan, x []float64, height int, b int32) {
+	if block := w.Levels[height].block(b); height > 0 {
+		kernel.ScanBoxes(scan, x, block, 0)
+	} else {
+		ScanPoints(scan, x, block)
+	}
+}
+
+// ScanPoints is Scan for any block of points.
+func ScanPoints(scan *kernel.BlockScan, x []float64, block []kernel.BlockRow) {
+	scan.Least, scan.Bound = [3]kernel.Key{unbounded, unbounded, unbounded}, unbounded
+	kernel.ScanPoints(scan, x, block, 0)
 }
 
 func (w *Wide) scanLeaf(q *Query, x []float64, b int32, visit func()) {

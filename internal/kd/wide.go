@@ -106,9 +106,20 @@ func (l *Level) At(slot int32) ([]kernel.BlockRow, uint32) {
 	return l.block(int32(uint32(slot) / Lanes)), uint32(slot) % Lanes
 }
 
+// Blocks returns the number of blocks.
+func (l *Level) Blocks() int { return len(l.item) / Lanes }
+
+// ItemAt returns the item in a slot, or Absent.
+func (l *Level) ItemAt(slot int32) int32 {
+	if l.item[slot] == vacant {
+		return Absent
+	}
+	return int32(l.item[slot])
+}
+
 // addBlock appends a vacant block and returns its number.
 func (l *Level) addBlock() int32 {
-	b := int32(len(l.item) / Lanes)
+	b := int32(l.Blocks())
 	l.Rows = slices.Grow(l.Rows, l.depth)[:len(l.Rows)+l.depth]
 	l.item = slices.Grow(l.item, Lanes)[:len(l.item)+Lanes]
 	clear(l.block(b))

@@ -45,6 +45,13 @@ func (e *edges) Unlink(a, b int) {
 	}
 }
 
+// isolate removes all the edges of a unit.
+func (e *edges) isolate(unit int) {
+	for len(e.ends[unit]) > 0 {
+		e.Unlink(unit, int(e.ends[unit][0].other))
+	}
+}
+
 // detach drops the end at a of its edge to b, and returns that edge or absent.
 // The last end of a takes its place.
 func (e *edges) detach(a, b int) int32 {

@@ -20,32 +20,42 @@ func (s *Stream) Learn(ctx context.Context, frame mat.Matrix) error {
 	if err != nil || len(order) == 0 {
 		return err
 	}
-	if s.short(ctx, src, order) {
-		err = s.learnShort(ctx, src, order)
-	} else {
-		err = s.learnLong(ctx, src, order)
-	}
+	err = s.inFrameDo(func() error {
+		if s.short(ctx, src, order) {
+			return s.learnShort(ctx, src, order)
+		}
+		return s.learnLong(ctx, src, order)
+	})
 	s.changes.deliver()
 	return err
 }
 
+// inFrameDo keeps the progress callbacks of some work from using the units.
+func (s *Stream) inFrameDo(work func() error) error {
+	s.inFrame = true
+	defer func() { s.inFrame = false }()
+	return work()
+}
+
 // checkFrame checks a frame's values, and lists the rows that are to be learned.
 func (s *Stream) checkFrame(ctx context.Context, frame mat.Matrix) (src *rows.Source, order []int, err error) {
-	if src, err = rows.Open(frame, s.Cols, s.Space); err != nil {
+	if src, err = s.open(ctx, frame); err != nil {
 		return nil, nil, err
-	}
-	var check rows.Pass[struct{}]
-	if s.SkipNaN {
-		if order, err = src.Complete(ctx); err != nil || len(order) == 0 {
-			return nil, nil, err
-		}
-		return src, order, check.Run(ctx, src.Pick(order))
 	}
 	order = make([]int, src.Rows)
 	for row := range order {
 		order[row] = row
 	}
-	return src, order, check.Run(ctx, src)
+	return src, order, new(rows.Pass[struct{}]).Run(ctx, src)
+}
+
+// open returns the rows of x that are not skipped. There may be none.
+func (s *Stream) open(ctx context.Context, x mat.Matrix) (*rows.Source, error) {
+	src, err := rows.Open(x, s.Cols, s.Space)
+	if err != nil {
+		return nil, err
+	}
+	return src.Without(ctx, s.Skip)
 }
 
 // short reports whether a checkpoint would cost much beside the given rows, and
@@ -75,8 +85,6 @@ func (s *Stream) searchesWithin(ctx context.Context, share float64, src *rows.So
 	if err != nil {
 		return false
 	}
-	s.mu.Lock() // A search may rebuild the index.
-	defer s.mu.Unlock()
 	left := share * float64(s.units.Len()) * float64(sample.Len)
 	for row := 0; row < sample.Len && left > 0; row++ {
 		left -= float64(s.units.Searched(sample.Row(row)[:s.Cols]))
@@ -87,8 +95,6 @@ func (s *Stream) searchesWithin(ctx context.Context, share float64, src *rows.So
 // learnShort cannot be cancelled. Other goroutines wait for it, so it reports
 // its progress only once it has let go of the lock.
 func (s *Stream) learnShort(ctx context.Context, src *rows.Source, order []int) error {
-	s.inFrame = true
-	defer func() { s.inFrame = false }()
 	s.mu.Lock()
 	err := s.learnRows(context.WithoutCancel(ctx), "", src, order)
 	s.mu.Unlock()
@@ -99,11 +105,10 @@ func (s *Stream) learnShort(ctx context.Context, src *rows.Source, order []int) 
 // learnLong serves other goroutines from a checkpoint. If it fails or panics it
 // drops the frame's changes, and leaves the slower rollback to the next prepare.
 func (s *Stream) learnLong(ctx context.Context, src *rows.Source, order []int) error {
-	s.inFrame = true
 	s.setRollback(s.checkpoint())
 	queued := len(s.changes.queue)
 	defer func() {
-		if s.inFrame = false; s.rollback != nil {
+		if s.rollback != nil {
 			s.changes.queue = s.changes.queue[:queued]
 		}
 	}()
@@ -131,8 +136,7 @@ func (s *Stream) learnRows(ctx context.Context, stage string, src *rows.Source, 
 					return
 				default:
 				}
-				s.rule.Step(b.Row(row)[:s.Cols])
-				s.Steps++
+				s.step(b.Row(row)[:s.Cols])
 			}
 		},
 	}

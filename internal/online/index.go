@@ -30,11 +30,12 @@ type index struct {
 	cols    int
 	sphere  bool // keep the units at length 1
 	tree    kd.Wide
-	live    int  // units that have not been removed
-	visits  int  // leaves searched since the tree was built
-	growing bool // a unit has been added since then
+	live    int   // units that have not been removed
+	visits  int64 // leaves searched since the tree was built
+	growing bool  // a unit has been added since then
 
-	query query
+	query   query
+	reaches reaches
 
 	// The working memory of build.
 	binary kd.Tree
@@ -53,13 +54,20 @@ func (t *index) reset(positions []float64) {
 	t.build(len(t.units))
 }
 
+// renew builds a new tree if the searches have paid for one.
+func (t *index) renew() {
+	if t.visits > visitsPerBuild*int64(t.live+kd.Lanes) {
+		t.rebuild()
+	}
+}
+
 // rebuild makes a new tree in which every unit keeps its number.
 func (t *index) rebuild() {
 	n := len(t.tree.Levels[0].Slot)
 	t.points, t.units = slices.Grow(t.points[:0], n*t.cols), t.units[:0]
 	for unit := range n {
 		if t.has(unit) {
-			t.points, t.units = t.appendPosition(t.points[:unit*t.cols], unit), append(t.units, int32(unit))
+			t.points, t.units = t.AppendPosition(t.points[:unit*t.cols], unit), append(t.units, int32(unit))
 		}
 	}
 	t.build(n)
@@ -74,11 +82,16 @@ func (t *index) build(n int) {
 	t.live, t.visits, t.growing = len(t.units), 0, false
 	t.binary.Build(oneWorker, &rows.Block{Len: n, Cols: t.cols, Stride: t.cols, Data: t.points}, t.units, leafSize)
 	t.tree.Reset(&t.binary)
+	t.reaches = t.reaches[:0]
 }
 
 func (t *index) add(position []float64) {
 	t.tree.Add(position)
 	t.live, t.growing = t.live+1, true
+	if len(t.reaches) > 0 {
+		t.extendReaches()
+		t.forgetReaches([]end{{other: int32(len(t.tree.Levels[0].Slot) - 1)}})
+	}
 }
 
 func (t *index) remove(unit int) {
@@ -93,8 +106,8 @@ func (t *index) at(unit int) ([]kernel.BlockRow, uint32) {
 	return t.tree.Levels[0].At(t.tree.Levels[0].Slot[unit])
 }
 
-// appendPosition appends the coordinates of a unit to dst.
-func (t *index) appendPosition(dst []float64, unit int) []float64 {
+// AppendPosition appends the coordinates of a unit to dst.
+func (t *index) AppendPosition(dst []float64, unit int) []float64 {
 	block, lane := t.at(unit)
 	for c := range block {
 		dst = append(dst, block[c][lane])
@@ -120,6 +133,9 @@ func (t *index) Pull(unit int, v []float64, rate float64) {
 
 // pull is Pull for the far unit of each of the ends.
 func (t *index) pull(ends []end, v []float64, rate float64) {
+	if len(t.reaches) > 0 {
+		t.forgetReaches(ends)
+	}
 	if len(v) == 3 && !t.sphere {
 		t.pullThree(ends, v[0], v[1], v[2], rate)
 		return

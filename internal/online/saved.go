@@ -9,21 +9,29 @@ import (
 	"github.com/topomap/topomap/internal/rows"
 )
 
-// version is the newest saved form of both learners. docs/format.md describes it.
-const version = 2
+// newestVersion is that of the saved form of both learners. docs/format.md describes it.
+const newestVersion = 2
+
+// version returns the earliest saved form that can hold the input.
+func (in Input) version() int {
+	if in.Skip&rows.SkipInf != 0 {
+		return 2
+	}
+	return in.Space.Version()
+}
 
 // Marshal saves a learner's settings, which are pointers to ints, floats and
 // bools, and then the stream.
 func (s *Stream) Marshal(kind container.Kind, settings []any) ([]byte, error) {
 	if s.units == nil {
-		return nil, errZero
+		return nil, ErrZero
 	}
 	at := s.checkpoint()
 	random, err := at.random.MarshalBinary()
 	if err != nil {
 		return nil, err
 	}
-	e := container.NewEncoder(kind, s.Space.Version())
+	e := container.NewEncoder(kind, s.version())
 	for _, setting := range settings {
 		switch setting := setting.(type) {
 		case *int:
@@ -37,7 +45,7 @@ func (s *Stream) Marshal(kind container.Kind, settings []any) ([]byte, error) {
 	e.Int(s.Cols)
 	s.Space.Encode(e)
 	container.WriteList(e, s.Columns, e.Text)
-	e.Bool(s.SkipNaN)
+	e.Int(int(s.Skip))
 	e.Uint64(at.steps)
 	e.Bytes(random)
 	at.state.encode(e)
@@ -47,7 +55,7 @@ func (s *Stream) Marshal(kind container.Kind, settings []any) ([]byte, error) {
 // Unmarshal reads what Marshal wrote. It fills in the settings, and then has
 // check judge them together with the number of units.
 func Unmarshal(data []byte, kind container.Kind, settings []any, check func(units int) error) (Input, *Checkpoint, error) {
-	d, err := container.Open(data, kind, version)
+	d, err := container.Open(data, kind, newestVersion)
 	if err != nil {
 		return Input{}, nil, err
 	}
@@ -61,7 +69,8 @@ func Unmarshal(data []byte, kind container.Kind, settings []any, check func(unit
 			*setting = d.Bool()
 		}
 	}
-	in := Input{d.Int(), rows.DecodeSpace(d), container.ReadList(d, container.Word, d.Text), d.Bool()}
+	in := Input{d.Int(), rows.DecodeSpace(d), container.ReadList(d, container.Word, d.Text), rows.Skip(d.Index(int(rows.SkipNaN|rows.SkipInf) + 1))}
+	d.CheckVersion(in.version())
 	at := &Checkpoint{steps: d.Uint64()}
 	badRandom := at.random.UnmarshalBinary(d.Bytes())
 	at.state = decodeState(d, in.Cols)

@@ -19,7 +19,7 @@ type query struct {
 	last  tie          // no wanted unit ranks after this one
 	units []int32      // the result
 
-	sorter sorter
+	sorter kd.Sorter
 	tied   []tie
 }
 
@@ -48,12 +48,24 @@ func (t *index) NearestTwo(v []float64) (first, second int) {
 // going to the lower number. There must be that many. The next search reuses
 // the slice.
 func (t *index) Nearest(v []float64, count int) []int32 {
-	if count != 2 {
+	if count > 2 || t.live < 2 {
 		return t.rank(v, count)
 	}
 	first, second := t.NearestTwo(v)
 	t.query.units = append(t.query.units[:0], int32(first), int32(second))
-	return t.query.units
+	return t.query.units[:count]
+}
+
+// Within is like Nearest, for all the units within a squared radius of v.
+func (t *index) Within(v []float64, sqRadius float64) []int32 {
+	q := &t.query
+	q.found = t.tree.Within(q.found[:0], v, sqRadius)
+	q.sorter.Sort(q.found)
+	units := t.ranked(v)
+	for len(units) > 0 && t.SqDist(int(units[len(units)-1]), v) > sqRadius {
+		units = units[:len(units)-1]
+	}
+	return units
 }
 
 // Searched returns the number of units that a search for v looks at.
@@ -65,11 +77,18 @@ func (t *index) Searched(v []float64) int {
 // rank is Nearest for any count, and in spite of ties.
 func (t *index) rank(v []float64, count int) []int32 {
 	q := &t.query
-	q.want, q.found, q.limit, q.last, q.units = count, q.found[:0], count, tie{key: math.MaxUint64}, q.units[:0]
+	q.want, q.found, q.limit, q.last = count, q.found[:0], count, tie{key: math.MaxUint64}
 	t.search(v, count, func() { t.collect(v) })
 	t.prune(v)
-	for start, end := 0, 0; start < count; start = end {
-		for end++; end < count && kd.Near(q.found[start], q.found[end]); {
+	return t.ranked(v)
+}
+
+// ranked returns the units of the candidates, which are sorted, in their true order.
+func (t *index) ranked(v []float64) []int32 {
+	q := &t.query
+	q.units = q.units[:0]
+	for start, end := 0, 0; start < len(q.found); start = end {
+		for end++; end < len(q.found) && kd.Near(q.found[start], q.found[end]); {
 			end++
 		}
 		if end-start > 1 {
@@ -99,21 +118,18 @@ func (t *index) measure(v []float64, key kernel.Key) tie {
 	return tie{t.SqDist(int(kd.Item(key)), v), key}
 }
 
-// search is kd.Wide.Search, in a new tree if the searches have paid for one.
+// search is kd.Wide.Search, with its work counted.
 func (t *index) search(v []float64, want int, visit func()) {
-	if t.visits > visitsPerBuild*(t.live+kd.Lanes) {
-		t.rebuild()
-	}
 	t.tree.Search(&t.query.Query, v, want, visit)
-	t.visits += t.query.Leaves
+	t.visits += int64(t.query.Leaves)
 }
 
 // collect adds the candidates of the latest leaf.
 func (t *index) collect(v []float64) {
 	q := &t.query
 	n := len(q.found)
-	q.found = slices.Grow(q.found, kd.Lanes)
-	fresh := q.found[n:][:kd.KeepUpTo((*kernel.BlockKeys)(q.found[n:n+kd.Lanes]), &q.Keys, q.Bound)]
+	q.found = q.AppendKeys(q.found)
+	fresh := q.found[n:]
 	if kd.Near(q.last.key, q.Bound) { // Any number of units may tie, so losers are dropped without a sort.
 		fresh = slices.DeleteFunc(fresh, func(key kernel.Key) bool {
 			return kd.Near(key, q.Bound) && compareTies(t.measure(v, key), q.last) >= 0
@@ -127,7 +143,7 @@ func (t *index) collect(v []float64) {
 // prune sorts the candidates, and keeps the wanted number of them.
 func (t *index) prune(v []float64) {
 	q := &t.query
-	q.sorter.sort(q.found)
+	q.sorter.Sort(q.found)
 	q.Bound = q.found[q.want-1] | kernel.IDMask
 	if len(q.found) > q.want && q.found[q.want] <= q.Bound {
 		start, _ := slices.BinarySearch(q.found, q.Bound&^kernel.IDMask)

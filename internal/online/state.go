@@ -100,7 +100,7 @@ func (s *Store) State() *State {
 			continue
 		}
 		state.Units = append(state.Units, Unit{s.ids[unit], s.errors.values[unit], -s.negUtilities.values[unit]})
-		state.Points = s.appendPosition(state.Points, unit)
+		state.Points = s.AppendPosition(state.Points, unit)
 		start := len(state.Edges)
 		for _, end := range s.ends[unit] {
 			if j := numbers[end.other]; i < j {

@@ -21,6 +21,7 @@ type Store struct {
 
 	numbers   []int32 // working memory of Compact
 	positions []float64
+	detour    detour
 }
 
 // Len returns the number of units.
@@ -47,7 +48,7 @@ func (s *Store) Insert(position []float64) (unit int) {
 
 // InsertBetween adds a unit halfway from a to b, as Insert does.
 func (s *Store) InsertBetween(a, b int) (unit int) {
-	s.positions = s.appendPosition(s.appendPosition(s.positions[:0], a), b)
+	s.positions = s.AppendPosition(s.AppendPosition(s.positions[:0], a), b)
 	unit = s.Insert(s.positions[:s.cols])
 	s.Pull(unit, s.positions[s.cols:], 0.5)
 	return unit
@@ -55,9 +56,7 @@ func (s *Store) InsertBetween(a, b int) (unit int) {
 
 // Remove takes out a unit and its edges.
 func (s *Store) Remove(unit int) {
-	for len(s.ends[unit]) > 0 {
-		s.Unlink(unit, int(s.ends[unit][0].other))
-	}
+	s.isolate(unit)
 	s.remove(unit)
 	s.dropSums(unit)
 }
@@ -72,7 +71,7 @@ func (s *Store) PullNeighbours(unit int, v []float64, rate float64) {
 // error. For a unit without edges, it returns the nearest other unit.
 func (s *Store) WorstNeighbour(unit int) int {
 	if len(s.ends[unit]) == 0 {
-		s.positions = s.appendPosition(s.positions[:0], unit)
+		s.positions = s.AppendPosition(s.positions[:0], unit)
 		first, second := s.NearestTwo(s.positions)
 		if first == unit {
 			return second
@@ -111,7 +110,7 @@ func (s *Store) renumber() {
 		s.ends[number], s.ends[unit] = s.ends[unit], s.ends[number] // addUnit reuses the memory
 		s.ids[number] = s.ids[unit]
 		s.appendSums(errors[unit], -negUtilities[unit])
-		s.positions = s.appendPosition(s.positions, unit)
+		s.positions = s.AppendPosition(s.positions, unit)
 	}
 	s.ends, s.ids = s.ends[:s.live], s.ids[:s.live]
 	s.reset(s.positions)

@@ -128,6 +128,11 @@ func (m *mirror) checkSearches(t *testing.T) {
 				t.Fatalf("rank %d of %d: unit %d at %g, want %d at %g", rank, count, m.ID(int(unit)), m.SqDist(int(unit), v), want.id, want.sqDist)
 			}
 		}
+		sqRadius := m.listed[count-1].sqDist
+		within := slices.DeleteFunc(slices.Clone(m.listed), func(l listed) bool { return l.sqDist > sqRadius })
+		if !slices.EqualFunc(m.Within(v, sqRadius), within, func(unit int32, l listed) bool { return m.ID(int(unit)) == l.id }) {
+			t.Fatalf("the units within %g are not the %d nearest", sqRadius, len(within))
+		}
 	}
 }
 
@@ -144,7 +149,7 @@ func TestSearchVisitsFewLeaves(t *testing.T) {
 			t.Fatalf("the nearest to unit %d is %d", i, first)
 		}
 	}
-	if searches := units / 40; s.visits < searches || s.visits > 3*searches {
+	if searches := int64(units / 40); s.visits < searches || s.visits > 3*searches {
 		t.Errorf("%d searches visited %d leaves", searches, s.visits)
 	}
 }

@@ -26,10 +26,10 @@ const NoUnit = -1
 // ErrNoUnit reports an ID that names no unit.
 var ErrNoUnit = errors.New("topomap: no such unit")
 
-var (
-	errZero    = fmt.Errorf("%w: the learner is a zero value, neither made nor loaded", fault.ErrSetting)
-	errInFrame = fmt.Errorf("%w: the learner cannot be changed while it learns a frame", fault.ErrSetting)
-)
+// ErrZero reports a learner that has no state.
+var ErrZero = fmt.Errorf("%w: the learner is a zero value, neither made nor loaded", fault.ErrSetting)
+
+var errInFrame = fmt.Errorf("%w: the learner is in the middle of a frame, and can only be asked for a snapshot", fault.ErrSetting)
 
 // A Rule is what sets one learner apart from the other.
 type Rule struct {
@@ -47,7 +47,7 @@ type Input struct {
 	Cols    int
 	Space   rows.Space
 	Columns []string
-	SkipNaN bool
+	Skip    rows.Skip
 }
 
 // Check reports whether the fields agree.
@@ -88,9 +88,10 @@ type Stream struct {
 	random   rand.PCG
 	Steps    uint64 // taken so far; only the rule may read it directly
 
-	inFrame bool // Learn is under way, so a call can only come from its progress callback
-	pattern []float64
-	changes changes
+	inFrame  bool // Learn or Clear is under way, so a call can only come from its progress callback
+	pattern  []float64
+	changes  changes
+	clearing clearing
 }
 
 // Start sets a zero Stream to a checkpoint. It returns the units, for the rule to change.
@@ -100,11 +101,11 @@ func (s *Stream) Start(rule Rule, in Input, at *Checkpoint) *Store {
 	return s.units
 }
 
-// prepare reports whether the stream may be changed, and rolls back any failed frame.
+// prepare reports whether the units may be read and changed, and rolls back any failed frame.
 func (s *Stream) prepare() error {
 	switch {
 	case s.units == nil:
-		return errZero
+		return ErrZero
 	case s.inFrame:
 		return errInFrame
 	case s.rollback != nil:
@@ -152,30 +153,51 @@ func (s *Stream) Counts() (units int, steps uint64) {
 	return s.units.Len(), s.Steps
 }
 
+// Pattern readies the units, and returns v in the space. The next call reuses the slice.
+func (s *Stream) Pattern(v mat.Vector) ([]float64, error) {
+	if err := s.prepare(); err != nil {
+		return nil, err
+	}
+	return s.pattern[:s.Cols], rows.Vector(s.pattern, v, s.Cols, s.Space)
+}
+
+// Unit readies the units, and returns the one with an ID.
+func (s *Stream) Unit(id int64) (int, error) {
+	if err := s.prepare(); err != nil {
+		return absent, err
+	}
+	unit, ok := s.units.Find(id)
+	if !ok {
+		return absent, fmt.Errorf("%w: ID %d", ErrNoUnit, id)
+	}
+	return unit, nil
+}
+
 // Observe takes one step.
 func (s *Stream) Observe(v mat.Vector) (first, second int64, err error) {
-	if err := s.prepare(); err != nil {
-		return NoUnit, NoUnit, err
-	}
-	if err := rows.Vector(s.pattern, v, s.Cols, s.Space); err != nil {
+	pattern, err := s.Pattern(v)
+	if err != nil {
 		return NoUnit, NoUnit, err
 	}
 	s.mu.Lock()
-	first, second = s.rule.Step(s.pattern[:s.Cols])
-	s.Steps++
+	first, second = s.step(pattern)
 	s.mu.Unlock()
 	s.changes.deliver()
 	return first, second, nil
 }
 
+func (s *Stream) step(v []float64) (first, second int64) {
+	s.units.renew()
+	first, second = s.rule.Step(v)
+	s.Steps++
+	return first, second
+}
+
 // RemoveID removes a unit between steps.
 func (s *Stream) RemoveID(id int64) error {
-	if err := s.prepare(); err != nil {
+	unit, err := s.Unit(id)
+	if err != nil {
 		return err
-	}
-	unit, ok := s.units.Find(id)
-	if !ok {
-		return fmt.Errorf("%w: ID %d", ErrNoUnit, id)
 	}
 	if s.units.Len() <= s.rule.MinUnits {
 		return fmt.Errorf("%w: the learner needs its last %d", fault.ErrTooFewUnits, s.rule.MinUnits)

@@ -39,9 +39,9 @@ func (s Space) Version() int {
 	return 2
 }
 
-// Encode writes the fields of the space, in its Version.
+// Encode writes the fields of the space. The encoder's version must hold it.
 func (s Space) Encode(e *container.Encoder) {
-	if s.Asinh != nil {
+	if e.Version >= 2 {
 		e.Floats(s.Asinh)
 	}
 	e.Floats(s.Scale)
@@ -51,9 +51,7 @@ func (s Space) Encode(e *container.Encoder) {
 // DecodeSpace reads what Encode wrote. The caller checks the values.
 func DecodeSpace(d *container.Decoder) (s Space) {
 	if d.Version >= 2 {
-		if s.Asinh = d.Floats(); s.Asinh == nil {
-			d.Failf("version 2 has no cofactors")
-		}
+		s.Asinh = d.Floats()
 	}
 	s.Scale, s.Cosine = d.Floats(), d.Bool()
 	return s

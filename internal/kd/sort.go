@@ -1,4 +1,4 @@
-package online
+package kd
 
 import (
 	"math"
@@ -7,10 +7,10 @@ import (
 	"github.com/topomap/topomap/internal/kernel"
 )
 
-// sorter sorts keys by spreading them over buckets of equal width. Nearby
+// A Sorter sorts keys by spreading them over buckets of equal width. Nearby
 // squared distances are spread evenly enough for that to leave few out of
 // order, so it mispredicts far fewer branches than a comparison sort.
-type sorter struct {
+type Sorter struct {
 	copied  []kernel.Key
 	buckets []int32 // of each key
 	starts  []int32 // of each bucket
@@ -21,7 +21,8 @@ const (
 	crowdedBucket = 32 // above this, insertion could take quadratic time
 )
 
-func (s *sorter) sort(keys []kernel.Key) {
+// Sort puts the keys in rising order.
+func (s *Sorter) Sort(keys []kernel.Key) {
 	if len(keys) > fewKeys && !s.spread(keys) {
 		slices.Sort(keys)
 		return
@@ -36,7 +37,7 @@ func (s *sorter) sort(keys []kernel.Key) {
 }
 
 // spread orders the keys by bucket, unless it reports that one is crowded.
-func (s *sorter) spread(keys []kernel.Key) bool {
+func (s *Sorter) spread(keys []kernel.Key) bool {
 	low, high := keys[0], keys[0]
 	for _, key := range keys {
 		low, high = min(low, key), max(high, key)
