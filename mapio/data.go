@@ -15,8 +15,8 @@ import (
 // Data is rows that were read from files.
 type Data struct {
 	// X holds the rows that have no missing value. It may lie in a mapped
-	// file, so it must not be written, nor used after Close. Tables give
-	// float64. Arrays give float32 if that holds their type exactly.
+	// file, so it must not be written, nor used after Close. Text gives
+	// float64. Binary files give float32 if that holds their types exactly.
 	X mat.Matrix
 	// Columns names the columns of X. It is nil if the file has no header and
 	// no columns were chosen. Chosen ones are then called V1, V2 and so on.
@@ -26,11 +26,25 @@ type Data struct {
 	Missing []int
 	// Notes says, in a short phrase each, what else was left out or assumed.
 	Notes []string
+	// Cytometry is nil unless the first file is an FCS file, which it describes.
+	Cytometry *Cytometry
 
 	rows     int // with the missing ones
 	origins  []span
 	marks    []formats.Mark
 	mappings []*formats.Mapping
+}
+
+// Cytometry is what an FCS file says of its sample, and of the columns that were read.
+type Cytometry struct {
+	// Keywords holds the file's keywords, in upper case, with their values.
+	Keywords map[string]string
+	// Channels gives each column's $PnN.
+	Channels []string
+	// Markers is false for each column of time, scatter or an event counter.
+	Markers []bool
+	// Mass says that the instrument is a mass cytometer.
+	Mass bool
 }
 
 // An origin is a file that rows came from.

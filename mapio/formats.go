@@ -7,6 +7,7 @@ import (
 
 	"github.com/topomap/topomap/internal/container"
 	"github.com/topomap/topomap/internal/formats"
+	"github.com/topomap/topomap/internal/formats/fcs"
 	"github.com/topomap/topomap/internal/formats/npy"
 	"github.com/topomap/topomap/internal/formats/table"
 )
@@ -27,7 +28,7 @@ var inputFormats = []format{
 	{starts("\xd0\xcf\x11\xe0"), refuse("an .xls workbook" + convert)},
 	{starts("PAR1\x15"), refuse("a Parquet file" + convert)},
 	{starts("\x89HDF"), refuse("an HDF5 file" + convert)},
-	{starts("FCS2.0  ", "FCS3."), refuse("an FCS file" + convert)},
+	{starts("FCS2.0  ", "FCS3."), fcs.Open},
 	{starts("ply\n", "ply\r"), refuse("a PLY file" + convert)},
 }
 

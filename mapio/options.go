@@ -22,7 +22,9 @@ const (
 // leaves the choice to the reader.
 type Options struct {
 	// Columns are the columns to read, in this order, each by its name or
-	// its number from 1. By default, every numeric column is read.
+	// its number from 1. By default they are x, y and z of a point cloud, the
+	// markers of an FCS file, and otherwise all numeric columns but one that
+	// only numbers the rows.
 	Columns []string
 	// Exclude lists columns to leave out, by name or number from 1.
 	Exclude []string
@@ -47,6 +49,12 @@ type Options struct {
 	// in arrays too. An empty field, NA, N/A, #N/A, <NA>, NaN, None and null
 	// always count.
 	Missing []string
+
+	// Array names the array to read from a .npz file that has several.
+	Array string
+	// Uncompensated leaves the values of an FCS file as they were measured.
+	// By default they are compensated with the file's own spillover matrix.
+	Uncompensated bool
 }
 
 // Header says whether a table has a row of column names.
@@ -75,7 +83,7 @@ func (o *Options) request() (req formats.Request, err error) {
 	}
 	req = formats.Request{
 		Columns: o.Columns, Exclude: o.Exclude, Missing: o.Missing, Separator: o.Separator, Decimal: o.Decimal,
-		HasHeader: o.Header == HasHeader, NoHeader: o.Header == NoHeader, Skip: o.Skip,
+		HasHeader: o.Header == HasHeader, NoHeader: o.Header == NoHeader, Skip: o.Skip, Array: o.Array, Uncompensated: o.Uncompensated,
 	}
 	if o.For != nil {
 		req.Model = &formats.Model{Owner: "the map", Names: o.For.Columns(), Width: o.For.Dim()}

@@ -58,7 +58,7 @@ func scan(opts *Options, use func(batch *Data) error, read func(*reader) error) 
 		return errors.New("the function that takes the batches is nil")
 	}
 	r.use = func(from *origin, b *formats.Block) error {
-		batch := &Data{Columns: r.columns, Notes: r.notes}
+		batch := &Data{Columns: r.columns, Notes: r.notes, Cytometry: r.cytometry}
 		r.notes = nil
 		batch.record(from, b)
 		if len(b.Missing) > 0 {
@@ -100,7 +100,7 @@ func gather(opts *Options, read func(*reader) error) (*Data, error) {
 	if err := read(r); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
-	d.X, d.Columns, d.Notes = complete.matrix(), r.columns, r.notes
+	d.X, d.Columns, d.Notes, d.Cytometry = complete.matrix(), r.columns, r.notes, r.cytometry
 	if d.X == nil {
 		cause := formats.NoRows("every row has a missing value, " + worstGap(gaps, d.rows) + "; Options.Exclude leaves a column out")
 		return nil, errors.Join(inFile(d.origins[0].file, cause), d.Close())
@@ -132,6 +132,7 @@ type reader struct {
 	keeper *Data // owns the mappings, if rows are kept after use
 
 	columns     []string
+	cytometry   *Cytometry
 	notes       []string
 	noted       map[string]bool
 	files       int
@@ -185,7 +186,9 @@ func (r *reader) readFile(ctx context.Context, f *formats.File) (err error) {
 		return inFile(f.Name, err)
 	}
 	from := &origin{file: f.Name, text: src.Text, Selection: src.Selection}
-	r.adopt(from)
+	if r.adopt(from); r.files == 1 {
+		r.cytometry = (*Cytometry)(src.Cytometry)
+	}
 	var useErr error
 	var passed formats.Mark // its row counts from the start of the block at hand
 	err = src.Each(ctx, func(b *formats.Block) error {
@@ -219,11 +222,11 @@ func (r *reader) readFile(ctx context.Context, f *formats.File) (err error) {
 // adopt takes a file's notes, and its columns if it is the first.
 func (r *reader) adopt(from *origin) {
 	if r.files++; r.files == 1 {
-		if from.Named || !from.Implicit || len(r.req.Exclude) > 0 {
-			r.columns = from.UsedNames()
+		if from.Named || !from.Implicit || len(r.req.Exclude) > 0 || from.Counters != nil {
+			r.columns = from.NamesOf(from.Used)
 		}
 		if r.req.Model == nil {
-			r.req.Model = &formats.Model{Owner: from.file, Names: slices.Clone(r.columns), Width: len(from.Used), First: true}
+			r.req.Model = &formats.Model{Owner: from.file, Names: slices.Clone(r.columns), Width: len(from.Used), Spare: from.NamesOf(from.Counters), First: true}
 		}
 	}
 	for _, note := range from.Notes {

@@ -29,6 +29,8 @@ func (in *input) addFlags(cmd *cobra.Command) {
 	addChoice(cmd, "separator", "what is between a table's fields", &in.Separator,
 		map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', "bar": '|', "space": ' '})
 	addChoice(cmd, "decimal", "a table's decimal mark", &in.Decimal, map[string]byte{"point": '.', "comma": ','})
+	flags.StringVar(&in.Array, "array", "", "read the array `NAME` of a .npz file")
+	flags.BoolVar(&in.Uncompensated, "uncompensated", false, "do not apply an FCS file's spillover matrix")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if flags.Changed("columns") && len(in.Columns) == 0 {
 			return usagef("--columns is empty")

@@ -140,7 +140,7 @@ func stdinOnce(paths []string) error {
 }
 
 var (
-	optionName = regexp.MustCompile(`\bOptions\.(Columns|Exclude|Missing|Skip|Header|Separator|Decimal|View|Width|Height|DPI)\b`)
+	optionName = regexp.MustCompile(`\bOptions\.(Columns|Exclude|Missing|Skip|Header|Separator|Decimal|Array|Uncompensated|View|Width|Height|DPI)\b`)
 	lineBreaks = regexp.MustCompile(`\s*\n\s*`)
 )
 

@@ -52,9 +52,10 @@ func Aligned(old []byte, n int) []byte {
 
 // A Block is a piece of a file on its way from bytes to rows.
 type Block struct {
-	Start int    // its first line of text, or else its first row
-	Count int    // its lines of text, or else its rows
-	Raw   []byte // as the file has it
+	Start int       // its first line of text, or else its first row
+	Count int       // its lines of text, or else its rows
+	Raw   []byte    // as the file has it
+	work  []float64 // for values on their way
 
 	Floats         // every row, those with a missing value too
 	InPlace bool   // Floats is part of a mapped file

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/topomap/topomap"
@@ -11,6 +12,9 @@ const MaxColumns = 1 << 20
 
 // ErrWide refuses more.
 var ErrWide = fmt.Errorf("more than %d columns", MaxColumns)
+
+// ErrCutHeader is for a file that ends too soon.
+var ErrCutHeader = errors.New("the file is cut short in its header")
 
 // NoRows is [topomap.ErrNoRows] in the words that suit a file.
 type NoRows string

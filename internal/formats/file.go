@@ -2,11 +2,13 @@ package formats
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/topomap/topomap/internal/memory"
 )
@@ -101,6 +103,51 @@ func (f *File) Left() int64 {
 		return -1
 	}
 	return f.Size - f.Done + int64(f.Buffered())
+}
+
+// Rest returns the bytes that are yet to be read, for reading in any order, and
+// leaves them to be read. Those of a stream are loaded.
+func (f *File) Rest() (*io.SectionReader, error) {
+	if f.plain {
+		return io.NewSectionReader(f.disk, f.Size-f.Left(), f.Left()), nil
+	}
+	data, err := ReadAll(f)
+	f.Reader = bufio.NewReaderSize(bytes.NewReader(data), HeadSize)
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
+}
+
+// Take returns the next n bytes, which are part of a header. Its memory grows
+// with what the file holds, whatever n claims.
+func (f *File) Take(n int64) ([]byte, error) {
+	data, err := ReadAll(io.LimitReader(f, n))
+	if err == nil && int64(len(data)) != n {
+		err = ErrCutHeader
+	}
+	return data, err
+}
+
+// Skip passes over n bytes. It returns io.ErrUnexpectedEOF if there are fewer.
+func (f *File) Skip(n int64) (err error) {
+	for n > 0 && err == nil {
+		var done int
+		done, err = f.Discard(int(min(n, ChunkSize)))
+		n -= int64(done)
+	}
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// HeaderLine returns the next line of a header that binary data may follow.
+func (f *File) HeaderLine(end byte) (string, error) {
+	line, err := f.ReadSlice(end)
+	if errors.Is(err, bufio.ErrBufferFull) {
+		err = errors.New("the header is damaged: a line has no end")
+	} else if errors.Is(err, io.EOF) {
+		err = ErrCutHeader
+	}
+	return strings.TrimSpace(strings.TrimPrefix(string(line), "\ufeff")), err
 }
 
 // A counter counts the bytes that are read through it.

@@ -4,6 +4,7 @@ package formats
 
 import (
 	"context"
+	"math"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,8 @@ type Request struct {
 	Separator, Decimal        byte
 	HasHeader, NoHeader       bool
 	Skip                      int
+	Array                     string
+	Uncompensated             bool
 
 	Model *Model // the columns that the file must supply, or nil
 	Keep  bool   // the rows are to outlast their blocks
@@ -25,7 +28,7 @@ type Request struct {
 func (r *Request) Absent() (numbers []float64) {
 	for _, word := range r.Missing {
 		value, err := strconv.ParseFloat(strings.Replace(word, ",", ".", 1), 64)
-		if err == nil && !strings.ContainsAny(word, "nNxX_") {
+		if err == nil && !math.IsNaN(value) && !strings.ContainsAny(word, "xX_") {
 			numbers = append(numbers, value)
 		}
 	}
@@ -35,13 +38,22 @@ func (r *Request) Absent() (numbers []float64) {
 // A Source is an open file, whose chosen columns are ready to be read.
 type Source struct {
 	*Selection
-	Text bool // places in it are lines, not rows
-	Rows int  // 0 unless they are known, and are not read as a stream
+	Text      bool       // places in it are lines, not rows
+	Rows      int        // 0 unless they are known, and are not read as a stream
+	Cytometry *Cytometry // nil unless it is an FCS file
 
 	// Next puts the next piece of the file into b, or reports that there is none.
 	Next func(ctx context.Context, b *Block) (bool, error)
 	// Decode turns that piece into rows. It runs for several blocks at once.
 	Decode func(b *Block) error
+}
+
+// Cytometry is mapio.Cytometry.
+type Cytometry struct {
+	Keywords map[string]string
+	Channels []string
+	Markers  []bool
+	Mass     bool
 }
 
 // Each decodes the source on all cores, and gives its blocks to use in order.

@@ -19,6 +19,13 @@ type Type struct {
 // Valid reports whether values of the type can be read.
 func (t Type) Valid() bool { return loader[float64](t) != nil }
 
+// At returns the value at the start of src.
+func (t Type) At(src []byte) float64 {
+	var value [1]float64
+	loader[float64](t)(value[:], 1, src, t.Size, 1, t.BigEndian)
+	return value[0]
+}
+
 // single reports whether float32 holds every value exactly.
 func (t Type) single() bool { return t.Size < 4 || t.Size == 4 && t.Class == 'f' }
 
@@ -40,7 +47,9 @@ func loader[To float](t Type) load[To] {
 	case 'i':
 		bySize[1], bySize[2], bySize[4], bySize[8] = loadAs[To, int8], loadAs[To, int16], loadAs[To, int32], loadAs[To, int64]
 	case 'u':
+		odd := loadOdd[To](t.Size)
 		bySize[1], bySize[2], bySize[4], bySize[8] = loadAs[To, uint8], loadAs[To, uint16], loadAs[To, uint32], loadAs[To, uint64]
+		bySize[3], bySize[5], bySize[6], bySize[7] = odd, odd, odd, odd
 	}
 	if uint(t.Size) > 8 {
 		return nil
@@ -79,6 +88,22 @@ func loadAs[To float, From float | int8 | int16 | int32 | int64 | uint8 | uint16
 			*(*uint64)(v) = binary.LittleEndian.Uint64((*[8]byte)(p)[:])
 		}
 		*(*To)(unsafe.Add(to, i*dstStep)) = To(value)
+	}
+}
+
+// loadOdd returns the load for unsigned integers of any size.
+func loadOdd[To float](size int) load[To] {
+	return func(dst []To, dstStep int, src []byte, srcStep, n int, bigEndian bool) {
+		for i := range n {
+			var value uint64
+			for k, b := range src[i*srcStep:][:size] {
+				if bigEndian {
+					k = size - 1 - k
+				}
+				value |= uint64(b) << (8 * k)
+			}
+			dst[i*dstStep] = To(value)
+		}
 	}
 }
 

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 // Unique turns repeats of x into x.1, x.2 and so on, and then fills in the
@@ -69,6 +72,15 @@ func Display(name string) string {
 	quoted := fmt.Sprintf("%.80q", name)
 	if quoted[1:len(quoted)-1] != name || strings.Contains(name, ",") {
 		return quoted
+	}
+	return name
+}
+
+// Decode returns a name from a file as UTF-8. One that is not is taken for
+// Windows-1252, which Excel and many instruments write.
+func Decode(name string) string {
+	if !utf8.ValidString(name) {
+		name, _ = charmap.Windows1252.NewDecoder().String(name) // every byte has a character
 	}
 	return name
 }

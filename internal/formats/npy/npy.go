@@ -68,7 +68,7 @@ func Open(r *formats.File, req *formats.Request) (*formats.Source, error) {
 	}
 	rec := formats.Records{
 		Columns: formats.NewColumns(nil, slices.Repeat([]formats.Kind{formats.Number}, cols)),
-		Rows:    rows, Size: cols * t.Size, What: what,
+		Rows:    rows, Size: cols * t.Size, What: what, Mappable: true,
 		ByColumn: string(order[1]) == "True" && rows > 1 && cols > 1,
 	}
 	rec.Field = func(c int) formats.Field {
