@@ -183,7 +183,7 @@ func TestBadArrays(t *testing.T) {
 		"no data rows":                                       npyFile("'<f8'", false, "0, 3", six[:0]),
 		`type "<c16" is not a float or an integer`:           npyFile("'<c16'", false, "3,", six),
 		`type "|O"`:                                          npyFile("'|O'", false, "6,", six),
-		"holds records":                                      npyFile("[('x', '<f8')]", false, "6,", six),
+		"holds records":                                      npyFile("[('x', '<f8', (2,))]", false, "6,", six),
 	} {
 		_, fromDisk := Open(t.Context(), nil, tempFile(t, "a.npy", content))
 		_, fromStream := Read(t.Context(), nil, "a.npy", bytes.NewReader(content))

@@ -57,7 +57,7 @@ func TestHeadersOfNumbers(t *testing.T) {
 		{"4000.5,3998.5,3996.5\n", spell("%.1f,%.1f,%.1f", measured), doubt},
 		{"", func(i int) string { return fmt.Sprint(float64(i)/8, math.Cos(float64(i)/8)) }, "[] 40"},
 		{"", func(i int) string { return fmt.Sprint(math.Cos(float64(i)/8), math.Sin(float64(i)/8)) }, "[] 40"},
-		{"", func(i int) string { return fmt.Sprint(i, i+1, i+2) }, "[] 40"},
+		{"", func(i int) string { return fmt.Sprint(i+2, i+3, i+4) }, "[] 40"},
 		{"", func(i int) string { return fmt.Sprint(i) }, "[] 40"},
 		{"0,0,0\n", spell("%f,%f,%f", measured), "[] 41"},
 		{"0,1\n", spell("%g,%g", coded), "[] 41"},

@@ -23,8 +23,12 @@ import (
 
 // readChunks reads text in chunks of the given size.
 func readChunks(text string, chunk int, opts *Options) (*Data, error) {
+	return readPieces("t", text, chunk, opts)
+}
+
+func readPieces(name, text string, chunk int, opts *Options) (*Data, error) {
 	return gather(opts, func(r *reader) error {
-		f := formats.NewFile("t", strings.NewReader(text))
+		f := formats.NewFile(name, strings.NewReader(text))
 		f.Chunk = chunk
 		return r.readFile(context.Background(), f)
 	})
@@ -125,7 +129,7 @@ func TestWhatIsReadAndLeftOut(t *testing.T) {
 		{"Point cloud\n1 2 3\n4 5 6\n", Options{}, "[] [[1 2 3] [4 5 6]] [] [passed over 1 line above the table]"},
 		{"Title,,\n\nT,1,2\nI,3,4\n", Options{}, "[] [[1 2] [3 4]] [] [left out as text: V1 passed over 1 line above the table]"},
 		{"T,,\nI,3,4\n", Options{}, "[] [[3 4]] [0] [left out as text: V1 left out 1 row with a missing value, in column V2]"},
-		{"x\n1\n\"\"\n\n2\n", Options{}, "[x] [[1] [2]] [1] [left out 1 row with a missing value, in column x]"},
+		{"x\n1\n\"\"\n\n2\n", Options{}, "[x] [[1] [2]] [1 2] [left out 2 rows with a missing value, in column x]"},
 		{"x,y\n#N/A,1\n2,\n3,nan\nNA,NULL\n5,NA\n6,7\n", Options{}, "[x y] [[6 7]] [0 1 2 3 4] [left out 5 rows with a missing value, 3 of them in column y]"},
 		{"x,y\n?,1\n2,-999\n3,4\n", Options{Missing: []string{"?", "-999"}}, "[x y] [[3 4]] [0 1] [left out 2 rows with a missing value, 1 of them in column x]"},
 		{"x,y\nnd,1\n2,-999.0\n3,4\n", Options{Missing: []string{"ND", "-999"}}, "[x y] [[3 4]] [0 1] [left out 2 rows with a missing value, 1 of them in column x]"},
@@ -136,6 +140,17 @@ func TestWhatIsReadAndLeftOut(t *testing.T) {
 		{"x,y\n1,2\n,\n3,4\n,\n5,6\n", Options{}, "[x y] [[1 2] [3 4] [5 6]] [] [line 3 is not counted as a row, nor is any other comment or line of separators only]"},
 		{"x,y\n1,2\n# so far\n\n3,4\n,\n", Options{}, "[x y] [[1 2] [3 4]] [] []"},
 		{"\xb5m,\x80\n1,2\n", Options{}, "[µm €] [[1 2]] [] []"},
+		{"id,x\n3,5\n4,1\n9,2\n", Options{}, "[x] [[5] [1] [2]] [] [left out as row numbers: id]"},
+		{"id,x\n3,5\n4,1\n9,2\n", Options{Columns: []string{"id"}}, "[id] [[3] [4] [9]] [] []"},
+		{"id\n3\n4\n9\n", Options{}, "[id] [[3] [4] [9]] [] []"},
+		{"lipid,id\n3,5\n4,1\n9,2\n", Options{}, "[lipid id] [[3 5] [4 1] [9 2]] [] []"},
+		{"0 1 2\n.5 .5 .5\n", Options{}, "[] [[0 1 2] [0.5 0.5 0.5]] [] []"},
+		{"x\n\n1\n2\n\n\n3\n\n# end\n\n", Options{}, "[x] [[1] [2] [3]] [2 3] [left out 2 rows with a missing value, in column x]"},
+		{"x\r\r\n1\r\r\n2\r\r\n", Options{}, "[x] [[1] [2]] [] []"},
+		{`"a" "s"` + "\n" + `"1" 2 "5\" b"` + "\n" + `"2" 3 "\"c d\""`, Options{}, "[a] [[2] [3]] [] [left out 1 unnamed column of row labels left out as text: s]"},
+		{"s,t,a\n" + `"C:\","D:\",1`, Options{}, "[a] [[1]] [] [left out as text: s, t]"},
+		{"state,x\nRI,1\nSC,2\nSD,4\n", Options{}, "[x] [[1] [2] [4]] [] [left out as text: state]"},
+		{"type,x\nAML,1\nALL,2\nALL,4\n", Options{}, "[x] [[1] [2] [4]] [] [left out as text: type]"},
 		{"Na,K\n1,2\n", Options{}, "[Na K] [[1 2]] [] []"},
 		{"Na,K,Na\n1,2,3\n", Options{}, "[Na K Na.1] [[1 2 3]] [] []"},
 		{"x,,\"a \"\"b\"\"\"\n1,2,3\n", Options{}, `[x V2 a "b"] [[1 2 3]] [] []`},
@@ -195,6 +210,11 @@ func TestFaultsAreNamed(t *testing.T) {
 		{",x,y\n0,cm,kg\n1,1,2\n", Options{}, `line 2, column x: "cm" is not a number`},
 		{"x,y\n1,2\nx,y\n3,4\n", Options{}, "line 3, column x: \"x\" is not a number, nor is any value"},
 		{"k,x\na,1\nb,2\nTotal,3\n,\n", Options{}, `line 4: the last row, "Total", sums up the others`},
+		{"k,x\na,1\nb,2\nMean,1.5\nSD,0.7\n", Options{}, `line 4: this row near the end, "Mean", sums up`},
+		{"k,x\na,1\nb,2\nAll,3\n# end\n", Options{}, `line 4: the last row, "All", sums up`},
+		{"3\n1 2\n3 4\n", Options{}, "line 1: the number 3 stands alone, but 2 rows follow"},
+		{"30,2,oak,ash\n1.5,2,3,0\n", Options{}, "line 1: this line seems to give the numbers of rows and columns"},
+		{"k;x\n01;1\n2A;2\n", Options{}, `"2A" is not a number; if the column is not meant as numbers, leave it out with Options.Exclude`},
 		{"x\ty\n1,234\t2\n", Options{}, `line 2: the comma in "1,234" may mark decimals or thousands`},
 		{"x;y\n1,5;2,5\n1.234;3\n", Options{}, `line 3, column x: "1.234" is not a number where the decimal mark is ','`},
 		{"x,y\n\"1,234.5\",2.5\n", Options{}, `line 2, column x: "1,234.5" is not a number where`},
@@ -207,8 +227,8 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"k,x\na,1\n\"b,2\nc,3\n", Options{}, "line 3: a quote is never closed"},
 		{"k,x\na,1\n\"b,2\n\"c\",3\n", Options{}, "line 3: a quote is not closed where its field ends"},
 		{"1\x00,\x002\x00\n\x00", Options{}, "UTF-16 with a byte-order mark"},
-		{"PK\x03\x04", Options{}, "a zip archive"},
-		{"ply\nformat ascii 1.0\n", Options{}, "a PLY file"},
+		{"PK\x03\x04", Options{}, "the zip archive is damaged"},
+		{"ply\nformat ascii 1.0\n", Options{}, "cut short in its header"},
 		{"x,y\n1,2\n", Options{Columns: []string{"z"}}, `no column "z"; the columns are x, y`},
 		{"1,2\n", Options{Columns: []string{"3"}}, `no column "3"; the file has no header, so its columns go by number, 1 to 2`},
 		{"x,y\n1,2\n", Options{Columns: []string{"x", "1"}}, "column x is asked for twice"},
@@ -305,6 +325,45 @@ func TestRandomTables(t *testing.T) {
 			if e := new(Error); !errors.As(d.Locate(&topomap.ValueError{Row: row}), &e) || e.Line != line || e.Column != "a" {
 				t.Fatalf("seed %d: row %d is placed at %v, want line %d", seed, row, e, line)
 			}
+		}
+	}
+}
+
+func TestGapsInOneColumnWhereverAChunkEnds(t *testing.T) {
+	rows := strings.Repeat("5\n", 30)
+	for chunk := 4; chunk < 64; chunk++ {
+		d, err := readChunks("x\n"+rows+strings.Repeat("\n", 70)+rows+strings.Repeat("\n", 70), chunk, nil)
+		if err != nil || d.Len() != 130 || len(d.Missing) != 70 || d.Missing[0] != 30 {
+			t.Fatalf("chunks of %d give %v, %v", chunk, d, err)
+		}
+	}
+}
+
+func TestTheFirstFileDecidesOnRowNumbers(t *testing.T) {
+	numbered := func(header string, first int) string {
+		return tempFile(t, "a", tableOf(header, func(i int) string { return fmt.Sprint(first+i, ",", i*i%7, ".5") }))
+	}
+	earlierMap, _ := topomap.NewCodebook(mat.NewDense(1, 2, nil))
+	namedMap, _ := earlierMap.WithColumns([]string{"n", "x"})
+	for _, c := range []struct {
+		paths []string
+		of    *topomap.Codebook
+		want  string
+	}{
+		{[]string{numbered("n,x\n", 1), numbered("n,x\n", 41)}, nil, "[x] 80 1 [left out as row numbers: n]"},
+		{[]string{numbered("", 0), numbered("", 40)}, nil, "[V2] 80 1 [left out as row numbers: V1]"},
+		{[]string{numbered("", 40), numbered("", 0)}, nil, "[] 80 2 []"},
+		{[]string{numbered("year,x\n", 1980)}, nil, "[year x] 40 2 []"},
+		{[]string{numbered("Event.No,x\n", 1980)}, nil, "[x] 40 1 [left out as row numbers: Event.No]"},
+		{[]string{numbered("", 1)}, earlierMap, "[] 40 2 []"},
+		{[]string{numbered("n,x\n", 1)}, namedMap, "[n x] 40 2 []"},
+	} {
+		d, err := Open(t.Context(), &Options{For: c.of}, c.paths...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if rows, cols := d.X.Dims(); fmt.Sprint(d.Columns, rows, cols, d.Notes) != c.want {
+			t.Errorf("got %v, %d × %d and %q, want %s", d.Columns, rows, cols, d.Notes, c.want)
 		}
 	}
 }

@@ -66,3 +66,22 @@ func TestDemo(t *testing.T) {
 	f.contains(f.ok("demo"), "units:      400\n", "components: 1\n", "topomap-demo.png")
 	f.contains(f.read("topomap-demo.png")[:8], "PNG")
 }
+
+func TestAdviceNamesACodeForMissingValues(t *testing.T) {
+	f := newFolder(t)
+	f.write("a.csv", "x,y\n1,2\n4,-999\n2,3\n5,-999\n3,1\n1,4\n2,2\n")
+	if out := f.ok("learn a.csv --units 2 -o a.map"); !strings.Contains(out, "column y, -999 repeats") || strings.Contains(out, "--standardize") {
+		t.Error(out)
+	}
+	f.contains(f.ok("learn a.csv --units 2 -o a.map --missing=-999"), "rows:       5\n")
+}
+
+func TestEveryCommandTakesAMesh(t *testing.T) {
+	f := withMap(t)
+	f.ok("export cells.map -o units.ply")
+	f.contains(f.ok("learn units.ply --units 2 -o a.map"), "rows:       8\n", "3 (x, y, z)")
+	if lines := f.ok("assign a.map units.ply"); strings.Count(lines, "\n") != 9 {
+		t.Error(lines)
+	}
+	f.contains(f.ok("export a.map --data units.ply --format csv"), "median_z")
+}

@@ -3,16 +3,13 @@ package main
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"os"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/graph/topo"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/topomap/topomap"
 	"github.com/topomap/topomap/mapio"
@@ -46,16 +43,7 @@ func (s *summary) addData(data *mapio.Data, space topomap.Space) {
 	for _, note := range data.Notes {
 		s.add("note", "%s", note)
 	}
-	if space.Scale != nil || cols == 1 {
-		return
-	}
-	if c, share := widestColumn(data); share >= 0.9 {
-		name := strconv.Itoa(c + 1)
-		if data.Columns != nil {
-			name = listNames(data.Columns[c : c+1])
-		}
-		s.add("note", "column %s holds over %.0f%% of the variance, so the others hardly count; --standardize evens them out", name, min(math.Floor(100*share), 99))
-	}
+	s.addAdvice(data, space)
 }
 
 func (s *summary) addGraph(g *topomap.Graph) {
@@ -101,26 +89,4 @@ func listNames(names []string) string {
 		shown = append(shown, "…", listNames(names[len(names)-1:]))
 	}
 	return strings.Join(shown, ", ")
-}
-
-// widestColumn returns the column with the greatest variance, and its share of
-// the total. Of large data it takes a sample.
-func widestColumn(data *mapio.Data) (column int, share float64) {
-	rows, cols := data.X.Dims()
-	sample := make([]int, min(rows, max(100, min(10_000, 500_000/cols))))
-	random := rand.New(rand.NewPCG(0, 0))
-	for i := range sample {
-		if sample[i] = i; len(sample) < rows {
-			sample[i] = random.IntN(rows)
-		}
-	}
-	values, variances := make([]float64, len(sample)), make([]float64, cols)
-	for c := range variances {
-		for i, row := range sample {
-			values[i] = data.X.At(row, c)
-		}
-		variances[c] = stat.Variance(values, nil)
-	}
-	column = floats.MaxIdx(variances)
-	return column, variances[column] / floats.Sum(variances)
 }

@@ -105,8 +105,8 @@ func (s *Selection) takeNumeric(excluded []int, m *Model) {
 	if n := len(byKind[Index]); n > 0 {
 		s.Notes = append(s.Notes, "left out "+label.Count(n, "unnamed column")+" of row labels")
 	}
-	why := [...]string{Text: "as text", Empty: "as empty", Counter: "as row numbers", Extra: "unless chosen"}
-	for _, k := range []Kind{Text, Empty, Counter, Extra} {
+	why := [...]string{Text: "as text", Empty: "as empty", Nested: "as lists that are not numbers of one length", Counter: "as row numbers", Extra: "unless chosen"}
+	for _, k := range []Kind{Text, Empty, Nested, Counter, Extra} {
 		if byKind[k] != nil {
 			s.Notes = append(s.Notes, "left out "+why[k]+": "+label.List(s.NamesOf(byKind[k])))
 		}

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,6 +19,7 @@ const (
 	Number
 	Text
 	Index   // the unnamed row labels of R and pandas
+	Nested  // lists of several lengths, or of text, or of lists
 	Counter // numbers that only number the rows
 	Extra   // numbers that are read only if they are asked for, such as a point's colour
 )
@@ -105,3 +107,20 @@ func (c *Columns) NamesOf(columns []int) []string {
 
 // Label names column i in a message.
 func (c *Columns) Label(i int) string { return label.Display(c.Names[i]) }
+
+// idName matches the names of columns that identify rows, such as key, CustomerID,
+// sample_id and Event.No.
+var idName = regexp.MustCompile(`(?i:(^|[^\pL])(id|key|index|idx|no|nr|#)\.?|^(row|event|record|case|obs|rowid|rownum|(row|event|record|case)[ ._]?(number|num)))$|\p{Ll}(ID|Id|No)$`)
+
+// NumbersRows reports whether the first values of a column only number the rows:
+// they count up from 0 or 1, or are whole numbers that rise under a name such as id.
+func NumbersRows(name string, values []float64) bool {
+	counts := len(values) >= 8 && (values[0] == 0 || values[0] == 1) // fewer may do so by chance
+	for i, v := range values {
+		if v != math.Trunc(v) || i > 0 && v <= values[i-1] {
+			return false
+		}
+		counts = counts && v == values[0]+float64(i)
+	}
+	return counts || len(values) >= 3 && idName.MatchString(name)
+}

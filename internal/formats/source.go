@@ -46,6 +46,8 @@ type Source struct {
 	Next func(ctx context.Context, b *Block) (bool, error)
 	// Decode turns that piece into rows. It runs for several blocks at once.
 	Decode func(b *Block) error
+	// End, if set, checks the number of rows once all have been used.
+	End func(rows int) error
 }
 
 // Cytometry is mapio.Cytometry.
@@ -73,12 +75,14 @@ func (s *Source) Each(ctx context.Context, use func(*Block) error) error {
 			<-j.done
 		}
 	}()
+	used := 0
 	finish := func() (*job, error) {
 		j := queue[0]
 		queue = queue[1:]
 		if err := <-j.done; err != nil {
 			return nil, err
 		}
+		used += j.Len()
 		return j, catchFault(func() error { return use(&j.Block) })
 	}
 	workers := make(chan struct{}, min(rows.Workers(ctx), 8)) // reading cannot feed more
@@ -105,6 +109,9 @@ func (s *Source) Each(ctx context.Context, use func(*Block) error) error {
 		if _, err := finish(); err != nil {
 			return err
 		}
+	}
+	if readErr == nil && s.End != nil {
+		return s.End(used)
 	}
 	return readErr
 }

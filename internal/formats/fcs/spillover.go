@@ -31,6 +31,9 @@ func (k keywords) compensate(channels []channel) (note string, err error) {
 	}
 	key, parts := keys[at], strings.Split(strings.TrimRight(k[keys[at]], ", "), ",")
 	n, _ := strconv.Atoi(strings.TrimSpace(parts[0]))
+	if len(parts) == 1+n { // MACSQuant lists the channels even where there is no matrix
+		return "", nil
+	}
 	if n < 1 || n > maxSpillover || len(parts) != 1+n+n*n {
 		return "", k.damaged(key)
 	}

@@ -23,11 +23,13 @@ const Magic = "\x93NUMPY"
 const maxHeader = 1 << 20
 
 var (
-	descrEntry = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([^'"]*)['"]|\[)`)
+	descrEntry = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([^'"]*)['"]|(\[.*\]))`)
+	fieldEntry = regexp.MustCompile(`\('([^']*)', '([^']*)'\)(, )?`)
 	orderEntry = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
 	shapeEntry = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`)
 
-	errHeader = errors.New("the .npy header is damaged or cut short")
+	errRecords = errors.New("the array holds records that are not just numbers; save a plain one, as numpy.lib.recfunctions.structured_to_unstructured makes")
+	errHeader  = errors.New("the .npy header is damaged or cut short")
 )
 
 // Open reads an array. It stands in for npyio, which knows no version 3, panics on
@@ -58,11 +60,14 @@ func Open(r *formats.File, req *formats.Request) (*formats.Source, error) {
 	if descr == nil || order == nil || shape == nil {
 		return nil, errHeader
 	}
-	t, err := parseType(string(descr[1]))
+	rows, cols, what, err := parseShape(string(shape[1]))
 	if err != nil {
 		return nil, err
 	}
-	rows, cols, what, err := parseShape(string(shape[1]))
+	if descr[2] != nil && cols == 1 {
+		return openStructured(r, req, string(descr[2]), rows)
+	}
+	t, err := parseType(string(descr[1]))
 	if err != nil {
 		return nil, err
 	}
@@ -80,9 +85,30 @@ func Open(r *formats.File, req *formats.Request) (*formats.Source, error) {
 	return rec.Open(r, req)
 }
 
+// openStructured reads a vector of records, each of which is a row with named columns.
+func openStructured(f *formats.File, req *formats.Request, descr string, rows int) (*formats.Source, error) {
+	rec := formats.Records{Rows: rows, What: fmt.Sprint(rows, " records")}
+	var names []string
+	var fields []formats.Field
+	for _, entry := range fieldEntry.FindAllStringSubmatch(descr, -1) {
+		t, err := parseType(entry[2])
+		if err != nil {
+			return nil, errRecords
+		}
+		names, fields = append(names, entry[1]), append(fields, formats.Field{Type: t, Offset: rec.Size})
+		rec.Size += t.Size
+	}
+	if names == nil || fieldEntry.ReplaceAllString(descr, "") != "[]" {
+		return nil, errRecords
+	}
+	rec.Columns = formats.NewColumns(names, slices.Repeat([]formats.Kind{formats.Number}, len(names)))
+	rec.Field = func(c int) formats.Field { return fields[c] }
+	return rec.Open(f, req)
+}
+
 func parseType(descr string) (t formats.Type, err error) {
 	if descr == "" {
-		return t, errors.New("the array holds records; save a plain one, as numpy.lib.recfunctions.structured_to_unstructured makes")
+		return t, errRecords
 	}
 	if code := strings.Replace(strings.TrimLeft(descr, "<>|="), "b1", "u1", 1); len(code) == 2 {
 		t = formats.Type{Class: code[0], Size: int(code[1] - '0'), BigEndian: descr[0] == '>' || descr[0] != '<' && cpu.IsBigEndian}

@@ -29,6 +29,7 @@ type dialect struct {
 	missing   []string  // beyond the usual spellings
 	absent    []float64 // those of them that are numbers
 	hashRows  bool      // data rows begin with #, so only "# " begins a comment
+	escapes   bool      // a quote inside quotes follows a backslash, as R writes it
 	blank     [256]bool // the bytes that pad a field
 	ends      [256]bool // the bytes that end one
 }
@@ -59,7 +60,9 @@ func (d *dialect) fieldEnd(text []byte, at int) (int, error) {
 			if n < 0 {
 				return 0, errOpenQuote
 			}
-			at += n + 2
+			if at += n + 2; d.escapes && text[at-2] == '\\' {
+				at-- // it goes on as if this quote opened it
+			}
 		}
 		closed := d.ends[text[at]] || d.separator != ' ' && d.ends[text[d.skipBlanks(text, at)]]
 		if !closed && bytes.IndexByte(text[start:at], '\n') >= 0 {
@@ -105,7 +108,7 @@ func (d *dialect) wholeRows(text []byte) int {
 	var cells [][]byte
 	for at := 0; at < len(text); {
 		n := lineLength(text[at:])
-		if line := text[at : at+n]; bytes.Count(line, []byte{'"'})%2 == 1 && !d.isComment(line) {
+		if line := text[at : at+n]; (d.escapes || bytes.Count(line, []byte{'"'})%2 == 1) && !d.isComment(line) {
 			var err error
 			if cells, n, err = d.split(cells[:0], text[at:]); errors.Is(err, errOpenQuote) {
 				return at

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/topomap/topomap/internal/formats"
@@ -30,7 +31,10 @@ func findTop(s *sample, req *formats.Request, expected []string) (*top, error) {
 		}
 	}
 	if !req.NoHeader && t.findWordHeader() {
-		return t, nil
+		if req.HasHeader || hasNames(t.header, expected) {
+			return t, nil
+		}
+		return t, t.checkSizes()
 	}
 	if i := slices.IndexFunc(s.records, func(r record) bool { return !allEmpty(r.cells[1:]) }); i >= 0 {
 		t.setOff = s.records[i].afterGap
@@ -210,6 +214,41 @@ func (t *top) commentHeader(first record) [][]byte {
 			}
 			return cells
 		}
+	}
+	return nil
+}
+
+// columns returns the table's names and kinds.
+func (t *top) columns() *formats.Columns {
+	c := formats.NewColumns(t.names(), t.columnKinds(t.body))
+	var values []float64
+	for i, kind := range c.Kinds {
+		if kind != formats.Number {
+			continue
+		}
+		values = values[:0]
+		for _, r := range t.body {
+			v, ok := anyNumber(r.cells[min(i, len(r.cells)-1)])
+			if n := len(values); !ok || n > 0 && v <= values[n-1] {
+				break
+			}
+			values = append(values, v)
+		}
+		if len(values) == len(t.body) && formats.NumbersRows(c.Names[i], values) {
+			c.Kinds[i] = formats.Counter
+		}
+	}
+	c.EnsureNumbers()
+	return c
+}
+
+// checkSizes refuses a header that starts with the numbers of rows and columns, as
+// the data sets of scikit-learn do.
+func (t *top) checkSizes() error {
+	rows, _ := strconv.Atoi(string(t.header[0]))
+	cols, _ := strconv.Atoi(string(t.header[min(1, t.width-1)]))
+	if t.width > 2 && 0 < cols && cols <= t.width && rows >= max(len(t.body), t.width) {
+		return formats.AtLine(t.records[t.titles].line, "this line seems to give the numbers of rows and columns, not names; pass over it with Options.Skip, or take it with Options.Header")
 	}
 	return nil
 }

@@ -36,6 +36,9 @@ func (t *top) isNumberHeader(cells [][]byte, below []record) (is, doubt bool) {
 		}
 	}
 	if whole && n >= t.numeric && countsFrom(run, 0) {
+		if t.separator == ' ' { // pandas does not write so, but a point may be 0 1 2
+			return false, false
+		}
 		if n < 3 {
 			return enough && fractional == n, enough && unlike > 0
 		}

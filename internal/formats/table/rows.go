@@ -24,7 +24,15 @@ func (t *table) decode(b *formats.Block) error {
 		n, lines := t.quickRow(row, text), 1
 		if n == 0 {
 			if n = emptyLines(text); n > 0 {
-				text, line = text[n:], line+countLines(text[:n])
+				for range countLines(text[:n]) {
+					if t.gaps && line > t.first {
+						b.Missing = append(b.Missing, formats.Hole{Row: rows})
+						b.Place(rows, line)
+						rows++
+					}
+					line++
+				}
+				text = text[n:]
 				continue
 			}
 			var err error
@@ -185,7 +193,7 @@ func (t *table) cellError(line, c int, format string, args ...any) error {
 func (t *table) numberError(cells [][]byte, line, c int) error {
 	cell := cells[c]
 	_, wellFormed := parseNumber(cell, t.decimal)
-	hint := ""
+	hint := "; if the column is not meant as numbers, leave it out with Options.Exclude"
 	switch {
 	case wellFormed || bytes.ContainsAny(cell, "iI") && t.kindOf(cell) == formats.Number:
 		return t.cellError(line, c, "%.40q is not a finite number", cell)

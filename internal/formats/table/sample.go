@@ -108,10 +108,10 @@ func (s *sample) measure() {
 
 // findDialect picks the separator that brings out the most numbers.
 func findDialect(text []byte, req *formats.Request) *dialect {
-	hashRows := hasHashRows(text)
+	hashRows, escapes := hasHashRows(text), hasEscapes(text)
 	try := func(separator byte) *sample {
 		d := newDialect(separator, req)
-		d.hashRows = hashRows
+		d.hashRows, d.escapes = hashRows, escapes
 		return newSample(d, text, 1, glance)
 	}
 	if req.Separator != 0 {
@@ -180,6 +180,24 @@ func hasHashRows(text []byte) bool {
 		}
 	}
 	return last && hashed > others && others <= 3
+}
+
+// escapedLine matches a line whose quoted fields all end at a separator, if a quote
+// after a backslash ends none.
+var escapedLine = regexp.MustCompile(`^([^"]*"(\\+[^\\]|[^"\\])*"([\s,;|]|$))*[^"]*$`)
+
+// hasEscapes reports whether text has quotes after backslashes, and they are all
+// escaped ones. By RFC 4180, "C:\" is a whole field.
+func hasEscapes(text []byte) bool {
+	found := 0
+	for line := range bytes.Lines(text) {
+		if found < glance && bytes.Contains(line, []byte(`\"`)) {
+			if found++; !escapedLine.Match(line) {
+				return false
+			}
+		}
+	}
+	return found > 0
 }
 
 // columnKinds returns what each column of the records holds. A column is

@@ -18,12 +18,14 @@ import (
 type table struct {
 	*dialect
 	*formats.Selection
-	lines   *lineReader
-	slots   []int // each column's place in a row of the result, or -1
-	needed  int   // the fields that a row must have; the rest are empty columns
-	first   int   // the line on which the data starts
-	totals  bool  // Total is an ordinary label here
-	careful bool  // what looks like a number may be a missing value, or two fields
+	lines    *lineReader
+	slots    []int           // each column's place in a row of the result, or -1
+	needed   int             // the fields that a row must have; the rest are empty columns
+	first    int             // the line on which the data starts
+	labels   map[string]bool // those like Total that ordinary rows have
+	gaps     bool            // it has one column, so an empty line between rows is a missing value
+	promised record          // the line above the rows that gives their number, if there is one
+	careful  bool            // what looks like a number may be a missing value, or two fields
 }
 
 // Open works out the layout of a plain table from its first chunk.
@@ -32,7 +34,7 @@ func Open(f *formats.File, req *formats.Request) (*formats.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &formats.Source{Selection: t.Selection, Text: true, Next: t.next, Decode: t.decode}, nil
+	return &formats.Source{Selection: t.Selection, Text: true, Next: t.next, Decode: t.decode, End: t.checkCount}, nil
 }
 
 func open(f *formats.File, req *formats.Request) (*table, error) {
@@ -45,6 +47,7 @@ func open(f *formats.File, req *formats.Request) (*table, error) {
 	if req.Model != nil {
 		expected = req.Model.Names
 	}
+	t.promised = s.takeCountLine()
 	top, err := findTop(s, req, expected)
 	if err != nil {
 		return nil, err
@@ -52,7 +55,7 @@ func open(f *formats.File, req *formats.Request) (*table, error) {
 	if len(top.body) == 0 {
 		return nil, s.whyEmpty()
 	}
-	if t.Selection, err = formats.NewColumns(top.names(), s.columnKinds(top.body)).Choose(req); err != nil {
+	if t.Selection, err = top.columns().Choose(req); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(t.checkText(top.body), t.Check(req.Model)); err != nil {
@@ -66,13 +69,16 @@ func open(f *formats.File, req *formats.Request) (*table, error) {
 	if top.titles > 0 {
 		t.Notes = append(t.Notes, "passed over "+label.Count(top.titles, "line")+" above the table")
 	}
-	t.totals = slices.ContainsFunc(top.body[:len(top.body)-1], func(r record) bool { return isTotal(r.cells) })
+	t.labels = ordinaryLabels(top.body)
 	t.place()
 	t.first = top.body[0].line
+	// Lines that are all set apart by empty ones are double-spaced, and have no gaps.
+	t.gaps = len(t.Kinds) == 1 && slices.ContainsFunc(top.body[1:], func(r record) bool { return !r.afterGap })
 	start := top.body[0].offset
 	if above := len(s.records) - len(top.body); above > top.titles {
 		start = s.records[above-1].end // a comment under the header may be a row
 	}
+	start = max(start, t.promised.end)
 	t.lines.take(start, nil)
 	return t, nil
 }
@@ -101,7 +107,7 @@ func (t *table) sample(req *formats.Request) (*sample, error) {
 	}
 	switch {
 	case bytes.Count(text, []byte{0}) > s.numbers:
-		return nil, errors.New("this is neither a .npy array nor text in UTF-8, or in UTF-16 with a byte-order mark")
+		return nil, errors.New("this is neither a known format nor text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark")
 	case len(s.records) == 0:
 		return nil, s.whyEmpty()
 	}
@@ -128,7 +134,7 @@ func (t *table) checkText(rows []record) error {
 		for i, r := range rows[:min(len(rows), glance)] {
 			switch {
 			case c >= len(r.cells) || t.kindOf(r.cells[c]) != formats.Text:
-			case nearNumber.Match(r.cells[c]):
+			case nearNumber.MatchString(label.Decode(string(r.cells[c]))):
 				first, lead = cmp.Or(first, &rows[i]), lead+1
 			default:
 				lead--
@@ -137,23 +143,6 @@ func (t *table) checkText(rows []record) error {
 		if lead > 0 {
 			return t.cellError(first.line, c, "%.40q is not a plain number; remove the units or signs from this column, or leave it out with Options.Exclude", first.cells[c])
 		}
-	}
-	return nil
-}
-
-var totalLabel = regexp.MustCompile(`^(?i:(grand )?totals?|sum):?$`)
-
-func isTotal(cells [][]byte) bool {
-	return len(cells) > 0 && len(cells[0]) <= 16 && totalLabel.Match(cells[0])
-}
-
-// checkTotal refuses a spreadsheet's last row of sums, which would pass for data.
-func (t *table) checkTotal(text []byte) error {
-	end := len(bytes.TrimRight(text, Separators+"\r\n"))
-	start := bytes.LastIndexByte(text[:end], '\n') + 1
-	line := t.lines.line + countLines(text[:start])
-	if cells, _, _ := t.split(nil, text[start:]); isTotal(cells) && !t.totals && line > t.first {
-		return formats.AtLine(line, "the last row, %q, sums up the others; remove it, or put \"# \" before it", cells[0])
 	}
 	return nil
 }
@@ -173,11 +162,18 @@ func (t *table) place() {
 func (t *table) next(_ context.Context, b *formats.Block) (bool, error) {
 	var whole int
 	text, err := t.lines.peek(func(lines []byte) bool {
-		whole = t.wholeRows(lines)
+		if whole = t.wholeRows(lines); t.gaps {
+			whole = t.endOfRows(lines[:whole]) // the lines after it are gaps only if a row follows
+		}
 		return whole > 0
 	})
 	if t.lines.eof && len(text) > 0 {
-		whole, err = len(text), t.checkTotal(text)
+		if whole, err = len(text), t.checkFooter(text); t.gaps {
+			whole = t.endOfRows(text)
+		}
+	}
+	if errors.Is(err, errLong) && len(text) > MaxLine/2 && t.endOfRows(text) == 0 {
+		err = formats.AtLine(t.lines.line, "the next %d lines are all empty or comments", countLines(text))
 	}
 	if err != nil || whole == 0 {
 		return false, err
