@@ -12,8 +12,8 @@ import (
 // An Error is a fault in a file, with its place.
 type Error struct {
 	File   string
-	Line   int    // in a table, from 1; 0 if the fault has no line
-	Row    int    // in an array, from 0; -1 if the fault has no row
+	Line   int    // in text, from 1; 0 if the fault has no line
+	Row    int    // in a binary file, from 0; -1 if the fault has no row
 	Column string // the column's name, or "" if the fault has no column
 	Err    error
 }

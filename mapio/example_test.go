@@ -130,3 +130,24 @@ func ExampleSave() {
 	os.RemoveAll(folder)
 	// Output: 3 units and 2 links
 }
+
+// A point cloud gives x, y and z, and Columns reaches its other fields.
+func ExampleRead_pointCloud() {
+	const cloud = `VERSION 0.7
+FIELDS x y z intensity
+POINTS 3
+DATA ascii
+0 0 1 90
+nan nan nan 0
+2 0 1 70
+`
+	data, err := mapio.Read(context.Background(), nil, "scan.pcd", strings.NewReader(cloud))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(data.Columns, data.Missing)
+	fmt.Println(data.Notes[0])
+	// Output:
+	// [x y z] [1]
+	// left out unless chosen: intensity
+}

@@ -46,7 +46,7 @@ type Options struct {
 	Skip int
 	// Missing lists further spellings of a missing value, such as "?" or
 	// "-999". Words count in any letter case. Numbers count by their value,
-	// in arrays too. An empty field, NA, N/A, #N/A, <NA>, NaN, None and null
+	// in binary files too. An empty field, NA, N/A, #N/A, <NA>, NaN, None and null
 	// always count.
 	Missing []string
 

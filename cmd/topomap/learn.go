@@ -23,10 +23,11 @@ func learnCommand() *cobra.Command {
 		Short: "Place units on the rows of files, and link them into a map",
 		Long: `Learn places units on the rows of the files, links them, and saves the map.
 
-A FILE is a .npy array or a table (CSV, TSV, .xyz), plain or gzipped; - is
-standard input. Several files are one data set. Text columns, and rows with a
-missing value, are left out, and the summary says so.`,
-		Example: `  topomap learn scan.xyz --units 2000 -o scan.map
+A FILE is a table (CSV, TSV, .xyz), an array (.npy, .npz, .fvecs), Parquet, FCS,
+a point cloud or mesh (PLY, PCD, LAS, OBJ, OFF, PTS), word vectors or ARFF, plain
+or gzipped; - is standard input. Several files are one data set. Text columns,
+row numbers, and rows with a missing value are left out, and the summary says so.`,
+		Example: `  topomap learn scan.ply --units 2000 -o scan.map
   topomap learn cells.csv --units 200 --exclude Time -o cells.map
   topomap learn shard*.npy --units 4096 --cosine -o topics.map`,
 		Args: arguments("FILE..."),
