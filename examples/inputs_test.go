@@ -8,9 +8,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
@@ -42,9 +44,9 @@ func TestMain(m *testing.M) {
 
 	rng := rand.New(rand.NewPCG(1, 1))
 	writeCells("cells.csv", rng)
-	query = topomap.Float32(1, embeddingColumns, writeEmbeddings("embeddings.npy", 2000, rng)[queryRow*embeddingColumns:][:embeddingColumns])
+	query = topomap.Float32(1, embeddingColumns, writeEmbeddings("embeddings.parquet", 2000, rng)[queryRow*embeddingColumns:][:embeddingColumns])
 	writeEmbeddings("today.npy", 200, rng)
-	writeScan("scan.xyz")
+	writeScan("scan.pcd")
 	m.Run()
 }
 
@@ -94,6 +96,18 @@ func writeEmbeddings(path string, rows int, rng *rand.Rand) []float32 {
 			values = append(values, float32(length*(math.Sin(float64(1+c%4)*topic+float64(c))+0.3*rng.NormFloat64())))
 		}
 	}
+	if strings.HasSuffix(path, ".parquet") {
+		type document struct {
+			Title     string    `parquet:"title"`
+			Embedding []float32 `parquet:"embedding,list"`
+		}
+		var documents []document
+		for vector := range slices.Chunk(values, embeddingColumns) {
+			documents = append(documents, document{fmt.Sprint("Document ", len(documents)), vector})
+		}
+		check(parquet.WriteFile(path, documents))
+		return values
+	}
 	header := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%d, %d), }", rows, embeddingColumns)
 	file := fmt.Appendf(nil, "\x93NUMPY\x01\x00\x76\x00%-117s\n", header)
 	check(os.WriteFile(path, must(binary.Append(file, binary.LittleEndian, values)), 0o666))
@@ -103,6 +117,7 @@ func writeEmbeddings(path string, rows int, rng *rand.Rand) []float32 {
 // writeScan writes the points of a torus, each with an intensity.
 func writeScan(path string) {
 	var file bytes.Buffer
+	file.WriteString("VERSION 0.7\nFIELDS x y z intensity\nSIZE 4 4 4 1\nTYPE F F F U\nWIDTH 20000\nHEIGHT 1\nPOINTS 20000\nDATA ascii\n")
 	points := manifold.Torus(20_000, 1)
 	for r := range points.RawMatrix().Rows {
 		fmt.Fprintf(&file, "%.4f %.4f %.4f %d\n", points.At(r, 0), points.At(r, 1), points.At(r, 2), r%256)

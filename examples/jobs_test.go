@@ -52,7 +52,7 @@ func Example_cytometry() {
 // Vectors under cosine: an inverted-file index, the graph of neighbouring
 // topics, and a nightly update that keeps each unit's index.
 func Example_embeddings() {
-	docs := must(mapio.Open(ctx, nil, "embeddings.npy")) // float32, read in place
+	docs := must(mapio.Open(ctx, nil, "embeddings.parquet"))
 	defer docs.Close()
 	g := must(topomap.Learn(ctx, docs.X, nil, topomap.NeuralGas{Units: 32, Space: topomap.Space{Cosine: true}}))
 	codebook := g.Codebook()
@@ -81,10 +81,10 @@ func Example_embeddings() {
 
 // A scan as a graph for a mesh viewer.
 func Example_pointCloud() {
-	scan := must(mapio.Open(ctx, &mapio.Options{Columns: []string{"1", "2", "3"}}, "scan.xyz"))
+	scan := must(mapio.Open(ctx, nil, "scan.pcd"))
 	defer scan.Close()
 	g := must(topomap.Learn(ctx, scan.X, nil, topomap.NeuralGas{Units: 500}))
-	check(mapio.Export("scan.ply", g))
+	check(mapio.Export("graph.ply", g))
 	check(mapplot.Save(ctx, "scan.png", g, nil))
 
 	fmt.Println(scan.Len(), "points became", g.Codebook().Len(), "vertices")
