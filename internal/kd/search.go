@@ -105,21 +105,6 @@ func (w *Wide) descend(q *Query, x []float64, height int, b int32, visit func())
 	}
 }
 
-// sortKeys sorts up to a block of different keys, with no branch to mispredict.
-func sortKeys(keys []kernel.Key) {
-	var values, ranks kernel.BlockRow
-	padded := values[:(len(keys)+7)&^7]
-	for i := range padded {
-		if values[i] = math.MaxFloat64; i < len(keys) {
-			values[i] = math.Float64frombits(keys[i])
-		}
-	}
-	kernel.Ranks(ranks[:], padded)
-	for i, rank := range ranks[:len(keys)] {
-		keys[int(rank)] = math.Float64bits(values[i])
-	}
-}
-
 // KeepUpTo copies the keys that do not exceed bound to dst, and counts them.
 func KeepUpTo(dst, keys *kernel.BlockKeys, bound kernel.Key) (count int) {
 	for i := range keys {

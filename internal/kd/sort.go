@@ -16,14 +16,16 @@ type Sorter struct {
 	starts  []int32 // of each bucket
 }
 
-const (
-	fewKeys       = 8  // up to this many are sorted by insertion alone
-	crowdedBucket = 32 // above this, insertion could take quadratic time
-)
+// crowdedBucket is the size above which insertion could take quadratic time.
+const crowdedBucket = 32
 
-// Sort puts the keys in rising order.
+// Sort puts different keys in rising order.
 func (s *Sorter) Sort(keys []kernel.Key) {
-	if len(keys) > fewKeys && !s.spread(keys) {
+	if len(keys) <= Lanes {
+		sortKeys(keys)
+		return
+	}
+	if !s.spread(keys) {
 		slices.Sort(keys)
 		return
 	}
@@ -69,4 +71,19 @@ func (s *Sorter) spread(keys []kernel.Key) bool {
 		starts[buckets[i]]++
 	}
 	return true
+}
+
+// sortKeys sorts up to a block of different keys, with no branch to mispredict.
+func sortKeys(keys []kernel.Key) {
+	var values, ranks kernel.BlockRow
+	padded := values[:(len(keys)+7)&^7]
+	for i := range padded {
+		if values[i] = math.MaxFloat64; i < len(keys) {
+			values[i] = math.Float64frombits(keys[i])
+		}
+	}
+	kernel.Ranks(ranks[:], padded)
+	for i, rank := range ranks[:len(keys)] {
+		keys[int(rank)] = math.Float64bits(values[i])
+	}
 }
