@@ -1,6 +1,7 @@
 package online
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 
@@ -42,11 +43,16 @@ func (s *Stream) checkFrame(ctx context.Context, frame mat.Matrix) (src *rows.So
 	if src, err = s.open(ctx, frame); err != nil {
 		return nil, nil, err
 	}
+	for start, size := 0, rows.BlockRows(s.Cols)/8+1; start < src.Rows; start += size {
+		if _, err := src.Read(&s.block, start, min(size, src.Rows-start)); err != nil || ctx.Err() != nil {
+			return nil, nil, cmp.Or(ctx.Err(), err)
+		}
+	}
 	order = make([]int, src.Rows)
 	for row := range order {
 		order[row] = row
 	}
-	return src, order, new(rows.Pass[struct{}]).Run(ctx, src)
+	return src, order, nil
 }
 
 // open returns the rows of x that are not skipped. There may be none.

@@ -90,6 +90,7 @@ type Stream struct {
 
 	inFrame  bool // Learn or Clear is under way, so a call can only come from its progress callback
 	pattern  []float64
+	block    []float64 // see checkFrame
 	changes  changes
 	clearing clearing
 }
@@ -153,10 +154,14 @@ func (s *Stream) Counts() (units int, steps uint64) {
 	return s.units.Len(), s.Steps
 }
 
-// Pattern readies the units, and returns v in the space. The next call reuses the slice.
+// Pattern readies the units, and returns v in the space. The slice may be v's
+// own, or one that the next call reuses.
 func (s *Stream) Pattern(v mat.Vector) ([]float64, error) {
 	if err := s.prepare(); err != nil {
 		return nil, err
+	}
+	if x := rows.AsIs(v, s.Cols, &s.Space); x != nil {
+		return x, nil
 	}
 	return s.pattern[:s.Cols], rows.Vector(s.pattern, v, s.Cols, s.Space)
 }
