@@ -6,6 +6,7 @@ import (
 	"log"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/graph"
 	"gonum.org/v1/gonum/graph/path"
 	"gonum.org/v1/gonum/graph/topo"
@@ -15,28 +16,34 @@ import (
 	"github.com/topomap/topomap/manifold"
 )
 
-// senseFloor returns a depth frame from (x, y) in a corridor that is 2 m wide,
-// runs 12 m east, and then 12 m north. Readings that miss the floor are NaN.
-func senseFloor(x, y float64) mat.Matrix {
-	var frame [][]float64
-	for i := range 41 * 41 {
-		px, py := x+0.1*float64(i%41-20), y+0.1*float64(i/41-20)
-		if min(px, py) < 0 || max(px, py) > 12 || px < 10 && py > 2 {
-			px = math.NaN()
+// senseFloor returns a depth frame from (x, y) in a hall of 12 by 4 m, as points
+// on the floor and points on obstacles. A wall, 10 cm thick, runs down its middle
+// for 10 m and has a door at x = 2 to 3. Readings that miss are infinite.
+func senseFloor(x, y float64, doorOpen bool) (floor, obstacles mat.Matrix) {
+	var free, hits [][]float64
+	for i := range 61 * 61 {
+		px, py := x+0.05*float64(i%61-30), y+0.05*float64(i/61-30)
+		switch {
+		case px < 0 || px > 12 || py < 0 || py > 4:
+			free = append(free, []float64{math.Inf(1), math.Inf(1)})
+		case math.Abs(py-2) < 0.06 && px < 10 && !(doorOpen && px > 2 && px < 3):
+			hits = append(hits, []float64{px, py})
+		default:
+			free = append(free, []float64{px, py})
 		}
-		frame = append(frame, []float64{px, py})
 	}
-	return topomap.Rows(frame)
+	return topomap.Rows(free), topomap.Rows(hits)
 }
 
-// A robot maps a corridor frame by frame, labels each new unit with the part of
-// the walk on which it appeared, and plans its way back with A*.
+// A robot maps a corridor that turns back along a thin wall. It labels each new
+// unit with the part of the walk on which it appeared, and plans its way home
+// with A*, before and after a door in the wall closes.
 func ExampleGrowingGas_corridor() {
-	gas, err := topomap.NewGrowingGas(2, &topomap.GrowingOptions{Resolution: 0.4, SkipNaN: true})
+	gas, err := topomap.NewGrowingGas(2, &topomap.GrowingOptions{Resolution: 0.3, SkipInf: true})
 	if err != nil {
 		log.Fatal(err)
 	}
-	labels, heading := map[topomap.UnitID]string{}, "east"
+	labels, heading := map[topomap.UnitID]string{}, "outward"
 	gas.Notify(func(c topomap.Change) {
 		if c.Removed {
 			delete(labels, c.Unit)
@@ -44,41 +51,103 @@ func ExampleGrowingGas_corridor() {
 			labels[c.Unit] = heading
 		}
 	})
-	for walked := 0.0; walked <= 20; walked += 0.25 {
-		if walked > 10 {
-			heading = "north"
+	look := func(x, y float64, doorOpen bool) {
+		floor, obstacles := senseFloor(x, y, doorOpen)
+		if err := gas.Learn(context.Background(), floor); err != nil {
+			log.Fatal(err)
 		}
-		frame := senseFloor(1+min(walked, 10), 1+max(walked-10, 0))
-		if err := gas.Learn(context.Background(), frame); err != nil {
+		if err := gas.Clear(context.Background(), obstacles, 0.15); err != nil {
 			log.Fatal(err)
 		}
 	}
+	planHome := func() {
+		g := gas.Graph() // Another goroutine could plan on this while learning goes on.
+		units := g.Codebook().Units()
+		unitAt := func(x, y float64) graph.Node {
+			nearest, err := g.Codebook().Nearest(mat.NewVecDense(2, []float64{x, y}))
+			if err != nil {
+				log.Fatal(err)
+			}
+			return g.Node(int64(nearest.Unit))
+		}
+		straight := func(a, b graph.Node) float64 {
+			return floats.Distance(units.RawRowView(int(a.ID())), units.RawRowView(int(b.ID())), 2)
+		}
+		here, home := unitAt(1, 3.5), unitAt(1, 0.5)
+		tree, _ := path.AStar(here, home, g, straight)
+		route, length := tree.To(home.ID())
+		label := func(n graph.Node) string { return labels[g.UnitID(int(n.ID()))] }
+		fmt.Printf("%.0f m, from the %s leg to the %s leg\n", length, label(route[0]), label(route[len(route)-1]))
+	}
 
-	g := gas.Graph() // Another goroutine could plan on this while learning goes on.
-	units := g.Codebook().Units()
-	unitAt := func(x, y float64) graph.Node {
-		nearest, err := g.Codebook().Nearest(mat.NewVecDense(2, []float64{x, y}))
+	for x := 1.0; x <= 11; x += 0.5 {
+		look(x, 1, true)
+	}
+	heading = "return"
+	for x := 11.0; x >= 1; x -= 0.5 {
+		look(x, 3, true)
+	}
+	planHome()
+	look(2, 3, false)
+	planHome()
+	// Output:
+	// 4 m, from the return leg to the outward leg
+	// 20 m, from the return leg to the outward leg
+}
+
+// Between frames, the goroutine that teaches reads the map without a snapshot.
+func ExampleGrowingGas_Nearest() {
+	gas, err := topomap.NewGrowingGas(1, &topomap.GrowingOptions{Resolution: 0.5})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, x := range []float64{10, 11, 12, 13} {
+		if _, _, err := gas.Observe(mat.NewVecDense(1, []float64{x})); err != nil {
+			log.Fatal(err)
+		}
+	}
+	here := mat.NewVecDense(1, []float64{12.25})
+	nearest, err := gas.Nearest(here)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(gas.Position(nil, nearest.Unit))
+	fmt.Println(gas.Neighbours(nil, nearest.Unit))
+	fmt.Println(gas.Within(nil, here, 1))
+	// Output:
+	// [12] <nil>
+	// [1 3] <nil>
+	// [{2 0.0625} {3 0.5625}] <nil>
+}
+
+// Units learn the brightness of a striped floor, and are placed as if it had none.
+func ExampleCarried() {
+	gas, err := topomap.NewGrowingGas(3, &topomap.GrowingOptions{
+		Resolution: 0.1,
+		Space:      topomap.Space{Scale: []float64{1, 1, topomap.Carried}},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var frame [][]float64
+	for i := range 100 * 100 {
+		x, y := float64(i%100)/50, float64(i/100)/50
+		frame = append(frame, []float64{x, y, 40 + 200*math.Floor(x)})
+	}
+	if err := gas.Learn(context.Background(), topomap.Rows(frame)); err != nil {
+		log.Fatal(err)
+	}
+	for _, x := range []float64{0.5, 1.5} {
+		nearest, err := gas.Nearest(mat.NewVecDense(3, []float64{x, 1, 0})) // Any brightness will do.
 		if err != nil {
 			log.Fatal(err)
 		}
-		return g.Node(int64(nearest.Unit))
+		unit, _ := gas.Position(nil, nearest.Unit)
+		fmt.Printf("at x = %v: %.0f\n", x, unit[2])
 	}
-	straight := func(a, b graph.Node) float64 {
-		p, q := units.RawRowView(int(a.ID())), units.RawRowView(int(b.ID()))
-		return math.Hypot(p[0]-q[0], p[1]-q[1])
-	}
-	here, home := unitAt(11, 11), unitAt(1, 1)
-	tree, _ := path.AStar(here, home, g, straight)
-	route, length := tree.To(home.ID())
-
-	fmt.Println("components:", len(topo.ConnectedComponents(g)))
-	fmt.Printf("home is %.0f m away, and %.0f m round the corner\n", straight(here, home), length)
-	label := func(n graph.Node) string { return labels[g.UnitID(int(n.ID()))] }
-	fmt.Println("the route leads from the", label(route[0]), "wing to the", label(route[len(route)-1]), "wing")
 	// Output:
-	// components: 1
-	// home is 14 m away, and 19 m round the corner
-	// the route leads from the north wing to the east wing
+	// at x = 0.5: 40
+	// at x = 1.5: 240
 }
 
 func ExampleGrowingGas() {
@@ -166,19 +235,20 @@ func ExampleGrowingGas_forget() {
 
 // A robot takes the unit that is nearest to an obstacle out of its map.
 func ExampleGrowingGas_Remove() {
-	gas, err := topomap.NewGrowingGas(2, &topomap.GrowingOptions{Resolution: 0.4, SkipNaN: true})
+	gas, err := topomap.NewGrowingGas(2, &topomap.GrowingOptions{Resolution: 0.4, SkipInf: true})
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := gas.Learn(context.Background(), senseFloor(1, 1)); err != nil {
+	floor, _ := senseFloor(1, 1, true)
+	if err := gas.Learn(context.Background(), floor); err != nil {
 		log.Fatal(err)
 	}
-	blocked, _, err := gas.Observe(mat.NewVecDense(2, []float64{1.5, 1}))
+	blocked, err := gas.Nearest(mat.NewVecDense(2, []float64{1.5, 1}))
 	if err != nil {
 		log.Fatal(err)
 	}
 	before := gas.Len()
-	if err := gas.Remove(blocked); err != nil {
+	if err := gas.Remove(blocked.Unit); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(before-gas.Len(), "unit fewer")

@@ -202,6 +202,34 @@ func TestNoPathCrossesAWall(t *testing.T) {
 	}
 }
 
+func TestCarriedColumnsChangeNothingElse(t *testing.T) {
+	places, colours := manifold.Torus(3000, 1), cubeRows(3000, 6, 0, 2)
+	colours.Scale(1e18, colours)
+	var both mat.Dense
+	both.Augment(places, colours)
+	space := topomap.Space{Scale: append([]float64{1, 1, 1}, slices.Repeat([]float64{topomap.Carried}, 6)...)}
+	plain, carrying := newGrowing(t, 3, topomap.GrowingOptions{Resolution: 0.2}), newGrowing(t, 9, topomap.GrowingOptions{Resolution: 0.2, Space: space})
+	learnFrame(t, plain, places)
+	learnFrame(t, carrying, &both)
+	noError(t, plain.Clear(t.Context(), places.Slice(0, 20, 0, 3), 0.1), carrying.Clear(t.Context(), both.Slice(0, 20, 0, 9), 0.1))
+	want, got := plain.Graph(), reloaded(t, carrying).Graph()
+	units := got.Codebook().Units()
+	if !slices.Equal(got.Links(), want.Links()) || !mat.Equal(units.Slice(0, carrying.Len(), 0, 3), want.Codebook().Units()) {
+		t.Error("the maps differ")
+	}
+	same := func(a, b topomap.Match) bool { return a.Unit == b.Unit }
+	if !slices.EqualFunc(orFail(got.Codebook().Search(t.Context(), &both, 2))(t), orFail(want.Codebook().Search(t.Context(), places, 2))(t), same) {
+		t.Error("the searches differ")
+	}
+
+	// In a fit, a unit carries the mean of its cell.
+	x := mat.NewDense(4, 2, []float64{0, 100, 1, 300, 10, 110, 11, 310})
+	fit := orFail(topomap.NeuralGas{Units: 2, Space: topomap.Space{Scale: []float64{1, topomap.Carried}}}.Fit(t.Context(), x, nil))(t)
+	if carried := slices.Sorted(slices.Values(mat.Col(nil, 1, fit.Units()))); !floats.EqualApprox(carried, []float64{200, 210}, 1e-9) {
+		t.Errorf("the fitted units carry %v", carried)
+	}
+}
+
 func TestNewGrowingGasRefuses(t *testing.T) {
 	for _, dim := range []int{0, -1, 1 << 30} {
 		if _, err := topomap.NewGrowingGas(dim, nil); !errors.Is(err, topomap.ErrSetting) {

@@ -41,12 +41,18 @@ type Space struct {
 	// beyond the cofactor. Cytometry uses 5 for mass and 150 for fluorescence.
 	Asinh []float64
 	// Scale, unless nil, holds a positive divisor for each column, applied after Asinh.
-	// Use it when columns are in different units; see StandardScale.
+	// Use it when columns are in different units; see StandardScale and Carried.
 	Scale []float64
 	// Cosine scales rows and units to length 1, after Scale. A squared distance
 	// is then 2 − 2 cos θ, and a zero row is an error.
 	Cosine bool
 }
+
+// Carried is the [Space.Scale] of a column, such as a colour or a normal, that
+// units learn but that does not count as distance. It is a power of two, so no
+// digit is lost, and so large that a difference below 1e18 squares to zero.
+// It does not suit Cosine, which would rescale the column with its row.
+const Carried = 0x1p600
 
 // StandardScale returns the standard deviation of each column of x, for
 // [Space.Scale]. As in scikit-learn's StandardScaler, its divisor is the number

@@ -1,5 +1,5 @@
 // Draw redraws the manual's pictures of the paper's figures, of a torus's bars,
-// of a growing map and of a mesh. From the root of the module:
+// of a growing map, of a floor and of a mesh. From the root of the module:
 //
 //	go run ./docs/draw docs/img
 package main
@@ -17,6 +17,7 @@ func main() {
 	twoRegions(ctx, filepath.Join(folder, "two-regions.png"))
 	torus(ctx, filepath.Join(folder, "hebb-torus.png"), filepath.Join(folder, "torus-bars.png"))
 	growing(ctx, filepath.Join(folder, "growing.gif"))
+	floor(ctx, filepath.Join(folder, "floor.png"))
 	spot(ctx, filepath.Join(folder, "spot.png"))
 }
 
