@@ -70,6 +70,9 @@ func (c *Cells) Group(groups []int) (*Cells, error) {
 	if len(groups) != len(c.Counts) {
 		return nil, &DimensionError{What: "values in groups", Got: len(groups), Want: len(c.Counts)}
 	}
+	if err := c.checkLabels(); err != nil {
+		return nil, err
+	}
 	grouped := &Cells{Labels: make([]int, len(c.Labels)), Distortion: c.Distortion}
 	for u, group := range groups {
 		if group < 0 || group >= len(groups) {
@@ -106,6 +109,15 @@ func (c *Cells) Rows(unit int) []int {
 
 func (c *Cells) has(unit int) bool { return 0 <= unit && unit < len(c.Counts) }
 
+func (c *Cells) checkLabels() error {
+	for r, unit := range c.Labels {
+		if !c.has(unit) {
+			return &SettingError{Field: fmt.Sprintf("Cells.Labels[%d]", r), Value: unit, Want: fmt.Sprintf("one of the %d units in Counts", len(c.Counts))}
+		}
+	}
+	return nil
+}
+
 // Medians returns the median of each column of x over each cell, with a row for
 // each unit. That of an even number of values is the mean of the middle two,
 // and those of an empty cell are NaN.
@@ -120,10 +132,8 @@ func (c *Cells) Medians(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	if src.Rows != len(c.Labels) {
 		return nil, &DimensionError{What: "rows", Got: src.Rows, Want: len(c.Labels)}
 	}
-	for r, unit := range c.Labels {
-		if !c.has(unit) {
-			return nil, &SettingError{Field: fmt.Sprintf("Cells.Labels[%d]", r), Value: unit, Want: fmt.Sprintf("one of the %d units in Counts", len(c.Counts))}
-		}
+	if err := c.checkLabels(); err != nil {
+		return nil, err
 	}
 	return median.OfCells(ctx, src, len(c.Counts), c.Rows)
 }

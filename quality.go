@@ -226,3 +226,25 @@ func (m mask) holdsTriangle(v, first, second []float64) bool {
 	}
 	return true
 }
+
+// TypicalDistance estimates, from the links alone, how far the rows that g was
+// learned on lie from their units. It errs on the high side. Rows that are several
+// times as far, on average, are unlike those: in other units of measure, say, or
+// not transformed alike. It is 0 if no link has a count.
+func (g *Graph) TypicalDistance(ctx context.Context) (float64, error) {
+	if len(g.links) == 0 {
+		return 0, ctx.Err()
+	}
+	sigma, err := g.codebook.medianSpacing(ctx)
+	mean, total := 0.0, 0.0
+	for _, l := range g.links {
+		if total += l.Count; l.Count > 0 {
+			// A row at d from both units adds exp(−d²/σ²) to the strength. In many
+			// columns that distance can far exceed the link's length.
+			length, _ := g.Weight(int64(l.I), int64(l.J))
+			exponent := -math.Log(max(math.SmallestNonzeroFloat64, min(l.Strength/l.Count, 1)))
+			mean += (max(length, sigma*math.Sqrt(exponent)) - mean) * (l.Count / total)
+		}
+	}
+	return mean, err
+}

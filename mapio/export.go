@@ -19,13 +19,14 @@ type Format string
 // The formats. In each, units are numbered from 0 and lie in the rows' own
 // coordinates, while the lengths of edges are measured in the map's Space.
 const (
-	JSON     Format = "json"      // node-link data, as NetworkX reads it
-	DOT      Format = "dot"       // for Graphviz
-	GraphML  Format = "graphml"   // for NetworkX, igraph, Gephi and Cytoscape
-	PLY      Format = "ply"       // vertices and edges, for mesh viewers
-	NPY      Format = "npy"       // the units × columns array alone
-	CSV      Format = "csv"       // a row for each unit
-	EdgesCSV Format = "edges.csv" // a row for each edge
+	JSON      Format = "json"       // node-link data, as NetworkX reads it
+	DOT       Format = "dot"        // for Graphviz
+	GraphML   Format = "graphml"    // for NetworkX, igraph, Gephi and Cytoscape
+	PLY       Format = "ply"        // vertices and edges, for mesh viewers
+	NPY       Format = "npy"        // the units × columns array alone
+	CSV       Format = "csv"        // a row for each unit
+	EdgesCSV  Format = "edges.csv"  // a row for each edge
+	MergesCSV Format = "merges.csv" // a row for each of [topomap.MergeTree.Merges]
 )
 
 // Formats returns all the formats.
@@ -52,6 +53,9 @@ func FormatOf(path string) (Format, error) {
 type Values struct {
 	Name  string
 	Units []float64
+	// Text, in place of Units, holds a text for each unit, such as its group's name.
+	// PLY gets a number for each different text, and a comment that explains it.
+	Text []string
 }
 
 // Export writes the map to a file, in the format that its name ends in.
@@ -68,7 +72,7 @@ func Export(path string, g *topomap.Graph, values ...Values) error {
 	return atomicfile.Write(path, data.Bytes())
 }
 
-// Write writes the map to w. NPY and EdgesCSV have no place for values, and
+// Write writes the map to w. NPY, EdgesCSV and MergesCSV have no place for values, and
 // refuse them. Columns without a name are called V1, V2 and so on, and a name
 // that is already taken gets a suffix, .1 or .2.
 func Write(w io.Writer, format Format, g *topomap.Graph, values ...Values) error {

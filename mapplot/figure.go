@@ -30,11 +30,13 @@ type Figure struct {
 	dpi           int
 }
 
+var errEmptyGraph = fmt.Errorf("%w: the graph is empty", topomap.ErrTooFewUnits)
+
 // New lays out a figure of g. It reads Options.Rows once or twice, and keeps
-// 8 bytes for each.
+// 8 bytes for each, or 12 if they are coloured.
 func New(ctx context.Context, g *topomap.Graph, opts *Options) (*Figure, error) {
 	if g == nil || g.Codebook().Len() == 0 {
-		return nil, fmt.Errorf("%w: the graph is empty", topomap.ErrTooFewUnits)
+		return nil, errEmptyGraph
 	}
 	opts = cmp.Or(opts, new(Options))
 	if err := opts.check(g.Codebook()); err != nil {
@@ -48,6 +50,7 @@ func New(ctx context.Context, g *topomap.Graph, opts *Options) (*Figure, error) 
 		Axes: plot.New(), scene: s, marks: newMarks(s.spacing(), opts),
 		width: opts.Width, height: opts.Height, dpi: cmp.Or(opts.DPI, defaultDPI),
 	}
+	s.cloud.paint(f.marks, opts)
 	f.legend = newLegend(f.marks, s.cloud)
 	f.Axes.BackgroundColor = nil
 	f.Axes.Title.Text, f.Axes.Title.TextStyle = printable(opts.Title), aligned(titleText, draw.XCenter, draw.YTop)

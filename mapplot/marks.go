@@ -34,6 +34,7 @@ const minRadius, maxSizedRadius vg.Length = 0.5, 9
 func newMarks(spacing float64, opts *Options) *marks {
 	m := &marks{spacing: spacing, colors: newScale(opts.Color), sizes: newScale(Values{Name: opts.Size.Name, Data: opts.Size.Data})}
 	if m.colors != nil {
+		m.colors.addRows(opts.Color.Rows)
 		m.colors.span = m.colors.padded(0)
 	}
 	if m.sizes != nil {
@@ -66,14 +67,43 @@ func newScale(v Values) *scale {
 	}
 	s := &scale{span: emptySpan, name: printable(v.Name), values: slices.Clone(v.Data), log: v.Log}
 	for u, value := range s.values {
-		if v.Log && value > 0 {
-			s.values[u] = math.Log10(value)
-		} else if v.Log {
-			s.values[u] = math.NaN()
-		}
+		s.values[u] = s.place(value)
 		s.add(s.values[u])
 	}
 	return s
+}
+
+// place returns a number as the scale holds it.
+func (s *scale) place(value float64) float64 {
+	switch {
+	case !s.log:
+		return value
+	case value > 0:
+		return math.Log10(value)
+	}
+	return math.NaN()
+}
+
+// addRows widens the range to hold all but the extremes of the rows' numbers.
+func (s *scale) addRows(values []float64) {
+	var sample []float64
+	for _, r := range spread(min(len(values), 10_000), len(values)) {
+		if v := s.place(values[r]); !math.IsNaN(v) {
+			sample = append(sample, v)
+		}
+	}
+	if sample != nil {
+		s.add(quantile(sample, 0.01))
+		s.add(quantile(sample, 0.99))
+	}
+}
+
+// color returns that of a number on the scale.
+func (s *scale) color(value float64) color.RGBA {
+	if math.IsNaN(value) {
+		return missingColor
+	}
+	return valueColor(s.share(value))
 }
 
 func (m *marks) coloured() bool { return m.colors != nil || m.groups != nil }
@@ -97,9 +127,9 @@ func (m *marks) shrinking() float64 {
 
 func (m *marks) of(unit int) mark {
 	switch {
-	case m.colors != nil && !math.IsNaN(m.colors.values[unit]):
-		return mark{color: valueColor(m.colors.share(m.colors.values[unit]))}
-	case m.colors == nil && m.groups != nil && m.groups[unit] >= 0:
+	case m.colors != nil:
+		return mark{color: m.colors.color(m.colors.values[unit])}
+	case m.groups != nil && m.groups[unit] >= 0:
 		return groupMark(m.groups[unit])
 	case m.coloured():
 		return mark{color: missingColor}
@@ -141,7 +171,7 @@ func (s *scale) radius(value float64, largest vg.Length) vg.Length {
 // drawNames writes each group's name on the map, where colour alone does not tell it.
 func (m *marks) drawNames(s sheet, units []point) {
 	const maxNames = 100
-	if n := len(m.groupNames); n > maxNames || n <= len(groupColors) && m.colors == nil {
+	if n := len(m.groupNames); n > maxNames || n <= safeColors && m.colors == nil {
 		return
 	}
 	members := make([][]vg.Point, len(m.groupNames))

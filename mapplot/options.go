@@ -17,8 +17,9 @@ import (
 type Options struct {
 	// Title is written above the map.
 	Title string
-	// Rows, unless nil, are drawn in grey beneath the map: a few as dots, and
-	// many as a shading of their density. They have the map's columns.
+	// Rows, unless nil, are drawn beneath the map: a few as dots, and many as a
+	// shading of their density. They have the map's columns. They take the colours
+	// of their groups or of Color.Rows, and are otherwise grey.
 	Rows mat.Matrix
 
 	// Groups, unless nil, holds a group for each unit, as from Graph.Clusters.
@@ -57,6 +58,9 @@ type Values struct {
 	// Log selects a logarithmic scale of colour, on which numbers that are not
 	// positive count as missing. Sizes are always proportional.
 	Log bool
+	// Rows, unless nil, holds a number for each of [Options.Rows], to colour them on
+	// the same scale. That then reaches from their 1st to their 99th percentile, or further.
+	Rows []float64
 }
 
 // Counts returns the number of rows in each unit's cell.
@@ -65,6 +69,28 @@ func Counts(cells *topomap.Cells) Values {
 		return Values{}
 	}
 	return Values{Name: "Count", Data: cells.Masses()}
+}
+
+// Column returns a column's values at the units of c, and at the rows of x unless
+// that is nil, for [Options.Color]. They are after any [topomap.Space.Asinh].
+// It panics if there is no such column.
+func Column(c *topomap.Codebook, column int, x mat.Matrix) Values {
+	cofactors := c.Space().Asinh
+	of := func(m mat.Matrix) []float64 {
+		values := mat.Col(nil, column, m)
+		for i, v := range values {
+			values[i] = transformed(v, cofactors, column)
+		}
+		return values
+	}
+	v := Values{Name: placeholder(column), Data: of(c.Units())}
+	if names := c.Columns(); names != nil {
+		v.Name = names[column]
+	}
+	if v.Name = transformedName(v.Name, cofactors, column); x != nil {
+		v.Rows = of(x)
+	}
+	return v
 }
 
 // A View is the direction from which three columns are seen, in degrees.
@@ -86,6 +112,7 @@ func (o *Options) check(c *topomap.Codebook) error {
 		o.checkGroups(c.Len()),
 		o.Color.check("Color", c.Len(), -fault.MaxValue),
 		o.Size.check("Size", c.Len(), 0),
+		o.checkRowColors(),
 		o.checkView(c.Dim()),
 		o.checkPage(),
 	)
@@ -114,6 +141,20 @@ func (v Values) check(field string, units int, least float64) error {
 	}
 	return nil
 }
+
+func (o *Options) checkRowColors() error {
+	if o.Color.Rows == nil {
+		return nil
+	}
+	if o.Rows == nil || o.Color.Data == nil {
+		return badSetting("Color.Rows", "set", "nil, without both Options.Rows and Color.Data")
+	}
+	n, _ := o.Rows.Dims()
+	return Values{Data: o.Color.Rows}.check("Color.Rows", n, -fault.MaxValue)
+}
+
+// colorsRowsByGroup reports whether each row's nearest unit is needed.
+func (o *Options) colorsRowsByGroup() bool { return o.Groups != nil && o.Color.Data == nil }
 
 func (o *Options) checkView(dim int) error {
 	if len(o.Columns) > 3 {

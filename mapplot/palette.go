@@ -16,8 +16,15 @@ var (
 	rowColor       = rgb(0x8C8C8C)
 )
 
-// groupColors are Okabe and Ito's, which stay apart under colour blindness.
-var groupColors = []uint32{0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0x56B4E9, 0xD55E00, 0xF0E442, 0x000000}
+// groupColors start with Okabe and Ito's eight, which stay apart under colour
+// blindness. The others are for rows, which have no shapes to tell them apart.
+var groupColors = []uint32{
+	0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0x56B4E9, 0xD55E00, 0xF0E442, 0x000000,
+	0x882255, 0x7B4FD6, 0x8C6239, 0x8FD14F, 0xEE2277, 0x20D5C4, 0x1F2A80, 0x7A8A1E, 0xBFA8FF, 0x1F5555, 0xFFB0A0, 0xB01818,
+}
+
+// safeColors is how many of groupColors need no shape or name beside them.
+const safeColors = 8
 
 // valueColors are evenly spaced stops of viridis, by van der Walt and Smith,
 // whose lightness rises steadily.
@@ -49,7 +56,7 @@ type shape struct {
 var shapes = []shape{{}, {4, 0.125}, {3, 0.25}, {4, 0}, {3, 0.75}}
 
 // distinctGroups is how many groups can each have a mark of their own.
-var distinctGroups = len(groupColors) * len(shapes)
+var distinctGroups = safeColors * len(shapes)
 
 // A mark is how a unit looks.
 type mark struct {
@@ -57,9 +64,9 @@ type mark struct {
 	shape shape
 }
 
-// groupMark runs through the colours, and then again with each further shape.
+// groupMark runs through the colours, and takes the next shape after every eight.
 func groupMark(n int) mark {
-	return mark{rgb(groupColors[n%len(groupColors)]), shapes[n/len(groupColors)%len(shapes)]}
+	return mark{rgb(groupColors[n%len(groupColors)]), shapes[n/safeColors%len(shapes)]}
 }
 
 // draw draws the mark with the area of a circle. A darker rim sets a large

@@ -70,7 +70,7 @@ func (p picture) encode(w io.Writer, format string) error {
 	case err != nil:
 		return err
 	case p.draw == nil:
-		return fmt.Errorf("%w: the picture is empty; make it with New or NewBarcode", topomap.ErrSetting)
+		return fmt.Errorf("%w: the picture is empty; make it with New, NewBarcode or NewHeatmap", topomap.ErrSetting)
 	case w == nil:
 		return &topomap.SettingError{Field: "w", Want: "a writer"}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/topomap/topomap"
 	"github.com/topomap/topomap/internal/rows"
+	"github.com/topomap/topomap/internal/search"
 )
 
 // A scene is where everything lies, in the coordinates of the plot.
@@ -64,6 +65,14 @@ func newScene(ctx context.Context, g *topomap.Graph, opts *Options) (*scene, err
 	} else {
 		err = s.seeFlat(ctx, p)
 	}
+	if err == nil && p.rows != nil && opts.colorsRowsByGroup() {
+		s.cloud.units = make([]int32, p.rows.Rows)
+		err = search.New(p.units).Sweep(ctx, "assigning", p.rows, 1, func(b *rows.Block, found []search.Match) {
+			for r, m := range found {
+				s.cloud.units[b.Start+r] = int32(m.Unit)
+			}
+		})
+	}
 	if note := linksNote(g, s); note != "" {
 		s.across.name += "\n" + note
 	}
@@ -107,7 +116,7 @@ func chooseColumns(codebook *topomap.Codebook, indices []int) []column {
 	names, scale := codebook.Columns(), codebook.Space().Scale
 	columns := make([]column, len(indices))
 	for i, index := range indices {
-		c := column{axis{emptySpan, fmt.Sprint("V", index+1), true}, index, 1}
+		c := column{axis{emptySpan, placeholder(index), true}, index, 1}
 		if names != nil {
 			c.name = printable(names[index])
 		} else if codebook.Dim() <= 3 {
@@ -120,6 +129,17 @@ func chooseColumns(codebook *topomap.Codebook, indices []int) []column {
 		columns[i] = c
 	}
 	return columns
+}
+
+// placeholder names a column that has no name.
+func placeholder(column int) string { return fmt.Sprint("V", column+1) }
+
+// transformed returns a column's value after [topomap.Space.Asinh].
+func transformed(v float64, cofactors []float64, column int) float64 {
+	if cofactors == nil || cofactors[column] == 0 {
+		return v
+	}
+	return math.Asinh(v / cofactors[column])
 }
 
 // transformedName names a column's values after [topomap.Space.Asinh].

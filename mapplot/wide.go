@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
 	"github.com/topomap/topomap/internal/disjoint"
@@ -62,8 +63,24 @@ func linksNote(g *topomap.Graph, s *scene) string {
 	return ""
 }
 
-// layOut places the units by their links alone.
-func (s *scene) layOut(ctx context.Context, p *projection, seed uint64, note string) error {
+// Layout returns the places at which a figure of more than three columns draws
+// the units of g, as a row of two numbers for each. Only nearness means anything.
+func Layout(ctx context.Context, g *topomap.Graph, seed uint64) (*mat.Dense, error) {
+	if g == nil || g.Codebook().Len() == 0 {
+		return nil, errEmptyGraph
+	}
+	s, places := &scene{links: chooseLinks(g), units: make([]point, g.Codebook().Len())}, mat.NewDense(g.Codebook().Len(), 2, nil)
+	if err := s.placeUnits(ctx, seed); err != nil {
+		return nil, err
+	}
+	for u, at := range s.units {
+		places.SetRow(u, []float64{at.x, at.y})
+	}
+	return places, nil
+}
+
+// placeUnits places the units by their links alone.
+func (s *scene) placeUnits(ctx context.Context, seed uint64) error {
 	springs := make([]layout.Spring, len(s.links))
 	for n, l := range s.links {
 		springs[n] = layout.Spring{I: l.i, J: l.j, Weight: l.weight * l.weight}
@@ -74,6 +91,14 @@ func (s *scene) layOut(ctx context.Context, p *projection, seed uint64, note str
 	}
 	for u, at := range places {
 		s.units[u] = point{x: at.X, y: at.Y}
+	}
+	return nil
+}
+
+// layOut places the units by their links, and the rows among them.
+func (s *scene) layOut(ctx context.Context, p *projection, seed uint64, note string) error {
+	if err := s.placeUnits(ctx, seed); err != nil {
+		return err
 	}
 	s.frame()
 	s.across.name = fmt.Sprintf("%s in %s columns, laid out by their links.\n%s", counted(len(s.units), "unit"), thousands(p.units.Cols), note)
@@ -89,11 +114,14 @@ const searchBudget = 2e11
 // placeRows puts each row among its nearest units. If there are more rows than
 // the budget allows, it takes a sample.
 func (s *scene) placeRows(ctx context.Context, src *rows.Source, units *rows.Block) error {
+	var picks []int
 	all := src.Rows
 	if most := max(maxDots, searchBudget/float64(units.Len)/float64(units.Cols)); float64(all) > most {
-		src = src.Pick(spread(int(most), all))
+		picks = spread(int(most), all)
+		src = src.Pick(picks)
 	}
 	s.cloud = newCloud(s, src.Rows, all)
+	s.cloud.picks, s.cloud.units = picks, make([]int32, src.Rows)
 	// A row is drawn within a few times as far from its unit as that unit's
 	// nearest neighbour is, so that none lands in the gap between groups.
 	k, radius := min(6, units.Len), s.shortest()
@@ -101,6 +129,7 @@ func (s *scene) placeRows(ctx context.Context, src *rows.Source, units *rows.Blo
 	return search.New(units).Sweep(ctx, "drawing", src, k, func(b *rows.Block, found []search.Match) {
 		for r := range b.Len {
 			s.cloud.set(b.Start+r, s.among(found[r*k:][:k], radius))
+			s.cloud.units[b.Start+r] = int32(found[r*k].Unit)
 		}
 	})
 }

@@ -33,6 +33,7 @@ var Formats = []*Format{
 	{"npy", "the units × columns array", false, "", (*export).npy},
 	{"csv", "a row for each unit", true, "unit,", (*export).unitsCSV},
 	{"edges.csv", "a row for each edge", false, "source,target,length,count,strength\n", (*export).edgesCSV},
+	{"merges.csv", "a row for each merge of two groups", false, "a,b,score,units\n", (*export).mergesCSV},
 }
 
 // Find returns the format with the given ending, or nil.
@@ -51,10 +52,11 @@ func (f *Format) Start(g *topomap.Graph) string {
 	return cmp.Or(f.start, npyHeader(g.Codebook().Len(), g.Codebook().Dim()))
 }
 
-// Values is one number for each unit.
+// Values is one number or text for each unit.
 type Values struct {
 	Name  string
 	Units []float64
+	Text  []string
 }
 
 // Write writes the map to w.
@@ -76,6 +78,7 @@ func (f *Format) Write(w io.Writer, g *topomap.Graph, values []Values) error {
 // An export is a map in the terms that all formats share.
 type export struct {
 	w       *bufio.Writer // keeps its first error until Flush
+	graph   *topomap.Graph
 	space   topomap.Space
 	columns []string
 	units   *mat.Dense
@@ -105,22 +108,55 @@ func newExport(g *topomap.Graph, values []Values) (*export, error) {
 	copy(names, c.Columns())
 	names = label.Unique(names)
 	for _, v := range values {
-		if len(v.Units) != c.Len() {
-			return nil, &topomap.DimensionError{What: "values of " + label.Display(v.Name), Got: len(v.Units), Want: c.Len()}
+		if n := len(v.Units) + len(v.Text); n != c.Len() || len(v.Units) > 0 && len(v.Text) > 0 {
+			return nil, &topomap.DimensionError{What: "values of " + label.Display(v.Name), Got: n, Want: c.Len()}
 		}
 		names = append(names, v.Name)
 	}
-	e := &export{space: c.Space(), units: c.Units(), values: slices.Clone(values)}
+	e := &export{graph: g, space: c.Space(), units: c.Units(), values: slices.Clone(values)}
 	names = label.Unique(names)
 	e.columns = names[:c.Dim()]
 	for i, name := range names[c.Dim():] {
-		e.values[i].Name = name
+		if e.values[i].Name = name; len(e.values[i].Text) > 0 {
+			e.values[i].Units = numbered(e.values[i].Text)
+		}
 	}
 	for _, link := range g.Links() {
 		length, _ := g.Weight(int64(link.I), int64(link.J))
 		e.edges = append(e.edges, edge{link.I, link.J, length, link.Count, link.Strength})
 	}
 	return e, nil
+}
+
+// numbered gives equal texts equal numbers, from 0 in the order in which they first come.
+func numbered(texts []string) []float64 {
+	numbers, seen := make([]float64, len(texts)), map[string]int{}
+	for i, text := range texts {
+		if _, ok := seen[text]; !ok {
+			seen[text] = len(seen)
+		}
+		numbers[i] = float64(seen[text])
+	}
+	return numbers
+}
+
+// texts returns those of one of unitFields, or none if it holds numbers.
+func (e *export) texts(field int) []string {
+	if field < len(e.columns) {
+		return nil
+	}
+	return e.values[field-len(e.columns)].Text
+}
+
+// unitCells returns a unit's fields as text. Users' texts pass through escape.
+func (e *export) unitCells(i int, escape func(string) string) []string {
+	cells := formatAll(e.unit(i))
+	for field := range cells {
+		if texts := e.texts(field); len(texts) > 0 {
+			cells[field] = escape(texts[i])
+		}
+	}
+	return cells
 }
 
 func (e *export) len() int { return e.units.RawMatrix().Rows }

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"context"
 	"encoding/binary"
 	"encoding/csv"
 	"encoding/json"
@@ -32,7 +33,9 @@ func (e *export) json() error {
 		nodes[i] = map[string]any{"id": i, "position": e.units.RawRowView(i)}
 		for k, v := range e.values {
 			var value any // JSON has neither NaN nor infinities
-			if !math.IsNaN(v.Units[i]) && !math.IsInf(v.Units[i], 0) {
+			if len(v.Text) > 0 {
+				value = v.Text[i]
+			} else if !math.IsNaN(v.Units[i]) && !math.IsInf(v.Units[i], 0) {
 				value = v.Units[i]
 			}
 			nodes[i][names[2+k]] = value
@@ -82,48 +85,61 @@ func pieces(name string, n int) (parts []string) {
 	return parts
 }
 
+// dotText returns what stands between the outer quotes of a string.
+func dotText(text string) string {
+	parts := pieces(text, 2000) // Graphviz allows 16,384 bytes between quotes
+	for k, part := range parts {
+		parts[k] = dotEscaper.Replace(part)
+	}
+	return strings.Join(parts, `" + "`)
+}
+
 // dot does not use gonum's encoder, which takes a name in <> or in quotes to be
 // DOT already.
 func (e *export) dot() error {
-	attributes := func(keys []string, values []float64) {
+	attributes := func(keys []string, values []string) {
 		list := make([]string, len(keys))
 		for i, key := range keys {
-			list[i] = key + `="` + formatFloat(values[i]) + `"`
+			list[i] = key + `="` + values[i] + `"`
 		}
 		e.printf(" [%s];\n", strings.Join(list, ", "))
 	}
 	keys := e.keys()
 	e.printf(dotStart)
 	for i, name := range e.unitFields() {
-		parts := pieces(name, 2000) // Graphviz allows 16,384 bytes between quotes
-		for k, part := range parts {
-			parts[k] = `"` + dotEscaper.Replace(part) + `"`
-		}
-		e.printf("\t%s=%s;\n", keys[i], strings.Join(parts, " + "))
+		e.printf("\t%s=\"%s\";\n", keys[i], dotText(name))
 	}
 	for i := range e.len() {
 		e.printf("\t%d", i)
-		attributes(keys, e.unit(i))
+		attributes(keys, e.unitCells(i, dotText))
 	}
 	for _, edge := range e.edges {
 		e.printf("\t%d -- %d", edge.Source, edge.Target)
-		attributes(edgeFields, edge.fields())
+		attributes(edgeFields, formatAll(edge.fields()))
 	}
 	e.printf("}\n")
 	return nil
 }
 
 func (e *export) graphML() error {
-	data := func(prefix string, values []float64) {
+	data := func(prefix string, values []float64, unit int) {
 		for k, v := range values {
-			if !math.IsNaN(v) {
+			if prefix == "n" && len(e.texts(k)) > 0 {
+				e.printf(`<data key="n%d">`, k)
+				_ = xml.EscapeText(e.w, []byte(e.texts(k)[unit]))
+				e.printf("</data>")
+			} else if !math.IsNaN(v) {
 				e.printf(`<data key="%s%d">%s</data>`, prefix, k, strings.Replace(formatFloat(v), "Inf", "Infinity", 1))
 			}
 		}
 	}
 	keys := func(prefix, domain string, names []string) {
 		for k, name := range names {
-			e.printf(`<key id="%s%d" for="%s" attr.type="double" attr.name="`, prefix, k, domain)
+			kind := "double"
+			if prefix == "n" && len(e.texts(k)) > 0 {
+				kind = "string"
+			}
+			e.printf(`<key id="%s%d" for="%s" attr.type="%s" attr.name="`, prefix, k, domain, kind)
 			_ = xml.EscapeText(e.w, []byte(name))
 			e.printf("\"/>\n")
 		}
@@ -134,12 +150,12 @@ func (e *export) graphML() error {
 	e.printf("<graph id=\"topomap\" edgedefault=\"undirected\">\n")
 	for i := range e.len() {
 		e.printf(`<node id="%d">`, i)
-		data("n", e.unit(i))
+		data("n", e.unit(i), i)
 		e.printf("</node>\n")
 	}
 	for _, edge := range e.edges {
 		e.printf(`<edge source="%d" target="%d">`, edge.Source, edge.Target)
-		data("e", edge.fields())
+		data("e", edge.fields(), 0)
 		e.printf("</edge>\n")
 	}
 	e.printf("</graph>\n</graphml>\n")
@@ -152,12 +168,22 @@ func (e *export) ply() error {
 	lacking := make([]float64, max(3-dim, 0))
 	keys := append([]string{"x", "y", "z"}, e.keys()[min(dim, 3):]...)
 	e.printf(plyStart)
-	for i, name := range e.unitFields() {
-		if i >= dim {
-			i += len(lacking)
+	comment := func(key, text string) {
+		for _, piece := range pieces(text, 80) { // Open3D's reader allows 1,023 bytes, and a character may take 10
+			e.printf("comment %s %+q\n", key, piece)
 		}
-		for _, piece := range pieces(name, 80) { // Open3D's reader allows 1,023 bytes, and a character may take 10
-			e.printf("comment %s %+q\n", keys[i], piece)
+	}
+	for field, name := range e.unitFields() {
+		key, next := keys[field], 0.0
+		if field >= dim {
+			key = keys[field+len(lacking)]
+		}
+		comment(key, name)
+		for i, text := range e.texts(field) { // PLY has only numbers, so comments say what each stands for.
+			if e.values[field-dim].Units[i] == next {
+				comment(fmt.Sprint(key, "=", next), text)
+				next++
+			}
 		}
 	}
 	properties := func(keys []string) {
@@ -201,14 +227,17 @@ func (e *export) npy() error {
 // at semicolons or tabs.
 var formula = regexp.MustCompile(`(^|[;\t])(\s*[-=+@])`)
 
+// Inert keeps a spreadsheet from running a cell's text.
+func Inert(text string) string { return formula.ReplaceAllString(text, "$1'$2") }
+
 func (e *export) unitsCSV() error {
 	header := e.unitFields()
 	for i, name := range header {
-		header[i] = formula.ReplaceAllString(name, "$1'$2")
+		header[i] = Inert(name)
 	}
 	rows := [][]string{label.Unique(append([]string{"unit"}, header...))}
 	for i := range e.len() {
-		rows = append(rows, append([]string{strconv.Itoa(i)}, formatAll(e.unit(i))...))
+		rows = append(rows, append([]string{strconv.Itoa(i)}, e.unitCells(i, Inert)...))
 	}
 	return csv.NewWriter(e.w).WriteAll(rows)
 }
@@ -219,6 +248,19 @@ func (e *export) edgesCSV() error {
 		rows = append(rows, append([]string{strconv.Itoa(edge.Source), strconv.Itoa(edge.Target)}, formatAll(edge.fields())...))
 	}
 	return csv.NewWriter(e.w).WriteAll(rows)
+}
+
+// mergesCSV has the columns of SciPy's linkage, with scores for its distances.
+func (e *export) mergesCSV() error {
+	tree, err := e.graph.MergeTree(context.Background())
+	if err != nil {
+		return err
+	}
+	e.printf("a,b,score,units\n")
+	for _, m := range tree.Merges() {
+		e.printf("%d,%d,%s,%d\n", m.A, m.B, formatFloat(m.Score), m.Units)
+	}
+	return nil
 }
 
 func formatAll(values []float64) []string {
