@@ -3,6 +3,7 @@ package topomap
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/graph"
