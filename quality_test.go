@@ -299,3 +299,16 @@ func TestDensityKeepsTheEdgeInAScaledSpace(t *testing.T) {
 		}
 	}
 }
+
+func TestTypicalDistanceIsAboveTheMeanButNotFar(t *testing.T) {
+	for _, shape := range [][2]int{{1, 10}, {2, 300}, {10, 100}, {300, 4}} {
+		x := gaussianCloud(1000, shape[0], 1)
+		g, mean := orFail(topomap.Learn(t.Context(), x, nil, topomap.NeuralGas{Units: shape[1]}))(t), 0.0
+		for _, m := range orFail(g.Codebook().Search(t.Context(), x, 1))(t) {
+			mean += math.Sqrt(m.SqDist) / 1000
+		}
+		if got := orFail(g.TypicalDistance(t.Context()))(t); got < 0.95*mean || got > 6*mean {
+			t.Errorf("%d columns and %d units: got %v, and the mean is %v", shape[0], shape[1], got, mean)
+		}
+	}
+}

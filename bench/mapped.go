@@ -34,9 +34,10 @@ func raceMapped(ctx context.Context, a *arena) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	command, array, saved := filepath.Join(dir, "topomap"), filepath.Join(dir, "rows.npy"), filepath.Join(dir, "rows.map")
-	if out, err := exec.Command("go", "build", "-o", command, "github.com/topomap/topomap/cmd/topomap").CombinedOutput(); err != nil {
-		return fmt.Errorf("building the command: %w\n%s", err, out)
+	array, saved := filepath.Join(dir, "rows.npy"), filepath.Join(dir, "rows.map")
+	command, err := buildCommand(dir)
+	if err != nil {
+		return err
 	}
 	for _, c := range []struct {
 		name   string
@@ -67,6 +68,15 @@ func raceMapped(ctx context.Context, a *arena) (err error) {
 		}
 	}
 	return nil
+}
+
+// buildCommand builds topomap in a folder.
+func buildCommand(dir string) (string, error) {
+	command := filepath.Join(dir, "topomap")
+	if out, err := exec.Command("go", "build", "-o", command, "github.com/topomap/topomap/cmd/topomap").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building the command: %w\n%s", err, out)
+	}
+	return command, nil
 }
 
 // watch times a command, and samples its private memory.

@@ -47,6 +47,26 @@ type Cytometry struct {
 	Mass bool
 }
 
+// Cofactors returns the usual [topomap.Space.Asinh] for the columns: 5 for the
+// markers of mass cytometry, 150 for those of fluorescence, and 0 for the others.
+// It returns nil if c is nil.
+func (c *Cytometry) Cofactors() (cofactors []float64) {
+	if c == nil {
+		return nil
+	}
+	for _, marker := range c.Markers {
+		switch {
+		case !marker:
+			cofactors = append(cofactors, 0)
+		case c.Mass:
+			cofactors = append(cofactors, 5)
+		default:
+			cofactors = append(cofactors, 150)
+		}
+	}
+	return cofactors
+}
+
 // An origin is a file that rows came from.
 type origin struct {
 	file string

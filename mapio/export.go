@@ -53,20 +53,22 @@ func FormatOf(path string) (Format, error) {
 type Values struct {
 	Name  string
 	Units []float64
-	// Text, in place of Units, holds a text for each unit, such as its group's name.
-	// PLY gets a number for each different text, and a comment that explains it.
-	Text []string
 }
 
 // Export writes the map to a file, in the format that its name ends in.
 // If it fails, an earlier file is as it was.
 func Export(path string, g *topomap.Graph, values ...Values) error {
+	return ExportGroups(path, g, nil, nil, values...)
+}
+
+// ExportGroups is [Export] with the fields that [WriteGroups] adds.
+func ExportGroups(path string, g *topomap.Graph, groups []int, names []string, values ...Values) error {
 	format, err := FormatOf(path)
 	if err != nil {
 		return err
 	}
 	var data bytes.Buffer
-	if err := Write(&data, format, g, values...); err != nil {
+	if err := WriteGroups(&data, format, g, groups, names, values...); err != nil {
 		return err
 	}
 	return atomicfile.Write(path, data.Bytes())
@@ -76,6 +78,14 @@ func Export(path string, g *topomap.Graph, values ...Values) error {
 // refuse them. Columns without a name are called V1, V2 and so on, and a name
 // that is already taken gets a suffix, .1 or .2.
 func Write(w io.Writer, format Format, g *topomap.Graph, values ...Values) error {
+	return WriteGroups(w, format, g, nil, nil, values...)
+}
+
+// WriteGroups is [Write] with two fields before the values: each unit's group,
+// and group_name, given the names of the groups from 0 up. Either is left out
+// if it is nil. PLY has no text, so it gets a number for each different name, and
+// a comment that explains it.
+func WriteGroups(w io.Writer, format Format, g *topomap.Graph, groups []int, names []string, values ...Values) error {
 	f := export.Find(string(format))
 	switch {
 	case f == nil:
@@ -83,9 +93,22 @@ func Write(w io.Writer, format Format, g *topomap.Graph, values ...Values) error
 	case w == nil:
 		return errors.New("the writer is nil")
 	}
-	fields := make([]export.Values, len(values))
-	for i, v := range values {
-		fields[i] = export.Values(v)
+	var fields []export.Values
+	if groups != nil {
+		fields = append(fields, export.Values{Name: "group", Units: IntValues("", groups).Units})
+	}
+	if names != nil {
+		texts := make([]string, len(groups))
+		for u, group := range groups {
+			if group < 0 || group >= len(names) {
+				return &topomap.SettingError{Field: fmt.Sprintf("groups[%d]", u), Value: group, Want: fmt.Sprintf("one of the %d in names", len(names))}
+			}
+			texts[u] = names[group]
+		}
+		fields = append(fields, export.Values{Name: "group_name", Text: texts})
+	}
+	for _, v := range values {
+		fields = append(fields, export.Values{Name: v.Name, Units: v.Units})
 	}
 	return f.Write(w, g, fields)
 }

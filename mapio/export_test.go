@@ -149,6 +149,24 @@ end_header
 	}
 }
 
+func TestGroupNamesStayText(t *testing.T) {
+	for format, parts := range map[Format][]string{
+		JSON:    {`"group_name":"=1+\"\u003cb\u003e\""`, `"group_name":"7"`},
+		DOT:     {`value_group_name="=1+\"<b>\""`},
+		GraphML: {`attr.type="string" attr.name="group_name"`, `>=1+&#34;&lt;b&gt;&#34;</data>`},
+		PLY:     {`comment value_group_name=0 "=1+\"<b>\""` + "\ncomment value_group_name=1 \"7\"\nelement", "2000000 0 1\n"},
+		CSV:     {`,1,"'=1+""<b>"""` + "\n"},
+	} {
+		var text strings.Builder
+		err := WriteGroups(&text, format, awkwardMap(t), []int{1, 0, 1}, []string{"7", `=1+"<b>"`})
+		for _, part := range parts {
+			if !strings.Contains(text.String(), part) {
+				t.Errorf("no %s in\n%s%v", part, &text, err)
+			}
+		}
+	}
+}
+
 func TestNPY(t *testing.T) {
 	file := written(t, NPY, awkwardMap(t))
 	d, err := Read(t.Context(), nil, "", strings.NewReader(file))
@@ -166,11 +184,11 @@ func TestRealToolsOpenExports(t *testing.T) {
 	}
 	dir := t.TempDir()
 	for _, format := range Formats() {
-		values := []Values{groups}
-		if format == NPY || format == EdgesCSV {
-			values = nil
+		values, kinds, names := []Values{groups}, []int{0, 1, 2}, awkwardNames
+		if format == NPY || format == EdgesCSV || format == MergesCSV {
+			values, kinds, names = nil, nil, nil
 		}
-		if err := Export(filepath.Join(dir, "map."+string(format)), awkwardMap(t), values...); err != nil {
+		if err := ExportGroups(filepath.Join(dir, "map."+string(format)), awkwardMap(t), kinds, names, values...); err != nil {
 			t.Fatal(err)
 		}
 	}

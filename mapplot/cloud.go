@@ -33,7 +33,7 @@ func (c *cloud) set(row int, at point) {
 
 // paint gives the rows the colours of their own numbers, or else of their groups.
 func (c *cloud) paint(m *marks, opts *Options) {
-	if c == nil || opts.Color.Rows == nil && !opts.colorsRowsByGroup() {
+	if !m.overRows {
 		return
 	}
 	c.colors = make([]color.RGBA, len(c.shares))

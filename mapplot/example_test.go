@@ -65,3 +65,27 @@ func ExampleNew() {
 	fmt.Println(picture.Bounds().Size())
 	// Output: (400,400)
 }
+
+func ExampleNewHeatmap() {
+	medians := topomap.Rows([][]float64{{9000, 20, 4000}, {30, 7000, 10}, {8000, 5, 40}})
+	heat, err := mapplot.NewHeatmap(medians, &mapplot.HeatmapOptions{
+		GroupNames: []string{"CD4 T cells", "B cells", "CD8 T cells"},
+		Columns:    []string{"CD3", "CD19", "CD4"},
+		Counts:     []int{5200, 3100, 1700},
+		Asinh:      []float64{150, 150, 150},
+	})
+	check(err)
+	var file bytes.Buffer
+	check(heat.Encode(&file, "svg"))
+	fmt.Println(bytes.Contains(file.Bytes(), []byte("31.0% (3,100)")))
+	// Output: true
+}
+
+func ExampleLayout() {
+	g, err := topomap.Learn(context.Background(), manifold.Sphere(500, 1), nil, topomap.NeuralGas{Units: 20})
+	check(err)
+	places, err := mapplot.Layout(context.Background(), g, 0)
+	check(err)
+	fmt.Println(places.Dims())
+	// Output: 20 2
+}

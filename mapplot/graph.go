@@ -24,6 +24,9 @@ func (f *Figure) drawGraph(s sheet) {
 	if f.marks.coloured() {
 		ink = quietLinkColor
 	}
+	if f.marks.overRows {
+		opacity /= 2
+	}
 	for _, next := range f.strokes(haze) {
 		fade := haze.at(next.at)
 		if next.unit < 0 {

@@ -134,7 +134,9 @@ func (h *Heatmap) setShares(medians mat.Matrix, cofactors []float64) *scale {
 	colors := &scale{span: span{0, 1}, name: "Median, scaled in each column"}
 	if cofactors != nil && slices.Min(cofactors) > 0 {
 		colors = &scale{span: all.padded(0), name: "Median, after asinh"}
-		each = slices.Repeat([]span{all}, cols)
+		if each = slices.Repeat([]span{all}, cols); slices.Min(cofactors) == slices.Max(cofactors) {
+			colors.name = transformedName("median", cofactors, 0)
+		}
 	}
 	h.shares.Apply(func(_, c int, v float64) float64 { return each[c].padded(0).share(v) }, h.shares)
 	return colors
@@ -215,7 +217,7 @@ func (h *Heatmap) draw(c draw.Canvas) {
 	write(c, aligned(titleText, text.XCenter, text.YTop), vg.Point{X: h.page.Max.X / 2, Y: h.page.Max.Y - margin}, h.title)
 	write(c, aligned(labelText, text.XRight, text.YCenter), vg.Point{X: h.grid.Min.X - 4, Y: h.grid.Max.Y + 7}, "Group")
 	if len(h.counts) > 0 {
-		write(c, labelText, h.grid.Max.Add(vg.Point{X: 5, Y: 7}), "Rows")
+		write(c, labelText, h.grid.Max.Add(vg.Point{X: 5, Y: 7}), "Share (count)")
 	}
 	const gap = 0.6
 	for line, group := range h.order {

@@ -55,8 +55,11 @@ func newLegend(m *marks, rows *cloud) legend {
 	}
 	if rows != nil {
 		e := keyed(3, rows.caption(), func(c draw.Canvas, at vg.Point, _ vg.Length) {
-			c.SetColor(faded(rowColor, 0.4))
-			c.Fill(shapes[1].path(at, 4))
+			if c.SetColor(faded(rowColor, 0.4)); m.overRows {
+				c.Fill(shapes[0].path(at, 1.2))
+			} else {
+				c.Fill(shapes[1].path(at, 4))
+			}
 		})
 		e.head = true
 		l = append(l, e)

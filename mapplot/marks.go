@@ -18,6 +18,8 @@ type marks struct {
 	groupNames []string // of the groups that have units
 	colors     *scale
 	sizes      *scale
+	overRows   bool // the rows are coloured too, so units and links give way to them
+	named      bool // the groups have names, not only numbers
 }
 
 // A scale is a number for each unit, and their range.
@@ -41,6 +43,7 @@ func newMarks(spacing float64, opts *Options) *marks {
 		usual := quantile(slices.DeleteFunc(slices.Clone(m.sizes.values), func(v float64) bool { return !(v > 0) }), 0.9)
 		m.sizes.lead = vg.Length(math.Sqrt(max(m.sizes.hi, 0) / cmp.Or(usual, 1)))
 	}
+	m.named, m.overRows = opts.GroupNames != nil, opts.Rows != nil && (opts.Color.Rows != nil || opts.colorsRowsByGroup())
 	used := slices.Compact(slices.Sorted(slices.Values(opts.Groups)))
 	used = slices.DeleteFunc(used, func(group int) bool { return group < 0 })
 	for _, group := range used {
@@ -147,6 +150,8 @@ func (m *marks) radius(width vg.Length) vg.Length {
 	switch spacing := width * vg.Length(m.spacing); {
 	case m.sizes != nil:
 		return max(2, min(0.42*spacing*m.sizes.lead, maxSizedRadius))
+	case m.overRows:
+		return max(0.8, min(0.2*spacing, 2.2))
 	case m.coloured():
 		return max(0.8, min(0.32*spacing, 4))
 	}
@@ -171,7 +176,7 @@ func (s *scale) radius(value float64, largest vg.Length) vg.Length {
 // drawNames writes each group's name on the map, where colour alone does not tell it.
 func (m *marks) drawNames(s sheet, units []point) {
 	const maxNames = 100
-	if n := len(m.groupNames); n > maxNames || n <= safeColors && m.colors == nil {
+	if n := len(m.groupNames); n > maxNames || n <= safeColors && m.colors == nil && (!m.named || !m.overRows) {
 		return
 	}
 	members := make([][]vg.Point, len(m.groupNames))
@@ -184,7 +189,7 @@ func (m *marks) drawNames(s sheet, units []point) {
 	var taken []vg.Rectangle
 	for group, name := range m.groupNames {
 		at, name := central(members[group]), wrap(style, name, legendTextWidth)
-		if !s.Contains(at) {
+		if !s.Contains(at) || m.overRows && !m.prevails(group, at, s, units) {
 			continue
 		}
 		w, h := style.Width(name)/2+1.5, style.Height(name)/2
@@ -200,6 +205,21 @@ func (m *marks) drawNames(s sheet, units []point) {
 			write(s.Canvas, style, plate.Min.Add(plate.Size().Scale(0.5)), name)
 		}
 	}
+}
+
+// prevails reports whether most of the units around a place are the group's own,
+// so that its name would not seem to be another's.
+func (m *marks) prevails(group int, at vg.Point, s sheet, units []point) bool {
+	const around vg.Length = 8
+	balance := 0
+	for u, other := range m.groups {
+		if d := s.place(units[u]).Sub(at); d.Dot(d) < around*around && other == group {
+			balance++
+		} else if d.Dot(d) < around*around {
+			balance--
+		}
+	}
+	return balance > 0
 }
 
 // clearOf moves r down by up to two lines, until it overlaps none of the others.

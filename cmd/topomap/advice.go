@@ -29,7 +29,6 @@ func (s *summary) addAdvice(data *mapio.Data, space topomap.Space) {
 		for i, row := range sample {
 			values[i] = data.X.At(row, c)
 		}
-		variances[c] = stat.Variance(values, nil)
 		if code, ok := farRepeat(values); ok {
 			text := strconv.FormatFloat(code, 'g', -1, 64)
 			if float64(float32(code)) == code && code != math.Trunc(code) {
@@ -38,6 +37,10 @@ func (s *summary) addAdvice(data *mapio.Data, space topomap.Space) {
 			s.add("note", "in column %s, %s repeats far from all other values; if it marks a missing value, give --missing=%s", name(c), text, text)
 			return
 		}
+		for i := 0; i < len(values) && space.Asinh != nil && space.Asinh[c] > 0; i++ {
+			values[i] = math.Asinh(values[i] / space.Asinh[c])
+		}
+		variances[c] = stat.Variance(values, nil)
 	}
 	c := floats.MaxIdx(variances)
 	if share := variances[c] / floats.Sum(variances); share >= 0.9 && space.Scale == nil && cols > 1 {

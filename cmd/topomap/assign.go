@@ -2,28 +2,32 @@ package main
 
 import (
 	"context"
+	"encoding/csv"
 	"math"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/export"
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/mapio"
 )
 
 func assignCommand() *cobra.Command {
 	var (
-		in       input
-		clusters int
+		in input
+		by grouping
 	)
 	cmd := &cobra.Command{
 		Use:   "assign MAP FILE...",
 		Short: "Print the nearest unit of every row, as CSV",
 		Long: `Assign prints row,unit,distance for every data row of the files, in order.
 
+--clusters adds the column group, and --names the column name.
 Rows and units count from 0. The map's columns are found by name, in any order.
 A row with a missing value keeps its line, with empty fields. The files are
 read a piece at a time, so they may have any size; - is standard input.`,
@@ -31,23 +35,32 @@ read a piece at a time, so they may have any size; - is standard input.`,
   topomap assign cells.map day2.csv --clusters 12 > groups.csv`,
 		Args: arguments("MAP", "FILE..."),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := atLeast(cmd, "clusters", 1); err != nil {
+			if err := by.check(cmd, args); err != nil {
 				return err
 			}
 			g, err := mapio.Load(args[0])
 			if err != nil {
 				return err
 			}
-			a := &assigner{codebook: g.Codebook()}
-			if a.groups, err = groupsOf(g, clusters); err != nil {
+			if err := by.form(cmd.Context(), g); err != nil {
 				return err
 			}
+			a := &assigner{codebook: g.Codebook(), endings: by.lineEndings(), header: "row,unit,distance"}
+			if by.groups != nil {
+				a.header += ",group"
+			}
+			if by.names != nil {
+				a.header += ",name"
+			}
 			in.For = a.codebook
-			return a.run(cmd.Context(), &in.Options, args[1:])
+			if err := a.run(cmd.Context(), &in.Options, args[1:]); err != nil {
+				return err
+			}
+			return warnIfFar(cmd.Context(), g, a.distance/float64(a.rows-a.unused))
 		},
 	}
 	cmd.Flags().SortFlags = false
-	cmd.Flags().IntVar(&clusters, "clusters", 0, "form `K` groups of units, and add the column group")
+	by.addFlags(cmd, "")
 	in.addFlags(cmd)
 	return cmd
 }
@@ -55,10 +68,11 @@ read a piece at a time, so they may have any size; - is standard input.`,
 // An assigner prints a line for each data row.
 type assigner struct {
 	codebook *topomap.Codebook
-	groups   []int // nil for no such column
+	endings  []string // of the lines of each unit; nil for none
 
 	header       string
 	rows, unused int
+	distance     float64         // of all the rows
 	lines        []topomap.Match // of one batch
 	texts        [][]byte        // one for each worker
 }
@@ -68,10 +82,7 @@ func (a *assigner) run(ctx context.Context, opts *mapio.Options, paths []string)
 	if isTerminal(os.Stdout) {
 		ctx = quiet // the bar would get between the lines
 	}
-	a.header, a.texts = "row,unit,distance\n", make([][]byte, rows.Workers(ctx))
-	if a.groups != nil {
-		a.header = "row,unit,distance,group\n"
-	}
+	a.texts = make([][]byte, rows.Workers(ctx))
 	err := mapio.Scan(ctx, opts, func(batch *mapio.Data) error {
 		for _, note := range batch.Notes {
 			message("%s", note)
@@ -148,6 +159,8 @@ func (a *assigner) print(ctx context.Context, batch *mapio.Data, matches []topom
 		}
 		if a.lines = append(a.lines, match); match.Unit < 0 {
 			a.unused++
+		} else {
+			a.distance += math.Sqrt(match.SqDist)
 		}
 	}
 	share := len(a.lines)/len(a.texts) + 1
@@ -171,19 +184,32 @@ func (a *assigner) print(ctx context.Context, batch *mapio.Data, matches []topom
 // refused at once gives no output.
 func (a *assigner) appendLine(text []byte, row int, match topomap.Match) []byte {
 	if row == 0 {
-		text = append(text, a.header...)
+		text = append(append(text, a.header...), '\n')
 	}
-	text = append(strconv.AppendInt(text, int64(row), 10), ',')
+	text = strconv.AppendInt(text, int64(row), 10)
 	if match.Unit < 0 {
-		text = append(text, ',')
-	} else {
-		text = append(strconv.AppendInt(text, int64(match.Unit), 10), ',')
-		text = strconv.AppendFloat(text, math.Sqrt(match.SqDist), 'g', -1, 64)
+		return append(append(text, ",,,,"[:strings.Count(a.header, ",")]...), '\n')
 	}
-	if a.groups != nil {
-		if text = append(text, ','); match.Unit >= 0 {
-			text = strconv.AppendInt(text, int64(a.groups[match.Unit]), 10)
+	text = append(strconv.AppendInt(append(text, ','), int64(match.Unit), 10), ',')
+	text = strconv.AppendFloat(text, math.Sqrt(match.SqDist), 'g', -1, 64)
+	if a.endings == nil {
+		return append(text, '\n')
+	}
+	return append(text, a.endings[match.Unit]...)
+}
+
+// lineEndings returns, for each unit, what follows the distance on a line of assign.
+func (g *grouping) lineEndings() (endings []string) {
+	var line strings.Builder
+	w := csv.NewWriter(&line)
+	for _, group := range g.groups {
+		cells := []string{"", strconv.Itoa(group)}
+		if g.names != nil {
+			cells = append(cells, export.Inert(g.names[group]))
 		}
+		line.Reset()
+		_ = w.WriteAll([][]string{cells}) // a Builder never fails
+		endings = append(endings, line.String())
 	}
-	return append(text, '\n')
+	return endings
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/topomap/topomap/internal/export"
 	"github.com/topomap/topomap/mapio"
+	"github.com/topomap/topomap/mapplot"
 )
 
 func exportCommand() *cobra.Command {
@@ -17,6 +18,8 @@ func exportCommand() *cobra.Command {
 		o      overlay
 		output string
 		format mapio.Format
+		layout bool
+		seed   uint64
 	)
 	cmd := &cobra.Command{
 		Use:   "export MAP -o OUT",
@@ -31,8 +34,8 @@ func exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !export.Find(string(format)).HasValues && (o.clusters != 0 || o.files != nil) {
-				return usagef("the format %s has no place for the values that --clusters and --data add; use .csv", format)
+			if !export.Find(string(format)).HasValues && (o.clusters != "" || o.files != nil || layout) {
+				return usagef("the format %s has no place for the values that --clusters, --data and --layout add; use .csv", format)
 			}
 			defer o.close()
 			if err := o.load(cmd, args[0], file); err != nil {
@@ -48,14 +51,21 @@ func exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if layout {
+				places, err := mapplot.Layout(cmd.Context(), o.graph, seed)
+				if err != nil {
+					return err
+				}
+				values = append(values, mapio.ColumnValues("layout_", []string{"x", "y"}, places)...)
+			}
 			if terminal.clear(); file == nil {
 				if err := checkInputs(); err != nil {
 					return err
 				}
-				return mapio.Write(os.Stdout, format, o.graph, values...)
+				return mapio.WriteGroups(os.Stdout, format, o.graph, o.groups, o.names, values...)
 			}
 			var text bytes.Buffer
-			if err := mapio.Write(&text, format, o.graph, values...); err != nil {
+			if err := mapio.WriteGroups(&text, format, o.graph, o.groups, o.names, values...); err != nil {
 				return err
 			}
 			return save(output, text.Bytes())
@@ -68,6 +78,8 @@ func exportCommand() *cobra.Command {
 		formats[string(f)] = f
 	}
 	addChoice(cmd, "format", "write to standard output instead", &format, formats)
+	cmd.Flags().BoolVar(&layout, "layout", false, "add the place of each unit in plot's layout of the edges")
+	cmd.Flags().Uint64Var(&seed, "seed", 0, "the random seed `N` of that layout")
 	o.addFlags(cmd, "add each unit's count and medians of the rows in `FILE`")
 	return cmd
 }
@@ -97,20 +109,16 @@ func exportTarget(output string, format mapio.Format) (*string, mapio.Format, er
 	return &output, format, nil
 }
 
-// unitValues returns each unit's group, count of rows and medians, as far as they were asked for.
+// unitValues returns each unit's count of rows and medians, if there is data.
 func (o *overlay) unitValues(ctx context.Context) ([]mapio.Values, error) {
-	var values []mapio.Values
-	if o.groups != nil {
-		values = append(values, mapio.IntValues("group", o.groups))
-	}
 	if o.data == nil {
-		return values, nil
+		return nil, nil
 	}
 	cells, err := o.cells(ctx)
 	if err != nil {
 		return nil, err
 	}
-	values = append(values, mapio.IntValues("rows", cells.Counts))
+	values := []mapio.Values{mapio.IntValues("rows", cells.Counts)}
 	medians, err := cells.Medians(ctx, o.data.X)
 	if err != nil {
 		return nil, o.data.Locate(err)

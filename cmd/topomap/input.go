@@ -85,16 +85,16 @@ func addChoice[T any](cmd *cobra.Command, name, usage string, value *T, choices 
 type placing struct {
 	topomap.NeuralGas
 	standardize bool
+	asinh       []string
 }
 
-// addFlags makes --units a required flag.
-func (p *placing) addFlags(cmd *cobra.Command) {
+func (p *placing) addFlags(cmd *cobra.Command, unitsNote string) {
 	flags := cmd.Flags()
-	flags.IntVar(&p.Units, "units", 0, "place `N` units (required)")
+	flags.IntVar(&p.Units, "units", 0, "place `N` units ("+unitsNote+")")
 	flags.Uint64Var(&p.Seed, "seed", 0, "the random seed `N`; the same seed gives the same map")
+	flags.StringSliceVar(&p.asinh, "asinh", nil, "take asinh(v/`COFACTOR`) of each value v; NAME=COFACTOR for one column, 0 for none (default 150 for FCS files, 5 for mass cytometry)")
 	flags.BoolVar(&p.standardize, "standardize", false, "divide each column by its standard deviation")
 	flags.BoolVar(&p.Space.Cosine, "cosine", false, "compare rows by direction alone, as for embeddings")
-	require(cmd, "units")
 }
 
 // check is to be called before the data is read.
@@ -103,8 +103,8 @@ func (p *placing) check(cmd *cobra.Command) error { return atLeast(cmd, "units",
 // gas returns the settings for the data.
 func (p *placing) gas(data *mapio.Data) (gas topomap.NeuralGas, err error) {
 	gas = p.NeuralGas
-	if p.standardize {
-		gas.Space.Scale, err = topomap.StandardScale(data.X)
+	if gas.Space.Asinh, err = cofactors(p.asinh, data); err == nil && p.standardize {
+		gas.Space.Scale, err = topomap.StandardScaleIn(gas.Space, data.X)
 	}
 	return gas, data.Locate(err)
 }

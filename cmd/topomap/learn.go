@@ -19,7 +19,7 @@ func learnCommand() *cobra.Command {
 		output string
 	)
 	cmd := &cobra.Command{
-		Use:   "learn FILE... --units N -o MAP",
+		Use:   "learn FILE... -o MAP",
 		Short: "Place units on the rows of files, and link them into a map",
 		Long: `Learn places units on the rows of the files, links them, and saves the map.
 
@@ -28,7 +28,7 @@ a point cloud or mesh (PLY, PCD, LAS, OBJ, OFF, PTS), word vectors or ARFF, plai
 or gzipped; - is standard input. Several files are one data set. Text columns,
 row numbers, and rows with a missing value are left out, and the summary says so.`,
 		Example: `  topomap learn scan.ply --units 2000 -o scan.map
-  topomap learn cells.csv --units 200 --exclude Time -o cells.map
+  topomap learn samples/*.fcs --exclude CD45 -o cells.map
   topomap learn shard*.npy --units 4096 --cosine -o topics.map`,
 		Args: arguments("FILE..."),
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -67,7 +67,7 @@ row numbers, and rows with a missing value are left out, and the summary says so
 	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVarP(&output, "output", "o", "", "save the map as the file `MAP` (required)")
 	require(cmd, "output")
-	place.addFlags(cmd)
+	place.addFlags(cmd, "by default up to 300, as suits groups")
 	in.addFlags(cmd)
 	return cmd
 }

@@ -66,7 +66,8 @@ func newRoot() *cobra.Command {
 		Use:   "topomap",
 		Short: "Learn the shape of data: a graph of units that follows the rows of a file",
 		Example: `  topomap demo
-  topomap learn cells.csv --units 200 -o cells.map
+  topomap learn cells.csv -o cells.map
+  topomap groups cells.map cells.csv --clusters 12 > groups.csv
   topomap assign cells.map cells.csv --clusters 12 > labels.csv
   topomap plot cells.map -o cells.png
   topomap export cells.map -o cells.graphml`,
@@ -86,6 +87,7 @@ func newRoot() *cobra.Command {
 		demoCommand(),
 		learnCommand(),
 		assignCommand(),
+		groupsCommand(),
 		exportCommand(),
 		plotCommand(),
 		shapeCommand(),
@@ -140,7 +142,7 @@ func stdinOnce(paths []string) error {
 }
 
 var (
-	optionName = regexp.MustCompile(`\bOptions\.(Columns|Exclude|Missing|Skip|Header|Separator|Decimal|Array|Uncompensated|View|Width|Height|DPI)\b`)
+	optionName = regexp.MustCompile(`\b(?:Heatmap)?Options\.(Columns|Exclude|Missing|Skip|Header|Separator|Decimal|Array|Uncompensated|View|Width|Height|DPI)\b`)
 	lineBreaks = regexp.MustCompile(`\s*\n\s*`)
 )
 
@@ -150,7 +152,7 @@ func message(format string, args ...any) {
 	text := strings.TrimPrefix(fmt.Sprintf(format, args...), "topomap: ")
 	text = strings.ReplaceAll(text, ": topomap: ", ": ")
 	text = optionName.ReplaceAllStringFunc(text, func(option string) string {
-		return "--" + strings.ToLower(strings.TrimPrefix(option, "Options."))
+		return "--" + strings.ToLower(option[strings.Index(option, ".")+1:])
 	})
 	terminal.clear()
 	fmt.Fprintln(os.Stderr, "topomap:", lineBreaks.ReplaceAllString(text, " "))

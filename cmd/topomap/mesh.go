@@ -49,9 +49,7 @@ command, but no other file.`,
 	flags.SortFlags = false
 	flags.StringVarP(&m.output, "output", "o", "", "write the mesh to the file `OUT` (required)")
 	require(cmd, "output")
-	m.place.addFlags(cmd)
-	units := flags.Lookup("units")
-	units.Usage, units.Annotations = "place `N` units (default 20·√rows, and at most a third of the rows)", nil
+	m.place.addFlags(cmd, "default 20·√rows, and at most a third of the rows")
 	flags.StringVar(&m.picture, "picture", "", "also draw the mesh in `FILE` (.png, .svg or .pdf)")
 	flags.Float64SliceVar(&m.view, "view", nil, "draw it from the `AZIMUTH,ELEVATION`, in degrees")
 	flags.Lookup("view").DefValue = "-60,25"

@@ -4,28 +4,30 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/label"
 	"github.com/topomap/topomap/mapio"
 )
 
 // An overlay is a saved map with what export and plot can lay over it: groups
 // of units, and the rows of data files.
 type overlay struct {
-	in       input
-	files    []string
-	clusters int
+	in    input
+	files []string
+	grouping
 
-	graph  *topomap.Graph
-	groups []int       // nil without --clusters
-	data   *mapio.Data // nil without --data
+	graph *topomap.Graph
+	data  *mapio.Data // nil without --data
 }
 
 func (o *overlay) addFlags(cmd *cobra.Command, dataUsage string) {
-	cmd.Flags().IntVar(&o.clusters, "clusters", 0, "form `K` groups of units")
+	o.grouping.addFlags(cmd, "")
 	cmd.Flags().StringArrayVar(&o.files, "data", nil, dataUsage+"; repeat it for several files")
 	o.in.addFlags(cmd)
 }
@@ -38,14 +40,14 @@ func (o *overlay) load(cmd *cobra.Command, path string, output *string) (err err
 		return err
 	}
 	if output != nil {
-		if err := checkOutput(*output, inputs...); err != nil {
+		if err := checkOutput(*output, append(inputs, o.namesFile)...); err != nil {
 			return err
 		}
 	}
 	if o.graph, err = mapio.Load(path); err != nil {
 		return err
 	}
-	if o.groups, err = groupsOf(o.graph, o.clusters); err != nil || o.files == nil {
+	if err = o.form(cmd.Context(), o.graph); err != nil || o.files == nil {
 		return err
 	}
 	o.in.For = o.graph.Codebook()
@@ -62,10 +64,7 @@ func (o *overlay) check(cmd *cobra.Command, inputs []string) error {
 	if o.files == nil && !reflect.ValueOf(o.in.Options).IsZero() {
 		return usagef("--columns and the other flags for reading a table need --data")
 	}
-	if err := stdinOnce(inputs); err != nil {
-		return err
-	}
-	return atLeast(cmd, "clusters", 1)
+	return o.grouping.check(cmd, inputs)
 }
 
 func (o *overlay) close() {
@@ -82,21 +81,28 @@ func (o *overlay) cells(ctx context.Context) (*topomap.Cells, error) {
 
 // columnNames returns the map's names, or V1, V2 and so on as in its exports.
 func (o *overlay) columnNames() []string {
-	c := o.graph.Codebook()
-	names := c.Columns()
-	for len(names) < c.Dim() {
-		names = append(names, "V"+strconv.Itoa(len(names)+1))
+	return namesOf(o.graph.Codebook().Columns(), o.graph.Codebook().Dim())
+}
+
+// namesOf returns the names of n columns, which are V1, V2 and so on if they have none.
+func namesOf(names []string, n int) []string {
+	for len(names) < n {
+		names = append(names, label.Placeholder(len(names)))
 	}
 	return names
 }
 
-// groupsOf returns each unit's group, or nil if k is 0.
-func groupsOf(g *topomap.Graph, k int) ([]int, error) {
-	if k == 0 {
-		return nil, nil
+// findColumn finds one of a map's columns by its name, or its number from 1.
+func findColumn(names []string, name string) (int, error) {
+	c := slices.Index(names, name)
+	if c < 0 {
+		c = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
 	}
-	if units := g.Codebook().Len(); k > units {
-		return nil, fmt.Errorf("--clusters is %d, but the map has only %d units", k, units)
+	if n, err := strconv.Atoi(name); c < 0 && err == nil && n <= len(names) {
+		c = n - 1
 	}
-	return g.Clusters(k)
+	if c < 0 {
+		return 0, fmt.Errorf("the map has no column %q; its columns are %s", name, listNames(names))
+	}
+	return c, nil
 }

@@ -3,10 +3,8 @@ package main
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,7 +38,8 @@ func plotCommand() *cobra.Command {
 
 Two columns are drawn as they are, three from a viewing angle, and more as a
 layout of the edges. A VALUE is the name or number of one of the map's columns,
-or "rows" for each unit's count of the rows that --data gives.`,
+or "rows" for each unit's count of the rows that --data gives. Those rows take
+the colours of their groups, or of their own values in a column.`,
 		Example: `  topomap plot scan.map -o scan.png --view 30,20
   topomap plot cells.map -o groups.pdf --clusters 12 --data cells.csv --size rows
   topomap plot cells.map -o cd4.svg --axes CD3,CD8 --color CD4`,
@@ -67,7 +66,7 @@ or "rows" for each unit's count of the rows that --data gives.`,
 	flags.SortFlags = false
 	flags.StringVarP(&output, "output", "o", "", "write the picture `OUT` (required)")
 	require(cmd, "output")
-	flags.StringVar(&d.color, "color", "", "colour the units by a `VALUE`")
+	flags.StringVar(&d.color, "color", "", "colour the units, and the rows of --data, by a `VALUE`")
 	flags.BoolVar(&d.log, "log", false, "use a logarithmic scale of colour")
 	flags.StringVar(&d.size, "size", "", "size the units by a `VALUE`")
 	flags.StringSliceVar(&d.axes, "axes", nil, "draw only the one to three columns `a,b,c`")
@@ -101,7 +100,7 @@ func (d *drawing) checkFlags(output string) error {
 
 // resolve turns the flags into options, once the map is loaded.
 func (d *drawing) resolve(ctx context.Context) (err error) {
-	d.opts.Groups = d.groups
+	d.opts.Groups, d.opts.GroupNames = d.groups, d.names
 	d.opts.Width, d.opts.Height = vg.Length(d.width)*vg.Inch, vg.Length(d.height)*vg.Inch
 	if d.view != nil {
 		d.opts.View = &mapplot.View{Azimuth: d.view[0], Elevation: d.view[1]}
@@ -110,29 +109,29 @@ func (d *drawing) resolve(ctx context.Context) (err error) {
 		d.opts.Rows = d.data.X
 	}
 	for _, name := range d.axes {
-		c, err := d.column(name)
+		c, err := findColumn(d.columnNames(), name)
 		if err != nil {
 			return err
 		}
 		d.opts.Columns = append(d.opts.Columns, c)
 	}
-	if d.opts.Size, err = d.values(ctx, d.size); err != nil {
+	if d.opts.Size, err = d.values(ctx, d.size, false); err != nil {
 		return err
 	}
-	if d.opts.Color = d.opts.Size; d.color != d.size {
-		d.opts.Color, err = d.values(ctx, d.color)
-	}
+	d.opts.Color, err = d.values(ctx, d.color, true)
 	d.opts.Color.Log = d.log
 	return err
 }
 
 // values returns a VALUE of the command line. A column called rows comes first.
-func (d *drawing) values(ctx context.Context, name string) (mapplot.Values, error) {
+func (d *drawing) values(ctx context.Context, name string, color bool) (mapplot.Values, error) {
 	if name == "" {
 		return mapplot.Values{}, nil
 	}
-	c, err := d.column(name)
+	c, err := findColumn(d.columnNames(), name)
 	switch {
+	case err == nil && color:
+		return mapplot.Column(d.graph.Codebook(), c, d.opts.Rows), nil
 	case err == nil:
 		return mapplot.Values{Name: d.columnNames()[c], Data: mat.Col(nil, c, d.graph.Codebook().Units())}, nil
 	case name != "rows":
@@ -145,22 +144,6 @@ func (d *drawing) values(ctx context.Context, name string) (mapplot.Values, erro
 		return mapplot.Values{}, err
 	}
 	return mapplot.Counts(cells), nil
-}
-
-// column finds one of the map's columns by its name, or its number from 1.
-func (d *drawing) column(name string) (int, error) {
-	names := d.columnNames()
-	c := slices.Index(names, name)
-	if c < 0 {
-		c = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
-	}
-	if n, err := strconv.Atoi(name); c < 0 && err == nil && n <= len(names) {
-		c = n - 1
-	}
-	if c < 0 {
-		return 0, fmt.Errorf("the map has no column %q; its columns are %s", name, listNames(names))
-	}
-	return c, nil
 }
 
 func checkPicture(path string) error {

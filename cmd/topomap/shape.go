@@ -50,7 +50,8 @@ A few hundred units suit most shapes. Thin parts need a few thousand.`,
 		},
 	}
 	cmd.Flags().SortFlags = false
-	place.addFlags(cmd)
+	place.addFlags(cmd, "required")
+	require(cmd, "units")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "draw the evidence, as bars, in the picture `OUT` (.png, .svg or .pdf)")
 	in.addFlags(cmd)
 	return cmd

@@ -43,6 +43,7 @@ func (s *summary) addData(data *mapio.Data, space topomap.Space) {
 	for _, note := range data.Notes {
 		s.add("note", "%s", note)
 	}
+	s.addTransform(space.Asinh, data.Columns)
 	s.addAdvice(data, space)
 }
 

@@ -108,7 +108,7 @@ func newExport(g *topomap.Graph, values []Values) (*export, error) {
 	copy(names, c.Columns())
 	names = label.Unique(names)
 	for _, v := range values {
-		if n := len(v.Units) + len(v.Text); n != c.Len() || len(v.Units) > 0 && len(v.Text) > 0 {
+		if n := len(v.Units) + len(v.Text); n != c.Len() {
 			return nil, &topomap.DimensionError{What: "values of " + label.Display(v.Name), Got: n, Want: c.Len()}
 		}
 		names = append(names, v.Name)
@@ -150,7 +150,7 @@ func (e *export) texts(field int) []string {
 
 // unitCells returns a unit's fields as text. Users' texts pass through escape.
 func (e *export) unitCells(i int, escape func(string) string) []string {
-	cells := formatAll(e.unit(i))
+	cells := FormatAll(e.unit(i))
 	for field := range cells {
 		if texts := e.texts(field); len(texts) > 0 {
 			cells[field] = escape(texts[i])

@@ -115,7 +115,7 @@ func (e *export) dot() error {
 	}
 	for _, edge := range e.edges {
 		e.printf("\t%d -- %d", edge.Source, edge.Target)
-		attributes(edgeFields, formatAll(edge.fields()))
+		attributes(edgeFields, FormatAll(edge.fields()))
 	}
 	e.printf("}\n")
 	return nil
@@ -197,10 +197,10 @@ func (e *export) ply() error {
 	properties(edgeFields)
 	e.printf("end_header\n")
 	for i := range e.len() {
-		e.printf("%s\n", strings.Join(formatAll(slices.Insert(e.unit(i), dim, lacking...)), " "))
+		e.printf("%s\n", strings.Join(FormatAll(slices.Insert(e.unit(i), dim, lacking...)), " "))
 	}
 	for _, edge := range e.edges {
-		e.printf("%d %d %s\n", edge.Source, edge.Target, strings.Join(formatAll(edge.fields()), " "))
+		e.printf("%d %d %s\n", edge.Source, edge.Target, strings.Join(FormatAll(edge.fields()), " "))
 	}
 	return nil
 }
@@ -245,7 +245,7 @@ func (e *export) unitsCSV() error {
 func (e *export) edgesCSV() error {
 	rows := [][]string{append([]string{"source", "target"}, edgeFields...)}
 	for _, edge := range e.edges {
-		rows = append(rows, append([]string{strconv.Itoa(edge.Source), strconv.Itoa(edge.Target)}, formatAll(edge.fields())...))
+		rows = append(rows, append([]string{strconv.Itoa(edge.Source), strconv.Itoa(edge.Target)}, FormatAll(edge.fields())...))
 	}
 	return csv.NewWriter(e.w).WriteAll(rows)
 }
@@ -263,7 +263,8 @@ func (e *export) mergesCSV() error {
 	return nil
 }
 
-func formatAll(values []float64) []string {
+// FormatAll gives the shortest text that reads back as each value.
+func FormatAll(values []float64) []string {
 	texts := make([]string, len(values))
 	for i, v := range values {
 		texts[i] = formatFloat(v)

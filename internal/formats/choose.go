@@ -25,6 +25,7 @@ type Selection struct {
 	Used     []int
 	Words    []int // left out for being text
 	Counters []int // left out for numbering the rows
+	Others   int   // how many of Used follow those of the model
 	Implicit bool  // they were taken for being numeric
 	Notes    []string
 }
@@ -58,7 +59,23 @@ func (c *Columns) Choose(req *Request) (*Selection, error) {
 	if err != nil {
 		return nil, err
 	}
+	if req.Others && len(s.Used) == m.Width {
+		s.takeOthers(excluded)
+	}
 	return s, nil
+}
+
+// takeOthers adds the numeric columns that are neither chosen nor excluded.
+func (s *Selection) takeOthers(excluded []int) {
+	kinds := slices.Clone(s.Kinds)
+	for _, c := range slices.Concat(s.Used, excluded) {
+		kinds[c] = Empty
+	}
+	for c, k := range kinds {
+		if k == Number || k == Extra {
+			s.Used, s.Others = append(s.Used, c), s.Others+1
+		}
+	}
 }
 
 // follow puts the chosen columns in the model's order, if they have its names.
@@ -120,7 +137,7 @@ func (s *Selection) Check(m *Model) error {
 		return errors.New("no numeric column; " + strings.Join(s.Notes, "; "))
 	case len(s.Used) == 0:
 		return errors.New("Options.Exclude leaves no column")
-	case m != nil && len(s.Used) != m.Width:
+	case m != nil && len(s.Used)-s.Others != m.Width:
 		return fmt.Errorf("%s (%s), but %s has %d; choose them with Options.Columns",
 			label.Count(len(s.Used), "numeric column"), label.List(s.NamesOf(s.Used)), m.Owner, m.Width)
 	}

@@ -20,8 +20,9 @@ type Request struct {
 	Array                     string
 	Uncompensated             bool
 
-	Model *Model // the columns that the file must supply, or nil
-	Keep  bool   // the rows are to outlast their blocks
+	Model  *Model // the columns that the file must supply, or nil
+	Others bool   // the other numeric columns are to follow those of Model
+	Keep   bool   // the rows are to outlast their blocks
 }
 
 // Absent returns the numbers that mark a missing value.

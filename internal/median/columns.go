@@ -114,6 +114,9 @@ func (f *finder) median(scan func(stride int)) float64 {
 		within(nth(f.kept, n/2-margin), nth(f.kept, n/2+margin), 1)
 		n = f.below + len(f.kept) + f.above
 		if first, second := (n-1)/2-f.below, n/2-f.below; first >= 0 && second < len(f.kept) {
+			if f.lo == f.hi { // as in a column that is mostly zeros
+				return f.lo
+			}
 			return (nth(f.kept, first) + nth(f.kept, second)) / 2
 		}
 	}

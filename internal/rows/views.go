@@ -28,6 +28,22 @@ func (m *Float32) T() mat.Matrix { return mat.Transpose{Matrix: m} }
 // RawFloat32 returns the elements, and the distance between rows.
 func (m *Float32) RawFloat32() (data []float32, stride int) { return m.Data, m.Cols }
 
+// FirstColumns returns a view of the first cols values of each row of width values.
+func FirstColumns[T float32 | float64](data []T, width, cols int) mat.Matrix {
+	if single, ok := any(data).([]float32); ok {
+		return &narrowed{Float32{len(data) / width, width, single}, cols}
+	}
+	return mat.NewDense(len(data)/width, width, any(data).([]float64)).Slice(0, len(data)/width, 0, cols)
+}
+
+type narrowed struct {
+	Float32
+	cols int
+}
+
+func (m *narrowed) Dims() (r, c int) { return m.Rows, m.cols }
+func (m *narrowed) T() mat.Matrix    { return mat.Transpose{Matrix: m} }
+
 // Slices is a matrix with a slice for each row.
 type Slices[T float32 | float64] [][]T
 

@@ -26,6 +26,7 @@ graph = nx.read_graphml("map.graphml", node_type=int)
 assert [[graph.nodes[i][name] for name in NAMES] for i in graph] == UNITS
 assert list(graph.edges(data=True)) == [(0, 1, EDGE)]
 assert graph.nodes[0]["my group"] == 7
+assert [graph.nodes[i]["group_name"] for i in graph] == NAMES[:3]
 
 other = igraph.Graph.Read_GraphML("map.graphml")
 assert [v["=SUM(A1)"] for v in other.vs] == [unit[0] for unit in UNITS]
@@ -36,6 +37,7 @@ drawn = json.loads(run.stdout)
 assert not run.stderr
 assert [drawn["x0"], drawn["x1"]] == NAMES[:2]
 assert [[float(n[f"x{c}"]) for c in range(4)] for n in drawn["objects"]] == UNITS
+assert [n["value_group_name"] for n in drawn["objects"][:2]] == NAMES[:2]
 (edge,) = drawn["edges"]
 assert (edge["tail"], edge["head"], {k: float(edge[k]) for k in EDGE}) == (0, 1, EDGE)
 
@@ -46,7 +48,8 @@ assert mesh["edge"].data.tolist() == [(0, 1, *EDGE.values())]
 assert np.load("map.npy").tolist() == UNITS
 
 table = pd.read_csv("map.csv", index_col="unit")
-assert list(table) == ["'" + NAMES[0], *NAMES[1:], "my group"]
+assert list(table) == ["'" + NAMES[0], *NAMES[1:], "group", "group_name", "my group"]
+assert list(table["group_name"]) == ["'" + NAMES[0], *NAMES[1:3]]
 assert table.to_numpy()[:, :4].tolist() == UNITS
 edges = pd.read_csv("map.edges.csv").to_dict("records")
 assert edges == [{"source": 0, "target": 1, **EDGE}]

@@ -169,7 +169,7 @@ func (t *table) carefulRow(row []float64, cells [][]byte, line int) (gap int, er
 			return 0, t.cellError(line, c, "the first number in a column that was left out as empty; settle it with Options.Columns or Options.Exclude")
 		case slot < 0:
 		case t.isMissing(cell):
-			if gap < 0 {
+			if row[slot] = math.NaN(); gap < 0 {
 				gap = slot
 			}
 		default:
