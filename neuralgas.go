@@ -10,7 +10,6 @@ import (
 
 	"github.com/topomap/topomap/internal/gas"
 	"github.com/topomap/topomap/internal/rows"
-	"github.com/topomap/topomap/internal/search"
 )
 
 // NeuralGas places units on data, so that the mean squared distance from a
@@ -112,15 +111,10 @@ func (g NeuralGas) fit(ctx context.Context, src *rows.Source, weights []float64)
 	if err != nil {
 		return nil, err
 	}
-	if fit.Units = start; start == nil {
-		if err := fit.Seed(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if len(g.Schedule) > 0 {
+	if fit.Units = start; len(g.Schedule) == 0 {
+		err = fit.Place(ctx)
+	} else if err = fit.Seed(ctx); err == nil {
 		err = g.followSchedule(ctx, fit.Units, src, weights)
-	} else if err = fit.Anneal(ctx); err == nil {
-		err = fit.Finish(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -132,8 +126,8 @@ func (g NeuralGas) fit(ctx context.Context, src *rows.Source, weights []float64)
 // followSchedule is the batch form as published.
 func (g NeuralGas) followSchedule(ctx context.Context, units *rows.Block, src *rows.Source, weights []float64) error {
 	for step, lambda := range g.Schedule {
-		sums, h := gas.NewSums(units), gas.Neighbourhood(lambda, units.Len)
-		if err := sums.Add(ctx, "", search.New(units), src, weights, h); err != nil {
+		sums, err := gas.OfAllRanks(ctx, units, src, weights, lambda)
+		if err != nil {
 			return err
 		}
 		sums.Move(units, g.Space.Cosine)

@@ -16,7 +16,7 @@ import (
 // A Fit is the state of one fit. All its choices follow from the
 // data, the number of units, the effort and the seed.
 type Fit struct {
-	// Units are in the space of the rows. Seed sets them, unless the caller does.
+	// Units are in the space of the rows. Seed or Place sets them, unless the caller does.
 	Units *rows.Block
 
 	budget budget
@@ -24,7 +24,8 @@ type Fit struct {
 	rng    *rand.Rand
 	sphere bool // the units keep length 1
 
-	index     *search.Index
+	index     *search.Index // for few units
+	local     *local        // for many; nil otherwise
 	sums      *Sums
 	pairs     []pair // of the latest batch that was asked for them
 	cellStats cellStats
@@ -40,7 +41,7 @@ func NewFit(ctx context.Context, src *rows.Source, weights []float64, units int,
 		sphere: src.Space.Cosine,
 	}
 	var err error
-	f.sample, err = newSample(ctx, batch{src, weights}, f.budget.sample, f.rng)
+	f.sample, err = newSample(ctx, batch{Source: src, weights: weights}, f.budget.sample, f.rng)
 	return f, err
 }
 
@@ -56,17 +57,34 @@ func RescaleWeights(weights []float64) (scaled []float64, factor float64) {
 	return scaled, factor
 }
 
-// Seed draws the starting units.
+// Seed draws the starting units, unless there are some.
 func (f *Fit) Seed(ctx context.Context) (err error) {
-	f.Units, err = seed(ctx, f.sample.draw(f.budget.seedRows), f.budget.units, f.rng)
+	if f.Units == nil {
+		b, _ := f.sample.draw(f.budget.seedRows)
+		f.Units, err = seed(ctx, b, f.budget.units, f.rng)
+	}
 	return err
 }
 
-// Anneal runs Neural Gas on growing batches while its range falls to zero, and
+// Place is the default fit.
+func (f *Fit) Place(ctx context.Context) error {
+	start := f.Seed
+	if f.budget.neighbours > 0 && len(f.sample.rows) >= f.budget.units {
+		start = f.startLocal
+	}
+	for _, stage := range []func(context.Context) error{start, f.anneal, f.finish} {
+		if err := stage(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// anneal runs Neural Gas on growing batches while its range falls to zero, and
 // relocates units on the way. A winner-only step is repeated while relocation
-// finds large gains, up to as many times in all as there are steps.
-func (f *Fit) Anneal(ctx context.Context) error {
-	repeats := f.budget.steps
+// finds large gains, about as many times in all as there are steps.
+func (f *Fit) anneal(ctx context.Context) error {
+	repeats := max(f.budget.steps, int(20*min(1, f.budget.effort)))
 	for i := 0; i < f.budget.steps; {
 		s := f.budget.step(i)
 		repeat, err := f.take(ctx, s)
@@ -85,85 +103,65 @@ func (f *Fit) Anneal(ctx context.Context) error {
 
 // take takes one step, and returns what relocate does.
 func (f *Fit) take(ctx context.Context, s step) (repeat bool, err error) {
-	b := f.sample.draw(s.rows)
-	f.carry(max(0, carried*(1-float64(b.Rows)/float64(f.budget.sample))))
-	if err := f.add(ctx, b, s.neighbourhood, s.lossFactor > 0, nil); err != nil {
+	b, ends := f.sample.draw(s.rows)
+	regroups := f.local != nil && b.Rows == len(f.sample.rows)
+	ranks := 0
+	if s.lossFactor > 0 || regroups {
+		ranks = 2
+	}
+	if err := f.add(ctx, b, ends, s.neighbourhood, ranks); err != nil {
 		return false, err
 	}
+	if s.lossFactor > 0 {
+		f.cellStats.count(b, f.pairs, f.sums, len(s.neighbourhood) == 1)
+	}
 	f.sums.overshoot(f.Units, f.sphere, s.overshoot)
+	if regroups {
+		f.local.nearby.MoveAnchors()
+		defer f.regroup() // once relocation is done with the batch
+	}
 	if s.lossFactor == 0 {
 		return false, nil
 	}
 	return f.relocate(ctx, b, s.lossFactor)
 }
 
-// carry keeps a share of each unit's mass for the next step, as inertia.
-func (f *Fit) carry(share float64) {
+// add sets the sums to those of a batch, whose groups have the given ends if it
+// has any. Unless ranks is 0 it keeps the rows' pairs, of that many units.
+func (f *Fit) add(ctx context.Context, b batch, ends []int, h []float64, ranks int) error {
+	by, err := f.searcher(ctx, ends)
+	if err != nil {
+		return err
+	}
 	if f.sums == nil {
 		f.sums = NewSums(f.Units)
 	}
-	kernel.Scale(f.sums.Mass, share)
+	clear(f.sums.Mass)
+	k := max(len(h), ranks)
+	if ranks == 0 {
+		return f.sums.add(ctx, "", by, f.Units, b, k, h, nil)
+	}
+	f.pairs = rows.Resize(f.pairs, b.Rows)
+	return f.sums.add(ctx, "", by, f.Units, b, k, h, func(start int, found []search.Match) {
+		if f.local != nil && ranks == 2 {
+			f.local.preferMoves(b, start, found)
+		}
+		pairs := f.pairs[start:][:len(found)/k]
+		for r := range pairs {
+			pairs[r] = newPair(found[r*k], found[r*k+ranks-1])
+		}
+	})
 }
 
-// add adds a batch to the sums. If asked, it keeps the rows' pairs. It shows
-// each row's nearest unit to winner, in order, unless that is nil.
-func (f *Fit) add(ctx context.Context, b batch, h []float64, pairs bool, winner func(row int, m search.Match)) error {
-	if f.index == nil {
+// searcher returns what finds the units where they now are.
+func (f *Fit) searcher(ctx context.Context, ends []int) (search.Searcher, error) {
+	switch {
+	case f.local != nil:
+		return f.local.searcher(ctx, ends)
+	case f.index == nil:
 		f.index = search.New(f.Units)
-	} else {
+	default:
 		f.index = f.index.Moved()
 	}
-	k := len(h)
-	if pairs {
-		k, f.pairs = max(k, 2), rows.Resize(f.pairs, b.Rows)
-	}
-	pass := f.sums.pass(ctx, "", f.index, b, k, h)
-	find, sum := pass.Work, pass.Commit
-	pass.Work = func(found *[]search.Match, block *rows.Block) error {
-		err := find(found, block)
-		for r := 0; pairs && r < block.Len; r++ {
-			f.pairs[block.Start+r] = newPair((*found)[r*k], (*found)[r*k+1])
-		}
-		return err
-	}
-	pass.Commit = func(found *[]search.Match, block *rows.Block, shard int) {
-		sum(found, block, shard)
-		for r := 0; winner != nil && shard == 0 && r < block.Len; r++ {
-			winner(block.Start+r, (*found)[r*k])
-		}
-	}
-	return pass.Run(ctx, b.Source)
-}
-
-// Refine moves each unit to the mean of its cell and of its own starting place,
-// which has the mass prior[unit], until the error hardly falls. Every step reads
-// all the rows: a sample could miss those of a small cell. weights and prior may
-// be nil. It returns the weight that each unit has won in all.
-func Refine(ctx context.Context, units *rows.Block, src *rows.Source, weights, prior []float64) (won []float64, err error) {
-	const steps, enough = 20, 1e-3
-	f, start, b := &Fit{Units: units, sphere: src.Space.Cosine}, units.Clone(), batch{src, weights}
-	won = make([]float64, start.Len)
-	for step, before := 0, math.Inf(1); step < steps; step++ {
-		f.carry(0)
-		for u, mass := range prior {
-			f.sums.Mass[u] = mass
-			kernel.Pull(f.sums.Pull.Row(u), start.Row(u), f.Units.Row(u), mass)
-		}
-		var now float64
-		err := f.add(ctx, b, []float64{1}, false, func(row int, m search.Match) {
-			now += b.weight(row) * m.SqDist
-			won[m.Unit] += b.weight(row)
-		})
-		if err != nil {
-			return nil, err
-		}
-		f.sums.Move(f.Units, f.sphere)
-		if now >= before*(1-enough) {
-			break
-		}
-		before = now
-		rows.Report(ctx, "refining", step+1, steps+1)
-	}
-	rows.Report(ctx, "refining", steps+1, steps+1)
-	return won, nil
+	return f.index, nil
 }

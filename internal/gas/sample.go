@@ -2,6 +2,7 @@ package gas
 
 import (
 	"context"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -14,9 +15,21 @@ import (
 type batch struct {
 	*rows.Source
 	weights []float64
+	picks   []int // of all the data; nil for all
 }
 
 func (b batch) weight(row int) float64 { return rows.Weight(b.weights, row) }
+
+// row returns a row's number in all the data.
+func (b batch) row(r int) int {
+	if b.picks == nil {
+		return r
+	}
+	return b.picks[r]
+}
+
+// strayFactor times the bulk's mean squared distance from the landmarks makes a row a stray.
+const strayFactor = 8
 
 // parts is the number of equal parts of a sample.
 const parts = 64
@@ -26,46 +39,59 @@ const parts = 64
 // data larger than memory is read once, in order, and afterwards only on
 // the sample's pages.
 //
-// A row's chance to enter rises with its weight and with its distance from the
-// bulk of the data, and its weight in the sample makes up for that chance. So
+// A row's chance to enter rises with its weight and, for a stray, with its distance
+// from the bulk of the data. Its weight in the sample makes up for that chance. So
 // outliers, which may hold most of the error, are kept, and the farthest are
 // spread over many parts.
 type sample struct {
-	all       batch
-	complete  bool // it has every row
-	rows      [parts][]int
-	weights   [parts][]float64
-	len, room int
-	next      int // the part to draw
+	all      batch
+	complete bool // it has every row
+	// heavyTailed is set if much of the error is in strays that not every part has.
+	// A batch would miss some, and their units would seem useless, so all draws are whole.
+	heavyTailed bool
+	borrowed    bool // its storage is part of another sample's
+	rows        []int
+	weights     []float64
+	drawn       float64 // the share of the rows that batches have gone through
 
-	drawnRows    []int
-	drawnWeights []float64
+	ends []int // of the groups into which a sample for many units is sorted; see local
+
+	spare struct { // storage for a batch of groups, and for sorting
+		rows    []int
+		weights []float64
+		ends    []int
+	}
 }
 
 // newSample reads, and so checks, all the data, and keeps about size rows of it.
 //
 // One pass is enough, unless many rows are far from every landmark. They then
 // overfill the sample, and a second pass has more landmarks, drawn from it. If that
-// overfills too, a third measures distances against their mean over all the rows.
+// overfills too, a third has the least limit for strays that leaves room.
 func newSample(ctx context.Context, all batch, size int, rng *rand.Rand) (*sample, error) {
 	landmarks, bulk, err := findLandmarks(ctx, all, rng)
 	if err != nil {
 		return nil, firstError(ctx, all, err)
 	}
-	for attempt := 0; ; attempt++ {
-		s := &sample{all: all, complete: size >= all.Rows, room: size + size/2 + 64*parts}
+	for attempt, limit := 0, strayFactor*bulk; ; attempt++ {
+		s, room := &sample{all: all, complete: size >= all.Rows}, size+size/2+parts*parts
 		if attempt == 2 {
-			s.room = math.MaxInt
+			room *= 2 // Heavy rows may need it.
 		}
-		mean, err := s.fill(ctx, size, search.New(landmarks), bulk, rng)
-		if err != nil || s.len < s.room {
+		shares, full, err := s.fill(ctx, size, room, search.New(landmarks), limit, rng)
+		if err != nil || !full || attempt == 2 {
+			_, partial := shares.entries(float64(size) / limit)
+			s.heavyTailed = partial > bulk/2
 			return s, err
 		}
 		if attempt == 1 {
-			bulk = max(bulk, mean)
+			for n := math.Inf(1); n > float64(size)/2; n, _ = shares.entries(float64(size) / limit) {
+				limit *= 2
+			}
 			continue
 		}
-		more, _, err := findLandmarks(ctx, batch{Source: s.draw(1).Source}, rng)
+		some, _ := s.draw(len(s.rows) / parts)
+		more, _, err := findLandmarks(ctx, batch{Source: some.Source}, rng)
 		if err != nil {
 			return nil, err
 		}
@@ -74,78 +100,67 @@ func newSample(ctx context.Context, all batch, size int, rng *rand.Rand) (*sampl
 	}
 }
 
-// fill enters rows while there is room. It returns the mean squared distance of
-// all the rows from the landmarks.
-func (s *sample) fill(ctx context.Context, size int, landmarks *search.Index, bulk float64, rng *rand.Rand) (mean float64, err error) {
-	for f := range parts {
-		s.rows[f], s.weights[f] = make([]int, 0, size/parts*9/8), make([]float64, 0, size/parts*9/8)
+// A histogram counts the strays by the binary exponent of their share of the error.
+type histogram map[int]float64
+
+// entries returns a bound on how many the strays make, if a share of 1 makes so many.
+// It also bounds the shares of those that will not be in every part.
+func (h histogram) entries(perShare float64) (n, partial float64) {
+	for _, exponent := range slices.Sorted(maps.Keys(h)) {
+		copies := math.Ldexp(perShare, exponent)
+		if n += h[exponent] * min(parts, copies); copies < parts {
+			partial += math.Ldexp(h[exponent], exponent)
+		}
 	}
-	total, dealer := totalWeight(s.all), dealer{rng: rand.NewPCG(rng.Uint64(), 0)}
-	err = landmarks.Sweep(ctx, "reading", s.all.Source, 1, func(b *rows.Block, nearest []search.Match) {
-		for r, m := range nearest {
-			weight := s.all.weight(b.Start + r)
-			share := weight / total
-			mean += share * m.SqDist
-			expected := float64(size) * (0.75*share + 0.25*(share*m.SqDist)/bulk)
-			if s.complete && expected < 1 {
-				expected = 1
-			}
-			if weight > 0 && s.len < s.room {
-				s.enter(b.Start+r, weight, expected, &dealer)
+	return n, partial
+}
+
+// fill enters rows while there is room. The strays are those beyond a squared distance from the landmarks.
+func (s *sample) fill(ctx context.Context, size, room int, landmarks *search.Index, far float64, rng *rand.Rand) (shares histogram, full bool, err error) {
+	total, d := totalWeight(s.all), newDealer(room, rng)
+	shares = histogram{}
+	var picks []int
+	if !s.complete {
+		picks = byWeight(s.all, size, rng)
+	}
+	enter := func(row int, expected float64) {
+		weight, copies := s.all.weight(row), int(min(expected, parts))
+		switch {
+		case weight == 0:
+		case copies > 1:
+			d.spread(row, weight, copies)
+		case copies == 1 || s.complete:
+			d.deal(row, weight)
+		case rng.Float64() < expected:
+			d.deal(row, weight/expected)
+		}
+	}
+	next, perWeight := 0, float64(size)/total
+	enterBulk := func(end int) { // the rows from next up to end
+		for ; s.complete && next < end; next++ {
+			enter(next, s.all.weight(next)*perWeight)
+		}
+		for ; len(picks) > 0 && picks[0] < end; picks = picks[1:] {
+			if picks[0] >= next {
+				d.deal(picks[0], 1/perWeight)
 			}
 		}
+		next = end
+	}
+	err = landmarks.Strays(ctx, "reading", s.all.Source, far, func(b *rows.Block, strays []search.Stray) {
+		for _, stray := range strays {
+			enterBulk(stray.Row)
+			share := s.all.weight(stray.Row) / total
+			enter(stray.Row, float64(size)*(share*stray.SqDist/far))
+			if _, exponent := math.Frexp(share * stray.SqDist); share*stray.SqDist > 0 {
+				shares[exponent]++
+			}
+			next++
+		}
+		enterBulk(b.Start + b.Len)
 	})
-	return mean, err
-}
-
-// enter adds a row the expected number of times, on average, and at most once to a part.
-func (s *sample) enter(row int, weight, expected float64, d *dealer) {
-	copies := int(min(expected, parts))
-	if expected < 1 {
-		if !(float64(d.rng.Uint64()>>11) < expected*0x1p53) {
-			return
-		}
-		copies, weight = 1, weight/expected
-	}
-	first := d.deal()
-	for i := range copies {
-		f := (first + i*parts/copies) % parts
-		s.rows[f], s.weights[f] = append(s.rows[f], row), append(s.weights[f], weight/float64(copies))
-	}
-	s.len += copies
-}
-
-// A dealer goes round the parts, each time from a random one by a random odd
-// step. Neighbouring rows so go to different parts, which serves sorted data
-// well, and no period in the data lines up with a part.
-type dealer struct {
-	rng            *rand.PCG
-	left, at, step int
-}
-
-func (d *dealer) deal() int {
-	if d.left == 0 {
-		bits := int(d.rng.Uint64() >> 40)
-		d.left, d.at, d.step = parts, bits%parts, bits/parts%parts|1
-	}
-	d.left, d.at = d.left-1, (d.at+d.step)%parts
-	return d.at
-}
-
-// draw returns the next parts, enough for about n rows, or all the data if
-// that is little more. The batch lasts until the next draw.
-func (s *sample) draw(n int) batch {
-	if s.complete && n >= s.all.Rows-s.all.Rows/4 {
-		return s.all
-	}
-	room := min(n, s.len) + s.len/parts
-	picks, weights := slices.Grow(s.drawnRows[:0], room), slices.Grow(s.drawnWeights[:0], room)
-	for taken := 0; taken < parts && (len(picks) == 0 || len(picks)+s.len/parts/2 < n); taken++ {
-		picks, weights = append(picks, s.rows[s.next]...), append(weights, s.weights[s.next]...)
-		s.next = (s.next + 1) % parts
-	}
-	s.drawnRows, s.drawnWeights = picks, weights
-	return batch{s.all.Pick(picks), weights}
+	s.rows, s.weights = d.collect()
+	return shares, d.full, err
 }
 
 // findLandmarks returns a few landmarks on the bulk of the data, and the mean squared

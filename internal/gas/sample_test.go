@@ -27,20 +27,22 @@ func TestSampleStandsForTheDataAndKeepsItsSize(t *testing.T) {
 		for r := range x.Data {
 			x.Data[r] = c.value(r)
 		}
-		all := batch{x.Source(), c.weights}
+		all := batch{Source: x.Source(), weights: c.weights}
 		p, err := newSample(t.Context(), all, size, rng)
-		if err != nil || p.len > 2*size {
-			t.Fatalf("%s: %d rows in a sample for %d; error %v", name, p.len, size, err)
+		if err != nil || len(p.rows) > 2*size {
+			t.Fatalf("%s: %d rows in a sample for %d; error %v", name, len(p.rows), size, err)
 		}
-		squares := func(b batch) (sum float64) {
+		squares := func(b batch, _ []int) (sum float64) {
 			values, _ := b.All()
 			for r, v := range values.Data {
 				sum += b.weight(r) * v * v
 			}
 			return sum
 		}
-		want := squares(all)
-		if got := []float64{squares(p.draw(math.MaxInt)) / want, 4 * squares(p.draw(p.len/4)) / want}; floats.Distance(got, ones[:2], math.Inf(1)) > 0.1 {
+		want := squares(all, nil)
+		quarter, _ := p.draw(len(p.rows) / 4) // or all of it, if its tail is heavy
+		got := []float64{squares(p.draw(math.MaxInt)) / want, squares(quarter, nil) * float64(len(p.rows)) / float64(quarter.Rows) / want}
+		if floats.Distance(got, ones[:2], math.Inf(1)) > 0.1 {
 			t.Errorf("%s: the sample and a quarter of it have %.3f of the data's sum of squares", name, got)
 		}
 	}

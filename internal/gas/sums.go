@@ -3,6 +3,8 @@ package gas
 import (
 	"context"
 	"math"
+	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -29,6 +31,9 @@ func Neighbourhood(lambda float64, n int) []float64 {
 type Sums struct {
 	Mass []float64   // Σ h(k)
 	Pull *rows.Block // Σ h(k)·(v − w)
+
+	err  *float64         // unless nil, it gets the weighted sum of the winners' squared distances
+	pass rows.Pass[tally] // for its storage
 }
 
 // NewSums returns empty sums for the units.
@@ -39,7 +44,25 @@ func NewSums(units *rows.Block) *Sums {
 // Add adds the rows of src, with the neighbourhood h and weights that may be
 // nil. If it fails, some of the rows may have been added.
 func (s *Sums) Add(ctx context.Context, stage string, ix *search.Index, src *rows.Source, weights, h []float64) error {
-	return s.pass(ctx, stage, ix, batch{src, weights}, len(h), h).Run(ctx, src)
+	return s.add(ctx, stage, ix, ix.Units, batch{Source: src, weights: weights}, len(h), h, nil)
+}
+
+// OfAllRanks returns the sums of a step with the range λ, in which every rank counts.
+// It leaves out the ranks that together could not change any unit's mass by more
+// than rounding. A unit that is near no row needs them all.
+func OfAllRanks(ctx context.Context, units *rows.Block, src *rows.Source, weights []float64, lambda float64) (*Sums, error) {
+	const rounding = 0x1p-46
+	h, total, index := append(Neighbourhood(lambda, units.Len), 0), totalWeight(batch{Source: src, weights: weights}), search.New(units)
+	for least := total / float64(64*units.Len); ; { // a guess at the least mass
+		ranks := sort.Search(units.Len, func(k int) bool { return total*h[k] <= rounding*least })
+		sums := NewSums(units)
+		if err := sums.Add(ctx, "", index, src, weights, h[:max(1, ranks)]); err != nil {
+			return nil, err
+		}
+		if least = slices.Min(sums.Mass); total*h[max(1, ranks)] <= rounding*least {
+			return sums, nil
+		}
+	}
 }
 
 // Merge adds other, which is over the same units.
@@ -48,40 +71,66 @@ func (s *Sums) Merge(other *Sums) {
 	floats.Add(s.Pull.Data, other.Pull.Data)
 }
 
-// pass returns a pass that finds k units for each row, and adds the first len(h).
+// A tally is what a block adds to the sums.
+type tally struct {
+	found []search.Match
+	pulls []kernel.Pulling
+}
+
+// A shard adds to a range of units of its own.
+type shard struct {
+	pulls []kernel.Pulling
+	spare kernel.Spare
+}
+
+// add finds k units for each row, and adds the first len(h). Before that it shows
+// each block's matches to see, unless that is nil, concurrently.
 //
-// Each of its shards adds to a range of units of its own. So every sum is in
-// the order of the rows, however many shards there are.
-func (s *Sums) pass(ctx context.Context, stage string, ix *search.Index, data batch, k int, h []float64) *rows.Pass[[]search.Match] {
-	pass, units, shards := search.Pass(ctx, stage, ix, data.Rows, k), ix.Units, (rows.Workers(ctx)+3)/4
-	pass.Shards, pass.Raw = shards, false
-	pass.Commit = func(found *[]search.Match, b *rows.Block, shard int) {
-		low, high := units.Len*shard/shards, units.Len*(shard+1)/shards
-		for r := range b.Len {
-			if weight := data.weight(b.Start + r); weight > 0 {
-				s.addRow(units, b.Row(r), weight, h, (*found)[r*k:][:len(h)], low, high)
+// Every sum is in the order of the rows, however many workers there are.
+func (s *Sums) add(ctx context.Context, stage string, by search.Searcher, units *rows.Block, data batch, k int, h []float64,
+	see func(start int, found []search.Match),
+) error {
+	shards := make([]shard, (rows.Workers(ctx)+3)/4)
+	pass := &s.pass
+	pass.Stage, pass.BlockRows, pass.Raw, pass.Shards = stage, by.Prepare(ctx, data.Rows, k), true, len(shards)
+	pass.Work = func(t *tally, b *rows.Block) error {
+		t.found = rows.Resize(t.found, b.Len*k)
+		if err := by.Block(ctx, t.found, b, k); err != nil {
+			return err
+		}
+		if see != nil {
+			see(b.Start, t.found)
+		}
+		t.listPulls(data.weights, b, k, h)
+		return nil
+	}
+	pass.Commit = func(t *tally, b *rows.Block, i int) {
+		own, pulls := &shards[i], t.pulls
+		if len(shards) > 1 {
+			low, high := int32(units.Len*i/len(shards)), int32(units.Len*(i+1)/len(shards))
+			own.pulls = slices.DeleteFunc(append(own.pulls[:0], pulls...), func(p kernel.Pulling) bool { return p.Unit < low || p.Unit >= high })
+			pulls = own.pulls
+		}
+		kernel.PullRows(s.Pull.Data, s.Mass, b.Stored(), units.Data, pulls, &own.spare)
+		for r := 0; s.err != nil && i == 0 && r < b.Len; r++ {
+			*s.err += data.weight(b.Start+r) * t.found[r*k].SqDist
+		}
+	}
+	return pass.Run(ctx, data.Source)
+}
+
+func (t *tally) listPulls(weights []float64, b *rows.Block, k int, h []float64) {
+	found, pulls, n := t.found, rows.Resize(t.pulls, b.Len*len(h)), 0
+	for r := range b.Len {
+		weight := rows.Weight(weights, b.Start+r)
+		for rank, share := range h {
+			if share *= weight; share > 0 {
+				pulls[n] = kernel.Pulling{Row: int32(r), Unit: int32(found[r*k+rank].Unit), Weight: share}
+				n++
 			}
 		}
 	}
-	return pass
-}
-
-func (s *Sums) addRow(units *rows.Block, x []float64, weight float64, h []float64, nearest []search.Match, low, high int) {
-	for k, m := range nearest {
-		if m.Unit < low || m.Unit >= high {
-			continue
-		}
-		share, at := weight*h[k], m.Unit*len(x)
-		pull, unit := s.Pull.Data[at:][:len(x)], units.Data[at:][:len(x)]
-		s.Mass[m.Unit] += share
-		if len(x) >= rows.Wide {
-			kernel.Pull(pull, x, unit, share)
-			continue
-		}
-		for c, v := range x { // A call would cost more than these few columns.
-			pull[c] += share * (v - unit[c])
-		}
-	}
+	t.pulls = pulls[:n]
 }
 
 // Move puts each unit that has any mass at its weighted mean, which is on the

@@ -3704,6 +3704,8 @@ l4:
 	WORD $0x4eb4ce4b // fmls v11 v18 v20
 	WORD $0x4eb4ce6f // fmls v15 v19 v20
 	PRFM (R2), PLDL1KEEP
+	MOVD $64(R2), R25
+	PRFM (R25), PLDL1KEEP
 	MOVD step+128(FP), R25
 	ADD R25, R2
 	ADD $4, R7

@@ -57,6 +57,7 @@ type Shortlist struct {
 	centre   []float64
 	centre32 []float32
 	scale    float64
+	longest  float64 // the greatest ‖w‖²
 	keep     float32
 	mask     int32 // the bits of a key that are not a place
 	shift    int   // takes the leading bits of a squared distance to those of a key
@@ -75,9 +76,11 @@ func (s *Shortlist) Pack(frame *Frame, units []float64, members []int32) {
 
 	step := unitHeader + s.stride
 	s.packed = resize(s.packed, (len(members)+7)&^7*step)
+	s.longest = 0
 	for i, u := range members {
 		unit, packed := units[int(u)*s.stride:][:s.stride], s.packed[i*step:][:step]
 		square := narrowAny(packed[unitHeader:], unit, s.centre, s.scale)
+		s.longest = max(s.longest, square)
 		packed[0], packed[1] = float32(float64(s.keep)*square-0x1p-100), math.Float32frombits(uint32(i))
 	}
 	clear(s.packed[len(members)*step:])
@@ -129,22 +132,8 @@ type ShortlistScratch struct {
 // Nearest fills dst[r*k:r*k+k] with the k nearest members of each row r. It appends
 // the rows that are in doubt to doubts, in order. Their matches mean nothing.
 func (s *Shortlist) Nearest(dst []Match, x Stored, k int, w *ShortlistScratch, doubts []int32) []int32 {
-	if x.Cols != s.cols || k > len(s.members) || x.F32 != nil && !s.single {
-		panic("kernel: the rows do not suit the shortlist")
-	}
-	// The panels of a run stay in the first cache, unless a pair is too large for it.
-	most := min(runRows, max(1, 4096/s.padded/(2*PanelRows))*2*PanelRows)
-	w.panels, w.keys = aligned(w.panels, most*(s.padded+1)), aligned(w.keys, (k+1)*runRows)
 	for first := 0; first < x.Len; {
-		run := x.Slice(first, min(first+most, x.Len))
-		if n := run.readable(len(s.centre)) &^ (PanelRows - 1); n == 0 {
-			run.Len = min(run.Len, PanelRows)
-			run = w.spare.copyOf(run, PanelRows, len(s.centre))
-		} else {
-			run.Len = min(run.Len, n)
-		}
-		s.findKeys(w, &run, k)
-		had := len(doubts)
+		run, had := s.findKeys(w, x.Slice(first, x.Len), k), len(doubts)
 		for rank := range k {
 			for _, r := range w.doubts[:s.measure(w, dst[first*k:][:run.Len*k], &run, k, rank)] {
 				doubts = append(doubts, int32(first)+r)
@@ -159,6 +148,26 @@ func (s *Shortlist) Nearest(dst []Match, x Stored, k int, w *ShortlistScratch, d
 	return doubts
 }
 
+// Beyond appends to far the rows that may have no member within a squared
+// distance, and those that are not finite. It measures nothing in float64.
+//
+// A key is short of half the squared distance d² by less than ε·N, for ε = 1 − 2·keep
+// and what its place takes, and N ≤ 2d² + 3‖w‖². So a row that far has no key below the limit.
+func (s *Shortlist) Beyond(far []int32, x Stored, sqDist float64, w *ShortlistScratch) []int32 {
+	loss, square := 1-2*float64(s.keep)+float64(1-s.mask)*0x1p-23, min(sqDist*s.scale*s.scale, farKey)
+	limit := float32(square/2 - loss*(2*square+3*s.longest) - 0x1p-99)
+	for first := 0; first < x.Len; {
+		run := s.findKeys(w, x.Slice(first, x.Len), 1)
+		for r, key := range unsafe.Slice((*float32)(unsafe.Pointer(&w.keys[0])), run.Len) {
+			if !(key < limit) {
+				far = append(far, int32(first+r))
+			}
+		}
+		first += run.Len
+	}
+	return far
+}
+
 // aligned is resize, with the start on a cache line.
 func aligned[T float32 | int32](s []T, n int) []T {
 	if cap(s) < n {
@@ -170,7 +179,19 @@ func aligned[T float32 | int32](s []T, n int) []T {
 
 var farKeys = slices.Repeat([]int32{int32(math.Float32bits(farKey))}, runRows)
 
-func (s *Shortlist) findKeys(w *ShortlistScratch, x *Stored, k int) {
+// findKeys ranks the keys of a run of rows at the start of x, which it returns.
+func (s *Shortlist) findKeys(w *ShortlistScratch, x Stored, k int) Stored {
+	if x.Cols != s.cols || k > len(s.members) || x.F32 != nil && !s.single {
+		panic("kernel: the rows do not suit the shortlist")
+	}
+	// The panels of a run stay in the first cache, unless a pair is too large for it.
+	most := min(runRows, max(1, 4096/s.padded/(2*PanelRows))*2*PanelRows)
+	w.panels, w.keys = aligned(w.panels, most*(s.padded+1)), aligned(w.keys, (k+1)*runRows)
+	if n := x.readable(len(s.centre)) &^ (PanelRows - 1); n > 0 {
+		x.Len = min(x.Len, most, n)
+	} else {
+		x = w.spare.copyOf(x.Slice(0, min(x.Len, PanelRows)), PanelRows, len(s.centre))
+	}
 	panels := (x.Len + PanelRows - 1) / PanelRows
 	tail := &tails[1+(s.cols-1)%4]
 	rows, size := firstByte(x.F64), 8*x.Stride
@@ -186,9 +207,10 @@ func (s *Shortlist) findKeys(w *ShortlistScratch, x *Stored, k int) {
 	// Scoring fetches the next run meanwhile, at a pace that ends with it.
 	units, step := len(s.packed)/(unitHeader+s.stride), 0
 	if x.readable(x.Cols) > x.Len {
-		rows, step = (*byte)(unsafe.Add(unsafe.Pointer(rows), x.Len*size)), min(64, 1+active.keysAtOnce()*size/(units*s.cols))
+		rows, step = (*byte)(unsafe.Add(unsafe.Pointer(rows), x.Len*size)), min(128, 1+active.keysAtOnce()*size/(units*s.cols))
 	}
 	rankPanels(w.keys, w.panels, panels, s.packed, units, s.cols, s.stride, k, s.mask, rows, step)
+	return x
 }
 
 // keysAtOnce returns how many keys rankPanels has in registers.

@@ -110,7 +110,7 @@ func TestPullRowsAndGather(t *testing.T) {
 			}
 			for _, x := range stored {
 				got := guarded(t, make([]float64, len(units)), 7)
-				if PullRows(got, x, units, stride, slices.Clone(pulls), new(Spare)); !floats.EqualApprox(got, want, 1e-13) {
+				if PullRows(got, make([]float64, 5), x, units, slices.Clone(pulls), new(Spare)); !floats.EqualApprox(got, want, 1e-13) {
 					t.Fatalf("%d columns: got %v, want %v", cols, got, want)
 				}
 			}

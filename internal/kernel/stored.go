@@ -92,12 +92,21 @@ type Pulling struct {
 	Weight    float64
 }
 
-// PullRows adds Weight·(row − unit) to the unit's row of sums, for each pulling
-// in turn. The pullings rise by row. sums and units have rows of so many padded columns.
-func PullRows(sums []float64, x Stored, units []float64, padded int, pulls []Pulling, spare *Spare) {
+// PullRows adds Weight·(row − unit) to the unit's row of sums, and Weight to its
+// mass, for each pulling in turn. They rise by row, and may be overwritten.
+func PullRows(sums, mass []float64, x Stored, units []float64, pulls []Pulling, spare *Spare) {
+	padded := len(units) / len(mass)
+	switch {
+	case padded < 8 && x.F32 != nil:
+		pullNarrow(sums, mass, x.F32, x.Stride, units, pulls)
+		return
+	case padded < 8:
+		pullNarrow(sums, mass, x.F64, x.Stride, units, pulls)
+		return
+	}
 	_ = sums[len(units)-1]
 	for _, p := range pulls {
-		if uint(p.Row) >= uint(x.Len) || uint(int(p.Unit)*padded) >= uint(len(units)) {
+		if mass[p.Unit] += p.Weight; uint(p.Row) >= uint(x.Len) {
 			panic("kernel: a pulling is out of range")
 		}
 	}
@@ -113,16 +122,25 @@ func PullRows(sums []float64, x Stored, units []float64, padded int, pulls []Pul
 			for i := range pulls {
 				pulls[i].Row -= first
 			}
-		case x.F32 != nil && padded < 8:
-			pullRowsGo(sums, x.F32, x.Stride, units, padded, padded, pulls[:n])
-		case padded < 8:
-			pullRowsGo(sums, x.F64, x.Stride, units, padded, padded, pulls[:n])
 		case x.F32 != nil:
 			pullRows32(sums, x.F32, x.Stride, units, padded, tail, pulls[:n])
 		default:
 			pullRows64(sums, x.F64, x.Stride, units, padded, tail, pulls[:n])
 		}
 		pulls = pulls[n:]
+	}
+}
+
+// pullNarrow is PullRows for rows that are shorter than a vector.
+func pullNarrow[T float32 | float64](sums, mass []float64, x []T, stride int, units []float64, pulls []Pulling) {
+	cols := len(units) / len(mass)
+	for _, p := range pulls {
+		mass[p.Unit] += p.Weight
+		from, at := int(p.Row)*stride, int(p.Unit)*cols
+		row, sum, unit := x[from:from+cols:from+cols], sums[at:at+cols:at+cols], units[at:at+cols:at+cols]
+		for c, v := range row {
+			sum[c] += p.Weight * (float64(v) - unit[c])
+		}
 	}
 }
 

@@ -112,3 +112,27 @@ func (m stacked) store(r *Reader, base int, picks []int) bool {
 }
 
 func (opaque) store(*Reader, int, []int) bool { return false }
+
+// Widen returns row i with its padding, in *buffer if the block is raw. It does not check it.
+func (b *Block) Widen(buffer *[]float64, i int) []float64 {
+	if !b.Raw() {
+		return b.Row(i)
+	}
+	*buffer = Resize(*buffer, b.Stride)
+	clear((*buffer)[b.Cols:])
+	if x := b.raw.stored.Slice(i, i+1); x.F32 != nil {
+		kernel.Widen(*buffer, x.F32[:b.Cols])
+	} else {
+		copy(*buffer, x.F64[:b.Cols])
+	}
+	return *buffer
+}
+
+// Pick32 returns some rows of a block that is not raw.
+func (b *Block) Pick32(picks []int32) *Source {
+	wide := make([]int, len(picks))
+	for i, r := range picks {
+		wide[i] = int(r)
+	}
+	return b.Source().Pick(wide)
+}

@@ -10,6 +10,8 @@ import (
 )
 
 type shortlistScratch struct {
+	local    kernel.Shortlist // see Nearby
+	marks    []uint8          // likewise
 	kernel   kernel.ShortlistScratch
 	doubts   []int32   // the rows that float32 could not decide
 	doubtful []float64 // their values
@@ -23,24 +25,12 @@ func newShortlist(units *rows.Block) *kernel.Shortlist {
 	return sl
 }
 
-// frameOf returns a frame in which most members are near length 1. Its centre
-// is the mean of the half that are nearest to the mean, so outliers do not move it.
+// frameOf returns a frame in which most members are near length 1, and none is beyond 2⁴⁰.
 func frameOf(units *rows.Block, members []int32) *kernel.Frame {
-	frame := &kernel.Frame{Centre: slices.Clone(units.Row(int(members[0]))), Cols: units.Cols}
-	squares, median := make([]float64, len(members)), math.Inf(1)
-	for range 3 {
-		n := 0.0
-		for i := 0; i < len(members); i += 1 + len(members)/32 {
-			if squares[i] <= median {
-				n++
-				kernel.Pull(frame.Centre, units.Row(int(members[i])), frame.Centre, 1/n)
-			}
-		}
-		kernel.SqDists(squares, frame.Centre, units.Data, members)
-		median = slices.Sorted(slices.Values(squares))[len(members)/2]
-	}
-	frame.Scale = scaleFor(max(median, slices.Max(squares)*0x1p-80))
-	return frame
+	centre, typical := bulkOf(units, members)
+	squares := make([]float64, len(members))
+	kernel.SqDists(squares, centre, units.Data, members)
+	return &kernel.Frame{Centre: centre, Scale: scaleFor(max(typical, slices.Max(squares)*0x1p-78)), Cols: units.Cols}
 }
 
 // scaleFor returns the power of two that brings a squared length near 1.
@@ -82,4 +72,44 @@ func (ix *Index) searchShortlist(ctx context.Context, s *scratch, dst []Match, b
 		copy(dst[int(r)*k:], s.decided[i*k:][:k])
 	}
 	return nil
+}
+
+// A Stray is a row, and its squared distance from the nearest unit.
+type Stray struct {
+	Row    int
+	SqDist float64
+}
+
+// Strays checks every row of src, and hands those that are farther than a squared
+// distance from every unit to visit, a block at a time and in order. For a few
+// units that is several times as fast as finding the nearest.
+func (ix *Index) Strays(ctx context.Context, stage string, src *rows.Source, sqDist float64, visit func(b *rows.Block, strays []Stray)) error {
+	sl := newShortlist(ix.Units)
+	pass := rows.Pass[[]Stray]{
+		Stage:     stage,
+		BlockRows: min(8*rows.BlockRows(src.Cols), 4*maxRawRows),
+		Raw:       sl.TakesUnchecked(),
+		Commit:    func(strays *[]Stray, b *rows.Block, _ int) { visit(b, *strays) },
+		Work: func(strays *[]Stray, b *rows.Block) error {
+			s := scratches.Get().(*scratch)
+			defer scratches.Put(s)
+			*strays = (*strays)[:0]
+			if s.doubts = sl.Beyond(s.doubts[:0], b.Stored(), sqDist, &s.kernel); len(s.doubts) == 0 {
+				return nil
+			}
+			picked, err := b.Pick(&s.doubtful, s.doubts)
+			if err != nil {
+				return err
+			}
+			s.decided = rows.Resize(s.decided, picked.Len)
+			err = ix.Block(ctx, s.decided, &picked, 1)
+			for i, m := range s.decided {
+				if m.SqDist > sqDist {
+					*strays = append(*strays, Stray{b.Start + int(s.doubts[i]), m.SqDist})
+				}
+			}
+			return err
+		},
+	}
+	return pass.Run(ctx, src)
 }

@@ -97,3 +97,25 @@ func TestShortlistChecksRawRows(t *testing.T) {
 		}
 	}
 }
+
+func TestStraysAreExactlyTheFarRows(t *testing.T) {
+	for seed, data := range kinds {
+		rng := rand.New(rand.NewPCG(8, uint64(seed)))
+		cols := 1 + rng.IntN(20)
+		units, x := draw(rng, data.kind, 1+rng.IntN(9), cols, true), draw(rng, data.kind, 60, cols, false)
+		onShortlists(func(tier string) {
+			found, _ := New(units).Search(t.Context(), "", x.Source(), 1)
+			limit := found[0].SqDist * (1 - 1e-9)
+			var got, want []Stray
+			for r, m := range found {
+				if m.SqDist > limit {
+					want = append(want, Stray{r, m.SqDist})
+				}
+			}
+			err := New(units).Strays(t.Context(), "", x.Source(), limit, func(_ *rows.Block, strays []Stray) { got = append(got, strays...) })
+			if err != nil || !slices.Equal(got, want) {
+				t.Errorf("%s, %s: %d strays, want %d; error %v", data.name, tier, len(got), len(want), err)
+			}
+		})
+	}
+}

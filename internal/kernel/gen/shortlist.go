@@ -203,6 +203,7 @@ func scorePanels(a *asm, panels, units stepper, ahead reg) (sums [][]vec) {
 					}
 				}
 				a.Prefetch(ahead.at(0))
+				a.Prefetch(ahead.at(64))
 				a.Int(add, ahead, a.Arg("step"))
 				advanceUnits(4)
 				advancePanels(panelLine)

@@ -1,0 +1,302 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"math/bits"
+	"slices"
+	"sort"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/topomap/topomap/internal/kernel"
+	"github.com/topomap/topomap/internal/rows"
+)
+
+// Nearby is a Searcher for rows that come in groups, each around a fixed point,
+// its anchor. A group searches only the units nearest to its anchor, so the time
+// does not grow with the units, and a row may miss its nearest. Only a fit uses it.
+type Nearby struct {
+	ranker
+	anchors     *rows.Block
+	size        int
+	lists, next []int32 // so many units for each anchor, nearest first
+	updates     int
+
+	won    []atomic.Uint64 // for each anchor, a bit for each place in its list that has won a row
+	homes  []int32         // for each unit, an anchor near it
+	guests []int32         // for each unit, one that has just jumped to its side, or itself
+	jumped []bool          // whether it is such a guest itself
+	stale  bool            // there are such guests
+
+	// Ends[g] is where the rows of group g end in the pass.
+	Ends []int
+}
+
+// NewNearby returns a searcher with an anchor where each unit now is, and lists
+// of so many units, at most 64. It needs an Update, and another whenever the units have moved far.
+func NewNearby(units *rows.Block, size int) *Nearby {
+	return &Nearby{
+		ranker: newRanker(units), anchors: units.Clone(), size: size,
+		lists: make([]int32, units.Len*size), next: make([]int32, units.Len*size),
+		jumped: make([]bool, units.Len), won: make([]atomic.Uint64, units.Len),
+		homes: sequence(nil, 0, units.Len), guests: sequence(nil, 0, units.Len),
+	}
+}
+
+// Stale reports whether a unit has been relocated since the last Update.
+func (n *Nearby) Stale() bool { return n.stale }
+
+// Update lists the units nearest to each anchor: exactly if they are few, and
+// otherwise roughly at first and better with every call.
+func (n *Nearby) Update(ctx context.Context) (err error) {
+	switch {
+	case n.units.Len/regionUnits <= n.probes():
+		err = n.list(ctx, sequence(nil, 0, n.anchors.Len), nil)
+	case n.updates == 0:
+		err = n.listByRegions(ctx)
+	default:
+		err = n.descend(ctx)
+	}
+	for a := range n.anchors.Len {
+		n.keepWinners(a)
+	}
+	n.lists, n.next = n.next, n.lists
+	clear(n.jumped)
+	n.updates, n.guests, n.stale = n.updates+1, sequence(n.guests, 0, n.units.Len), false
+	return err
+}
+
+// keepWinners sees to it that an anchor's next list has the units that have won its
+// rows, and their guests. Rows far from the anchor may be all that such a unit has.
+// They stay marked, since a batch can miss those rows, until the marks fill the list.
+func (n *Nearby) keepWinners(a int) {
+	var room [128]int32
+	kept, list, next := room[:0], n.of(a), n.next[a*n.size:][:n.size]
+	for won := n.won[a].Load(); won != 0; won &= won - 1 {
+		u := list[bits.TrailingZeros64(won)]
+		if !n.jumped[u] {
+			kept = append(kept, u)
+		}
+		if n.guests[u] != u {
+			kept = append(kept, n.guests[u])
+		}
+	}
+	won, last := uint64(0), n.size-1
+	for _, u := range kept {
+		place := slices.Index(next, u)
+		if place < 0 {
+			for last > 0 && slices.Contains(kept, next[last]) {
+				last--
+			}
+			place, next[last] = last, u
+		}
+		won |= 1 << place
+	}
+	if len(kept) > n.size*3/4 {
+		won = 0
+	}
+	n.won[a].Store(won)
+}
+
+const regionUnits = 256
+
+// probes returns the number of regions in which an anchor looks.
+func (n *Nearby) probes() int { return max(4, n.size/3) }
+
+// listByRegions divides the units into regions. The anchors in each look only in those nearest to it.
+func (n *Nearby) listByRegions(ctx context.Context) error {
+	picks, probes := make([]int, n.units.Len/regionUnits), n.probes()
+	for i := range picks {
+		picks[i] = i*regionUnits + regionUnits/2
+	}
+	centres, err := n.units.Source().Pick(picks).Copy(ctx)
+	if err != nil {
+		return err
+	}
+	var regions [][]int32
+	for range 2 { // steps of k-means
+		if regions, err = divide(ctx, n.units, centres); err != nil {
+			return err
+		}
+		for r, members := range regions {
+			for i, u := range members {
+				kernel.Pull(centres.Row(r), n.units.Row(int(u)), centres.Row(r), 1/float64(i+1))
+			}
+		}
+	}
+	near, err := New(centres).Search(ctx, "", centres.Source(), probes)
+	if err != nil {
+		return err
+	}
+	errs, alone := make([]error, centres.Len), rows.WithWorkers(ctx, 1)
+	err = rows.Each(ctx, centres.Len, func(_, r int) {
+		candidates := slices.Clone(regions[r])
+		for _, other := range near[r*probes:][:probes] {
+			if other.Unit != r {
+				candidates = append(candidates, regions[other.Unit]...)
+			}
+		}
+		if len(candidates) < n.size {
+			candidates = nil
+		}
+		if len(regions[r]) > 0 {
+			errs[r] = n.list(alone, regions[r], candidates) // The anchors are still on their units.
+		}
+	})
+	return cmp.Or(err, cmp.Or(errs...))
+}
+
+// divide returns the points that are nearest to each centre.
+func divide(ctx context.Context, points, centres *rows.Block) ([][]int32, error) {
+	regions := make([][]int32, centres.Len)
+	return regions, New(centres).Sweep(ctx, "", points.Source(), 1, func(b *rows.Block, found []Match) {
+		for r, m := range found {
+			regions[m.Unit] = append(regions[m.Unit], int32(b.Start+r))
+		}
+	})
+}
+
+func (n *Nearby) of(anchor int) []int32 { return n.lists[anchor*n.size:][:n.size] }
+
+// list fills the next lists of some anchors from the candidates, or from all units if those are nil.
+func (n *Nearby) list(ctx context.Context, some, candidates []int32) (err error) {
+	among := n.units
+	if candidates != nil {
+		if among, err = n.units.Pick32(candidates).Copy(ctx); err != nil {
+			return err
+		}
+	}
+	return New(among).Sweep(ctx, "", n.anchors.Pick32(some), n.size, func(b *rows.Block, found []Match) {
+		for r := range b.Len {
+			list := n.next[int(some[b.Start+r])*n.size:][:n.size]
+			for i := range list {
+				if list[i] = int32(found[r*n.size+i].Unit); candidates != nil {
+					list[i] = candidates[list[i]]
+				}
+			}
+		}
+	})
+}
+
+// Relocated notes that a unit has jumped to the side of another.
+func (n *Nearby) Relocated(unit, host int) {
+	n.homes[unit], n.guests[host], n.stale = n.homes[host], int32(unit), true
+	n.jumped[unit] = true
+}
+
+// MoveAnchors puts each anchor on the unit with its number.
+func (n *Nearby) MoveAnchors() {
+	copy(n.anchors.Data, n.units.Data)
+	for u, home := range n.homes {
+		copy(n.next[u*n.size:], n.of(int(home)))
+		list := n.next[u*n.size:][:n.size]
+		if !slices.Contains(list, int32(u)) {
+			list[n.size-1] = int32(u)
+		}
+		n.homes[u] = int32(u)
+		n.won[u].Store(1 << slices.Index(list, int32(u)))
+	}
+	n.lists, n.next = n.next, n.lists
+}
+
+// descend has each anchor look among its neighbours and some of their neighbours,
+// as NN-descent does (Dong, Charikar and Li, 2011).
+func (n *Nearby) descend(ctx context.Context) error {
+	const run = 64 // anchors for a worker
+	hops := n.size / 5
+	type worker struct {
+		seenBy []int32 // for each unit, the last anchor that met it, plus 1
+		scratch
+	}
+	workers := make([]*worker, rows.Workers(ctx))
+	err := rows.Each(ctx, (n.anchors.Len+run-1)/run, func(i, first int) {
+		if workers[i] == nil {
+			workers[i] = &worker{seenBy: make([]int32, n.units.Len)}
+		}
+		w := workers[i]
+		for a := first * run; a < min((first+1)*run, n.anchors.Len); a++ {
+			picks, count := rows.Resize(w.someUnits, (hops+2)*n.size+1), 0
+			meet := func(units []int32) {
+				for _, u := range units {
+					picks[count] = u
+					count += oneIf(w.seenBy[u] != int32(a+1))
+					w.seenBy[u] = int32(a + 1)
+				}
+			}
+			list := n.of(a)
+			meet(list)
+			for _, u := range list {
+				meet(n.guests[u : u+1])
+			}
+			for hop := range hops {
+				meet(n.of(int(n.homes[list[(hop+n.updates*hops)%(n.size/2)]])))
+			}
+			w.someUnits, w.dists = picks, rows.Resize(w.dists, count)
+			kernel.SqDists(w.dists, n.anchors.Row(a), n.units.Data, picks[:count])
+			keys := unsafe.Slice((*uint64)(unsafe.Pointer(&w.dists[0])), count)
+			for j := range keys {
+				keys[j] = keys[j]&^(MaxUnits-1) | uint64(picks[j])
+			}
+			last := slices.Max(keys[:n.size])
+			keys = slices.DeleteFunc(keys, func(key uint64) bool { return key > last })
+			slices.Sort(keys)
+			for j, key := range keys[:n.size] {
+				n.next[a*n.size+j] = int32(key & (MaxUnits - 1))
+			}
+		}
+	})
+	return err
+}
+
+// Prepare returns a size of block that stays in a core's cache.
+func (n *Nearby) Prepare(ctx context.Context, count, _ int) (blockRows int) {
+	return max(1, min(maxRawRows, 4*rows.BlockRows(n.units.Cols), count/(4*rows.Workers(ctx))))
+}
+
+// Block is like Index.Block, but looks only among the units of each row's group.
+func (n *Nearby) Block(ctx context.Context, dst []Match, b *rows.Block, k int) error {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	first := 0
+	for group := sort.SearchInts(n.Ends, b.Start+1); first < b.Len; group++ {
+		if end := min(b.Len, n.Ends[group]-b.Start); end > first {
+			if err := n.search(s, dst[first*k:end*k], b, first, group, k); err != nil {
+				return err
+			}
+			first = end
+		}
+	}
+	return ctx.Err()
+}
+
+// search fills dst for the rows of one group, from first on.
+func (n *Nearby) search(s *scratch, dst []Match, b *rows.Block, first, group, k int) error {
+	centre, members := n.anchors.Row(group), n.of(group)
+	spread := kernel.SqDist(centre, n.units.Row(int(members[n.size/2])))
+	s.local.Pack(&kernel.Frame{Centre: centre, Scale: scaleFor(spread), Cols: b.Cols}, n.units.Data, members)
+	if !s.local.TakesUnchecked() {
+		if err := b.Load(); err != nil {
+			return err
+		}
+	}
+	s.doubts = s.local.Nearest(dst, b.Stored().Slice(first, first+len(dst)/k), k, &s.kernel, s.doubts[:0])
+	for _, r := range s.doubts {
+		x := b.Widen(&s.doubtful, first+int(r))
+		n.remeasureTies(n.merge(s, dst[int(r)*k:][:0:k], x, members), x)
+	}
+
+	s.marks = rows.Resize(s.marks, n.units.Len)
+	for _, u := range members {
+		s.marks[u] = 0
+	}
+	for i := 0; i < len(dst); i += k {
+		s.marks[dst[i].Unit] = 1
+	}
+	var won uint64
+	for place, u := range members {
+		won |= uint64(s.marks[u]) << place
+	}
+	n.won[group].Or(won)
+	return nil
+}
