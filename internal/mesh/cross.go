@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/topomap/topomap/internal/rows"
 )
 
 // A box is the least and the greatest coordinates of a face.
@@ -26,52 +28,51 @@ func (s *surface) crossings(ctx context.Context) []int32 {
 			[3]float32{float32(max(a.x, b.x, c.x)), float32(max(a.y, b.y, c.y)), float32(max(a.z, b.z, c.z))}, i,
 		})
 	}
-	var found []int32
-	overlaps(ctx, boxes, func(i, j int32) {
-		f, g := s.faces[i], s.faces[j]
-		if s.pierces(f, g, normals[j]) || s.pierces(g, f, normals[i]) ||
-			normals[i].dot(normals[j]) < -0.98 && (g.has(f[0]) || g.has(f[1]) || g.has(f[2])) {
-			found = append(found, i, j)
-		}
+	var regions [][]box
+	divide(boxes, 1024, func(region []box) { regions = append(regions, region) })
+	found := make([][]int32, len(regions))
+	_ = rows.Each(ctx, len(regions), func(_, r int) { // The caller looks at the context.
+		divide(regions[r], 48, func(boxes []box) {
+			for i := range boxes {
+				for j := range i {
+					if f, g := boxes[i].face, boxes[j].face; boxes[i].meets(&boxes[j]) && s.clash(s.faces[f], s.faces[g], normals[f], normals[g]) {
+						found[r] = append(found[r], f, g)
+					}
+				}
+			}
+		})
 	})
-	slices.Sort(found)
-	return slices.Compact(found)
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(found...))))
 }
 
-// overlaps calls visit at least once for each pair of boxes that meet. It halves
-// space as long as that parts the boxes.
-func overlaps(ctx context.Context, boxes []box, visit func(i, j int32)) {
-	if ctx.Err() != nil {
-		return
-	}
-	if len(boxes) > 64 {
+// clash reports whether two faces, with some normals, cross or are folded onto each other.
+func (s *surface) clash(f, g face, ofF, ofG vec) bool {
+	const flatCos = -0.98
+	return s.pierces(f, g, ofG) || s.pierces(g, f, ofF) || ofF.dot(ofG) < flatCos && slices.ContainsFunc(f[:], g.has)
+}
+
+// divide halves space until few boxes are left in a region, or that no longer
+// parts them. Two boxes that meet are together in at least one region.
+func divide(boxes []box, few int, visit func(region []box)) {
+	if len(boxes) > few {
 		axis, cut := widest(boxes)
-		below := 0
-		for i := range boxes {
-			if boxes[i].lo[axis] <= cut {
-				boxes[i], boxes[below] = boxes[below], boxes[i]
+		below, above := 0, make([]box, 0, len(boxes)*2/3)
+		for i, b := range boxes {
+			if b.lo[axis] <= cut {
+				boxes[i], boxes[below] = boxes[below], b
 				below++
 			}
-		}
-		above := make([]box, 0, len(boxes)*2/3)
-		for _, b := range boxes {
 			if b.hi[axis] > cut {
 				above = append(above, b)
 			}
 		}
 		if max(below, len(above)) < len(boxes) && below+len(above) < len(boxes)*3/2 {
-			overlaps(ctx, boxes[:below], visit)
-			overlaps(ctx, above, visit)
+			divide(boxes[:below], few, visit)
+			divide(above, few, visit)
 			return
 		}
 	}
-	for i := range boxes {
-		for j := range i {
-			if boxes[i].meets(&boxes[j]) {
-				visit(boxes[i].face, boxes[j].face)
-			}
-		}
-	}
+	visit(boxes)
 }
 
 // widest returns the axis along which the boxes' centres vary most, and their mean on it.

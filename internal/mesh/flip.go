@@ -9,11 +9,14 @@ import (
 func (ft *fitter) flip(ctx context.Context) {
 	const gain = 0.95 // The distances must fall to this share, and by twice the noise.
 	misfits := make([]float64, len(ft.faces))
-	for i, feet := range ft.owned {
-		for _, f := range feet {
-			misfits[i] += math.Abs(f.dist)
+	inParallel(ctx, len(ft.faces), func(i int) {
+		if f := ft.faces[i]; f[0] != none {
+			normal := ft.normal(f)
+			for _, p := range ft.owned[i] {
+				misfits[i] += math.Abs(p.sub(ft.at[f[0]]).dot(normal))
+			}
 		}
-	}
+	})
 	// Each face chooses the edge that gains most, among those to later faces.
 	edges := make([]int8, len(ft.faces)) // from 1
 	inParallel(ctx, len(ft.faces), func(i int) {
@@ -56,13 +59,13 @@ func (s *surface) mayFlip(a, b, c, d int32) bool {
 	return worst(after) > min(sliver, worst(before))
 }
 
-// misfit returns the sum of some rows' distances from the faces c, a, d and d, b, c.
-func (ft *fitter) misfit(a, b, c, d int32, groups ...[]*foot) (sum float64) {
+// misfit returns the sum of some rows' distances from the planes of the faces c, a, d and d, b, c.
+func (ft *fitter) misfit(a, b, c, d int32, groups ...[]vec) (sum float64) {
 	first, second := ft.normal(face{c, a, d}), ft.normal(face{d, b, c})
 	side := first.add(second).cross(ft.at[c].sub(ft.at[d]))
 	for _, group := range groups {
-		for _, f := range group {
-			if p := f.row.sub(ft.at[c]); p.dot(side) > 0 {
+		for _, row := range group {
+			if p := row.sub(ft.at[c]); p.dot(side) > 0 {
 				sum += math.Abs(p.dot(first))
 			} else {
 				sum += math.Abs(p.dot(second))

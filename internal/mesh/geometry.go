@@ -28,9 +28,12 @@ func (a vec) unit() vec { return a.scale(1 / (a.norm() + tiny)) }
 // areaVector returns the normal of a triangle, as long as twice its area.
 func areaVector(a, b, c vec) vec { return b.sub(a).cross(c.sub(a)) }
 
+// sqSize returns the mean of the squares of a triangle's edges.
+func sqSize(a, b, c vec) float64 { return (a.sqDist(b)+b.sqDist(c)+c.sqDist(a))/3 + tiny }
+
 // roundness is 1 for an equilateral triangle, and 0 for one without area.
 func roundness(a, b, c vec) float64 {
-	return 2 * math.Sqrt(3*areaVector(a, b, c).sq()) / (a.sqDist(b) + b.sqDist(c) + c.sqDist(a) + tiny)
+	return math.Sqrt(areaVector(a, b, c).sq()*4/3) / sqSize(a, b, c)
 }
 
 // circumcentre returns the centre of the circle through a triangle's corners.

@@ -40,6 +40,19 @@ func frameOf(units *rows.Block) frame {
 func (f frame) enter(row []float64) vec { return vecOf(row).sub(f.origin).scale(1 / f.size) }
 func (f frame) leave(p vec) vec         { return p.scale(f.size).add(f.origin) }
 
+// order returns the units along a Z-order curve, which keeps neighbours near in memory.
+func (f frame) order(units *rows.Block) []int32 {
+	keys, order := make([]uint64, units.Len), upTo(units.Len)
+	for u := range keys {
+		p := f.enter(units.Row(u)).add(vec{1.001, 1.001, 1.001}).scale(30_000)
+		for bit := 15; bit >= 0; bit-- {
+			keys[u] = keys[u]<<3 | uint64(p.x)>>bit&1<<2 | uint64(p.y)>>bit&1<<1 | uint64(p.z)>>bit&1
+		}
+	}
+	slices.SortFunc(order, func(u, v int32) int { return cmp.Compare(keys[u], keys[v]) })
+	return order
+}
+
 // A reservoir keeps the distinct rows with the least hashes: a random choice
 // that depends neither on the order of the rows nor on their repeats.
 type reservoir struct {
@@ -100,9 +113,9 @@ func sample(ctx context.Context, units *search.Index, src *rows.Source, f frame)
 	inParallel(ctx, len(kept), func(u int) { kept[u].trim(size) })
 	most := min(src.Rows, size*len(kept))
 	points, owners := make([]vec, 0, most), make([]int32, 0, most)
-	for u := range kept {
+	for cell, u := range f.order(units.Units) {
 		for _, row := range kept[u].rows {
-			points, owners = append(points, row.at), append(owners, int32(u))
+			points, owners = append(points, row.at), append(owners, int32(cell))
 		}
 	}
 	return newCells(ctx, points, owners, len(kept))
