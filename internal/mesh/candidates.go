@@ -28,7 +28,7 @@ type neighbourhood struct {
 }
 
 func newNeighbourhood(ctx context.Context, at []vec) (*neighbourhood, error) {
-	const count, room = 12, 16
+	const count, room = 14, 18
 	n := &neighbourhood{at, make([][]int32, len(at)), make([]float64, len(at))}
 	store := make([]int32, room*len(at))
 	err := newFinder(at).each(ctx, at, count+1, func(v int, nearest []search.Match) {

@@ -61,7 +61,7 @@ func (m *mender) fill(ctx context.Context, tries int) {
 		var faults []int32
 		for _, rim := range rims {
 			switch p := m.span(rim); {
-			case p.faces == nil, p.area > 0.6*partAreas[rim[0]], slices.Max(m.roomsOf(ctx, p.faces)) > holeRoom:
+			case p.faces == nil, p.area > 0.6*partAreas[rim[0]], m.spansHole(ctx, rim, p.faces):
 				for _, v := range rim { // It is a part's outer edge, or a hole.
 					stays[v] = true
 				}
@@ -81,6 +81,21 @@ func (m *mender) fill(ctx context.Context, tries int) {
 		}
 		m.widen(faults)
 	}
+}
+
+// spansHole reports whether the faces that would fill a rim lie over a hole. A few
+// sparse vertices on a dense rim do not excuse a wide gap.
+func (m *mender) spansHole(ctx context.Context, rim []int32, faces []face) bool {
+	mean := 0.0
+	for _, v := range rim {
+		mean += m.density.rowArea[v] / float64(len(rim))
+	}
+	for i, room := range m.roomsOf(ctx, faces) {
+		if room*max(1, m.density.sparsest(faces[i])/(1.5*mean)) > holeRoom {
+			return true
+		}
+	}
+	return false
 }
 
 // widen removes the faces at some vertices.

@@ -81,16 +81,13 @@ func (c *cells) prepared(ctx context.Context) (_ *cells, sampled *finder, noise 
 	sampled = newFinder(c.all)
 	survey, err := newSurvey(ctx, sampled)
 	if err == nil {
-		c, err = survey.withoutStrays(ctx, c, sampled)
+		c, sampled, err = survey.withoutStrays(ctx, c, sampled)
 	}
 	if err == nil {
 		c, err = c.coarsened(ctx, survey.noise)
 	}
 	if err == nil {
 		c, err = c.refined(ctx, survey.noise)
-	}
-	if err == nil && len(c.all) < len(sampled.points) {
-		sampled = newFinder(c.all)
 	}
 	return c, sampled, survey.noise, err
 }

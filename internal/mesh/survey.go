@@ -80,11 +80,12 @@ func quantile(values []float64, p float64) float64 {
 
 // withoutStrays returns the cells without the rows that are sparse and lie on no
 // sheet: those that stand off their neighbours' plane, and those of a background
-// that fills a volume.
-func (s survey) withoutStrays(ctx context.Context, c *cells, rows *finder) (*cells, error) {
+// that fills a volume. Some of those look flat by chance, so it looks again as
+// long as many of the sparse rows go. It also returns a finder of the rest.
+func (s survey) withoutStrays(ctx context.Context, c *cells, rows *finder) (*cells, *finder, error) {
 	const (
 		sparse   = 1.5  // times the median patch's radius
-		bulky    = 0.12 // a patch's least variance over its greatest
+		bulky    = 0.17 // a patch's least variance over its greatest
 		standOff = 0.35 // of a patch's radius
 	)
 	var owners, suspects []int32
@@ -108,7 +109,7 @@ func (s survey) withoutStrays(ctx context.Context, c *cells, rows *finder) (*cel
 		}
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	inParallel(ctx, len(suspects), func(i int) {
 		if patches[i] == nil {
@@ -120,11 +121,21 @@ func (s survey) withoutStrays(ctx context.Context, c *cells, rows *finder) (*cel
 		least, _, _ := plane.eigenvalues()
 		height := places[i].sub(plane.mean).dot(plane.eigenvector(least))
 		if len(sheet) < patchRows/2 || height*height > max(standOff*standOff*sqRadius, 9*least) {
-			owners[suspects[i]] = -1
+			owners[suspects[i]] = none
 		}
 	})
-	if !slices.Contains(owners, -1) {
-		return c, ctx.Err()
+	if !slices.Contains(owners, none) {
+		return c, rows, ctx.Err()
 	}
-	return newCells(ctx, c.all, owners, len(c.rows))
+	kept, err := newCells(ctx, c.all, owners, len(c.rows))
+	if err != nil {
+		return nil, nil, err
+	} else if len(kept.all) < patchRows {
+		return nil, nil, fmt.Errorf("%w: they are scattered", ErrNotSurface)
+	}
+	sparseRows := len(slices.DeleteFunc(patches, func(patch []search.Match) bool { return patch == nil }))
+	if 3*(len(c.all)-len(kept.all)) > sparseRows {
+		return s.withoutStrays(ctx, kept, newFinder(kept.all))
+	}
+	return kept, newFinder(kept.all), nil
 }
