@@ -20,6 +20,10 @@ func (f *SurfaceFigure) shade(width, height int) image.Image {
 	bounds := image.Rect(0, 0, width, height)
 	mean, r := image.NewRGBA(bounds), raster{image.NewRGBA(bounds), make([]float32, width*height)}
 	scale := min(float64(width)/f.size.X, float64(height)/f.size.Y)
+	contrast := 1.0
+	if f.colors != nil {
+		contrast = 0.5 // A scan's colours have their own shadows.
+	}
 	for n, shift := range [4][2]float64{{-0.375, -0.125}, {0.125, -0.375}, {0.375, 0.125}, {-0.125, 0.375}} {
 		r.clear()
 		for _, face := range f.faces {
@@ -34,7 +38,7 @@ func (f *SurfaceFigure) shade(width, height int) image.Image {
 			if f.colors == nil && t.Normal().Z < 0 {
 				colors = [3]color.RGBA{backColor, backColor, backColor}
 			}
-			r.fill(t, colors)
+			r.fill(t, colors, contrast)
 		}
 		for i, value := range r.Pix {
 			mean.Pix[i] = uint8((int(mean.Pix[i])*n + int(value) + n/2) / (n + 1))
@@ -57,13 +61,13 @@ func (r raster) clear() {
 }
 
 // fill draws what is in front of a triangle, whose corners are in pixels from the bottom left.
-func (r raster) fill(t r3.Triangle, colors [3]color.RGBA) {
+func (r raster) fill(t r3.Triangle, colors [3]color.RGBA, contrast float64) {
 	normal := t.Normal()
 	if normal.Z == 0 {
 		return
 	}
 	facing := r3.Scale(math.Copysign(1, normal.Z), r3.Unit(normal))
-	lit := min(1, 0.4+0.2*facing.Z+0.43*max(0, r3.Dot(facing, light)))
+	lit := 1 - contrast*max(0, 0.6-0.2*facing.Z-0.43*max(0, r3.Dot(facing, light)))
 	ink := 0.25 * max(0, min(math.Sqrt(r3.Norm(normal))/6-1, 1)) // none on faces under 6 pixels across
 	var heights [3]float64                                       // of each corner over the opposite edge
 	for k := range t {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -90,7 +91,7 @@ func (m *meshing) check(cmd *cobra.Command, paths []string) error {
 }
 
 func (m *meshing) run(ctx context.Context, paths []string) error {
-	data, err := m.in.open(ctx, paths)
+	data, err := m.open(ctx, paths)
 	if err != nil {
 		return err
 	}
@@ -106,12 +107,37 @@ func (m *meshing) run(ctx context.Context, paths []string) error {
 		return data.Locate(err)
 	}
 	var s summary
-	s.addData(data, gas.Space)
+	s.addData(data, topomap.Space{Scale: []float64{}}) // A long scan needs no advice to standardize.
+	if !canReread(paths) {
+		s.add("note", "colours are read only from files, and not from a pipe")
+	} else if m.in.Columns = data.Columns; data.Columns != nil {
+		if err := mapio.PaintSurface(ctx, surface, &m.in.Options, paths...); err != nil {
+			return err
+		}
+	}
 	s.addSurface(surface)
 	if err := m.write(surface, &s); err != nil {
 		return err
 	}
 	return s.print()
+}
+
+// open reads the columns x, y and z, if there are such and no others were chosen.
+func (m *meshing) open(ctx context.Context, paths []string) (*mapio.Data, error) {
+	if points := m.in; points.Columns == nil && canReread(paths) {
+		points.Columns = []string{"x", "y", "z"}
+		if data, err := points.open(ctx, paths); err == nil {
+			return data, nil
+		}
+	}
+	return m.in.open(ctx, paths)
+}
+
+func canReread(paths []string) bool {
+	return !slices.ContainsFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		return path == "-" || err != nil || !info.Mode().IsRegular()
+	})
 }
 
 // write saves the mesh and its picture, once both are made.

@@ -40,6 +40,32 @@ func TestMesh(t *testing.T) {
 	}
 }
 
+func TestMeshTakesColours(t *testing.T) {
+	f := newFolder(t)
+	for name, scan := range map[string]string{
+		"a.ply": "ply\nformat ascii 1.0\nelement vertex 3000\nproperty float x\nproperty float y\nproperty float z\n" +
+			"property uchar red\nproperty uchar green\nproperty uchar blue\nend_header\n" + sphereText("", " 255 51 0", " 0 0 102"),
+		"a.obj": sphereText("v ", " 1 0.2 0", " 0 0 0.4"),
+		"a.txt": "X Y Z R G B\n" + sphereText("", " 65535 13107 0", " 0 0 26214"),
+		"a.pcd": "VERSION 0.7\nFIELDS x y z rgba\nSIZE 4 4 4 4\nTYPE F F F U\nCOUNT 1 1 1 1\nWIDTH 3000\nHEIGHT 1\nPOINTS 3000\nDATA ascii\n" +
+			sphereText("", fmt.Sprint(" ", uint32(0xFFFF3300)), fmt.Sprint(" ", uint32(0xFF000066))),
+	} {
+		f.write(name, scan)
+		f.contains(f.ok("mesh --units 100 -o out.ply "+name), "100, with colours")
+		_, body, _ := strings.Cut(f.read("out.ply"), "end_header\n")
+		for _, line := range strings.Split(body, "\n")[:100] {
+			var x, y, z float64
+			var got [3]int
+			_, err := fmt.Sscan(line, &x, &y, &z, &got[0], &got[1], &got[2])
+			if err != nil || z > 0.4 && got != [3]int{255, 51, 0} || z < -0.4 && got != [3]int{0, 0, 102} {
+				t.Fatalf("%s: the vertex %s (%v)", name, line, err)
+			}
+		}
+	}
+	f.stdin = f.read("a.obj")
+	f.contains(f.ok("mesh --units 100 -o out.ply -"), "not from a pipe", "vertices:   100\n")
+}
+
 func TestMeshRefusals(t *testing.T) {
 	f := newFolder(t)
 	const scan = "ply\nformat ascii 1.0\nelement vertex 0\nend_header\n"

@@ -134,7 +134,7 @@ func (s survey) withoutStrays(ctx context.Context, c *cells, rows *finder) (*cel
 		return nil, nil, fmt.Errorf("%w: they are scattered", ErrNotSurface)
 	}
 	sparseRows := len(slices.DeleteFunc(patches, func(patch []search.Match) bool { return patch == nil }))
-	if 3*(len(c.all)-len(kept.all)) > sparseRows {
+	if len(c.all)-len(kept.all) > max(patchRows, sparseRows/3) {
 		return s.withoutStrays(ctx, kept, newFinder(kept.all))
 	}
 	return kept, newFinder(kept.all), nil
