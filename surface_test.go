@@ -142,9 +142,9 @@ func TestSurfaceSeesThroughFaultsOfAScan(t *testing.T) {
 			}
 		},
 		"lines 20 gaps apart": func(r int, row []float64) {
-			sin, cos := math.Sincos(math.Pi * (float64(r%25) + 0.5) / 25)
-			row[1], row[0] = math.Sincos(2 * math.Pi * float64(r/25) / (n / 25))
-			row[0], row[1], row[2] = sin*row[0], sin*row[1], cos
+			sin, cos := math.Sincos(math.Pi / 25 * math.Round(25/math.Pi*math.Acos(sphere.At(r, 2))))
+			y, x := math.Sincos(math.Atan2(sphere.At(r, 1), sphere.At(r, 0)))
+			row[0], row[1], row[2] = sin*x, sin*y, cos
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

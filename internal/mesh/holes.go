@@ -168,10 +168,10 @@ func (m *mender) open(ctx context.Context) {
 	m.dropCrumbs(m.rows)
 }
 
-// trim peels blunt and bare faces from the rims, where a face need be bare only
-// at its densest corner. It cuts a strip between two rims only over a hole.
+// trim peels blunt and bare faces from the rims, where a gap counts for more if
+// one corner is denser. It cuts a strip between two rims only over a hole.
 func (m *mender) trim(rooms []float64) {
-	const bluntCos = -0.6
+	const bluntCos, mostContrast = -0.6, 2
 	todo := slices.Concat(m.rims()...)
 	for len(todo) > 0 {
 		a := todo[len(todo)-1]
@@ -181,7 +181,7 @@ func (m *mender) trim(rooms []float64) {
 			continue
 		}
 		i, apex := m.along(b, a)
-		room := rooms[i] * m.density.sparsest(m.faces[i]) / m.density.densest(m.faces[i])
+		room := rooms[i] * min(m.density.sparsest(m.faces[i])/m.density.densest(m.faces[i]), mostContrast)
 		blunt := m.at[a].sub(m.at[apex]).unit().dot(m.at[b].sub(m.at[apex]).unit()) < bluntCos
 		ear := len(m.corners[a]) == 1 || len(m.corners[b]) == 1
 		if room > holeRoom || room > bareRoom && ear || (blunt || room > bareRoom) && !m.onRim(apex) {
