@@ -35,7 +35,8 @@ func open(f *formats.File, req *formats.Request) (*formats.Source, error) {
 	for s.body = s.text; len(s.body) > 0 && (s.body[0] == '#' || s.body[0] == '%'); s.body = bytes.TrimLeft(s.body, space) {
 		_, s.body, _ = bytes.Cut(s.body, []byte{'\n'})
 	}
-	s.laidOut = req.HasHeader || req.Decimal == ',' || req.Separator != 0 && req.Separator != ' ' || req.Skip > 1
+	s.laidOut = req.HasHeader || req.Decimal == ',' || req.Separator != 0 && req.Separator != ' ' ||
+		req.Skip > 1 || req.Skip == 1 && !wordCounts.Match(s.text)
 	for _, format := range inputFormats {
 		if format.is(s) {
 			return format.open(f, req)

@@ -106,7 +106,7 @@ func pcdSamples() []sample {
 	const want = " [x y z] [[1 1 1] [4 4 4]] [1]"
 	return []sample{
 		{"text.pcd", pcdHeader + "ascii\n1 1 1 -1 2\nnan nan nan 0 0\n4 4 4 3 4\n", Options{}, "float64" + want, false},
-		{"old.pcd", "COLUMNS x y z\nPOINTS 1\nDATA ascii\n1 2 3\n", Options{}, "float64 [x y z] [[1 2 3]] []", false},
+		{"old.pcd", "COLUMNS x y z\rPOINTS 1\rDATA ascii\r1 2 3\r", Options{}, "float64 [x y z] [[1 2 3]] []", false},
 		{"plain.pcd", plain, Options{}, "float32" + want, true},
 		{"padded.pcd", plain + strings.Repeat("\x00", 3900), columns("n"), "float32 [n_0 n_1] [[-1 2] [0 0] [3 4]] []", false},
 		{"packed.pcd", packed, Options{}, "float32" + want, true},

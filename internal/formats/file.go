@@ -139,6 +139,16 @@ func (f *File) Skip(n int64) (err error) {
 	return err
 }
 
+// LineEnd returns the byte that ends the next line: a line feed, or a carriage
+// return that stands alone.
+func (f *File) LineEnd() byte {
+	head, _ := f.Head() // a failure comes again with the next read
+	if i := bytes.IndexAny(head, "\r\n"); i >= 0 && !bytes.HasPrefix(bytes.TrimLeft(head[i:], "\r"), []byte{'\n'}) {
+		return '\r'
+	}
+	return '\n'
+}
+
 // HeaderLine returns the next line of a header that binary data may follow.
 func (f *File) HeaderLine(end byte) (string, error) {
 	line, err := f.ReadSlice(end)

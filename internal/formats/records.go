@@ -10,6 +10,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/topomap/topomap/internal/memory"
 	"github.com/topomap/topomap/internal/rows"
 )
 
@@ -60,6 +61,7 @@ type records struct {
 	step    int // rows in a block
 	row     int // the next to be read
 	absent  []float64
+	slab    *memory.Slab // nil unless the rows are kept
 }
 
 // A stream fills its own part of each block.
@@ -87,6 +89,9 @@ func (rec Records) Open(f *File, req *Request) (*Source, error) {
 		return nil, err
 	}
 	r := &records{Records: &rec, converter: newConverter(&rec, s.Used), f: f, step: max(f.Chunk/rec.Size, 1), absent: req.Absent()}
+	if req.Keep {
+		r.slab = new(memory.Slab)
+	}
 	src := &Source{Selection: s, Rows: rec.Rows, Next: r.next, Decode: r.decode}
 	switch {
 	case rec.Stream != nil:
@@ -117,10 +122,18 @@ func (rec *Records) checkSize(have int64) error {
 	return nil
 }
 
+// inPlace reports whether the rows can stay where the mapped file has them.
+func (r *records) inPlace() bool {
+	return r.data != nil && r.verbatim() && uintptr(unsafe.Pointer(&r.data[0]))%uintptr(r.fields[0].Size) == 0
+}
+
 // advance gives b its rows, and reports whether there are any.
 func (r *records) advance(b *Block) bool {
 	if b.Start, b.Count = r.row, r.step; r.Rows >= 0 {
 		b.Count = min(r.step, r.Rows-r.row)
+	}
+	if stride := (Floats{Width: len(r.fields), Single: r.single}).Stride(); r.slab != nil && b.Own == nil && b.Count > 0 && !r.inPlace() {
+		b.Own = r.slab.Take(b.Count*stride, min(max(r.Rows-r.row, 0), math.MaxInt32/stride)*stride)
 	}
 	r.row += b.Count
 	return b.Count > 0
@@ -197,7 +210,7 @@ func (r *records) decode(b *Block) error {
 		src, first = r.data, b.Start
 	}
 	switch {
-	case r.verbatim() && uintptr(unsafe.Pointer(&src[0]))%uintptr(r.fields[0].Size) == 0:
+	case r.inPlace() || r.verbatim() && r.slab == nil && r.data == nil:
 		b.Data, b.InPlace = src[first*r.Size:][:b.Count*r.Size], r.data != nil
 	case r.single:
 		convert(r.converter, View[float32](b.Room(b.Count)), src, first, &b.work)

@@ -28,9 +28,9 @@ type field struct {
 // Open gives a column for each value of a point. The gaps of an organised cloud
 // are NaN, and so become missing rows.
 func Open(f *formats.File, req *formats.Request) (*formats.Source, error) {
-	h, lines := header{}, 0
+	h, lines, end := header{}, 0, f.LineEnd()
 	for ; h["DATA"] == nil; lines++ {
-		line, err := f.HeaderLine('\n')
+		line, err := f.HeaderLine(end)
 		if err != nil {
 			return nil, err
 		}

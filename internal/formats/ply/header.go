@@ -46,10 +46,7 @@ func (h *header) typeOf(name string) (t formats.Type) {
 }
 
 func readHeader(f *formats.File) (*header, error) {
-	h, end := new(header), byte('\n')
-	if start, _ := f.Peek(5); string(start) == "ply\rf" { // as the first description has it
-		end = '\r'
-	}
+	h, end := new(header), f.LineEnd()
 	for {
 		line, err := f.HeaderLine(end)
 		if h.lines++; err != nil {

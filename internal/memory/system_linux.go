@@ -25,3 +25,9 @@ func processLimit() int64 {
 	}
 	return max(limit, 1)
 }
+
+func adviseHugePages(memory []byte) {
+	if len(memory) >= 4<<20 { // a piece this large starts at a page
+		_ = syscall.Madvise(memory, syscall.MADV_HUGEPAGE) // without them it is only slower
+	}
+}

@@ -5,3 +5,5 @@ package memory
 import "math"
 
 func processLimit() int64 { return math.MaxInt64 }
+
+func adviseHugePages([]byte) {}
