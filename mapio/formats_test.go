@@ -1,6 +1,7 @@
 package mapio
 
 import (
+	"cmp"
 	"compress/gzip"
 	"fmt"
 	"io"
@@ -202,3 +203,37 @@ func FuzzPCD(f *testing.F)    { fuzz(f, pcdSamples()) }
 func FuzzLAS(f *testing.F)    { fuzz(f, lasSamples()) }
 func FuzzArrays(f *testing.F) { fuzz(f, arraySamples()) }
 func FuzzText(f *testing.F)   { fuzz(f, textSamples()) }
+
+// TestCompensationOfManyEvents crosses tiles and blocks, and undoes a spillover that a plain loop applied.
+func TestCompensationOfManyEvents(t *testing.T) {
+	const events, n = 1500, 7
+	random := rand.New(rand.NewPCG(1, 0))
+	keywords, names, entries := fmt.Sprintf("$TOT|%d|$PAR|%d|$DATATYPE|D|$BYTEORD|1,2,3,4|", events, n), "", ""
+	want, seen := mat.NewDense(events, n, nil), make([]float64, events*n)
+	want.Apply(func(int, int, float64) float64 { return 1000 * random.Float64() }, want)
+	for dye := range n {
+		keywords += fmt.Sprintf("$P%dN|c%d|$P%[1]dB|64|", dye+1, dye)
+		names += fmt.Sprint(",c", dye)
+		for channel := range n {
+			share := 0.1 * random.Float64()
+			if channel == dye {
+				share = 1
+			}
+			entries += fmt.Sprint(",", share)
+			for e := range events {
+				seen[e*n+channel] += share * want.At(e, dye)
+			}
+		}
+	}
+	file := fcsFile("3.1", fmt.Sprint(keywords, "SPILL|", n, names, entries, "|"), pack(le, seen), "")
+	var first mat.Matrix
+	for _, chunk := range []int{1, 700, 40_000} {
+		d, err := readPieces("", file, chunk, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if first = cmp.Or(first, d.X); !mat.EqualApprox(d.X, want, 1e-9) || !mat.Equal(d.X, first) {
+			t.Errorf("blocks of %d bytes give other values", chunk)
+		}
+	}
+}

@@ -3,44 +3,61 @@ package formats
 import (
 	"cmp"
 	"slices"
+	"unsafe"
 
-	"gonum.org/v1/gonum/floats"
+	"github.com/topomap/topomap/internal/kernel"
 )
 
 // A converter turns records into rows of the chosen columns.
 type converter struct {
-	fields []Field // of the chosen columns; their terms refer to inputs
-	inputs []Field // those from which columns are computed
-	size   int     // of a record
-	single bool    // float32 holds all the fields
-	packed bool    // they are plain values of one type, and follow each other
+	fields []column // the chosen ones
+	inputs []column // those from which others are computed
+	size   int      // of a record
+	single bool     // float32 holds all the fields
+	packed bool     // they are plain values of one type, and follow each other
+}
+
+// A column is a Field that is ready to be read.
+type column struct {
+	Field
+	loads   [2]any    // a load[float32] and a load[float64]
+	inputs  []int     // if it is computed, these of the converter's inputs,
+	weights []float64 // times these
 }
 
 func newConverter(rec *Records, chosen []int) *converter {
 	c := &converter{size: rec.Size, single: true, packed: !rec.ByColumn}
-	field := func(column int) Field {
-		f := rec.Field(column)
-		f.Step = cmp.Or(f.Step, rec.Size)
-		return f
+	loads := map[Type][2]any{}
+	prepare := func(index int) column {
+		f := rec.Field(index)
+		if f.Step = cmp.Or(f.Step, rec.Size); loads[f.Type][0] == nil {
+			loads[f.Type] = [2]any{loader[float32](f.Type), loader[float64](f.Type)}
+		}
+		return column{Field: f, loads: loads[f.Type]}
 	}
 	inputs := map[int]int{} // by column
-	for i, column := range chosen {
-		f := field(column)
-		if f.Mix = slices.Clone(f.Mix); f.Mix == nil && f.Convert != nil {
-			f.Mix = []Term{{column, 1}}
+	for i, index := range chosen {
+		f := prepare(index)
+		if f.Mix == nil && f.Convert != nil {
+			f.Mix = []Term{{index, 1}}
 		}
-		for k, term := range f.Mix {
+		for _, term := range f.Mix {
 			if _, ok := inputs[term.Column]; !ok {
-				inputs[term.Column], c.inputs = len(c.inputs), append(c.inputs, field(term.Column))
+				inputs[term.Column], c.inputs = len(c.inputs), append(c.inputs, prepare(term.Column))
 			}
-			f.Mix[k].Column = inputs[term.Column]
+			f.inputs, f.weights = append(f.inputs, inputs[term.Column]), append(f.weights, term.Weight)
 		}
 		c.fields = append(c.fields, f)
-		first := c.fields[0]
+		first := &c.fields[0]
 		c.single = c.single && f.single() && !f.Wide
 		c.packed = c.packed && f.Mix == nil && f.Type == first.Type && f.Stream == first.Stream && f.Offset == first.Offset+i*f.Size
 	}
 	return c
+}
+
+// loadRows reads n values of a column, from the given row of src on.
+func loadRows[T float](f *column, dst []T, dstStep int, src []byte, row, n int) {
+	f.loads[unsafe.Sizeof(dst[0])/8].(load[T])(dst, dstStep, src[f.Offset+row*f.Step:], f.Step, n, f.BigEndian)
 }
 
 // whole reports whether a record holds the chosen columns, in order, and nothing else.
@@ -48,9 +65,6 @@ func (c *converter) whole() bool { return c.packed && len(c.fields)*c.fields[0].
 
 // verbatim reports whether the records are already the rows that are wanted.
 func (c *converter) verbatim() bool { return c.whole() && c.fields[0].native() }
-
-// tile is the number of rows that are converted column by column, in cache.
-const tile = 256
 
 // convert fills dst from the rows of src, from first on.
 func convert[T float](c *converter, dst []T, src []byte, first int, work *[]float64) {
@@ -70,29 +84,29 @@ func convert[T float](c *converter, dst []T, src []byte, first int, work *[]floa
 		}
 		return
 	}
-	step := min(tile, n)
-	*work = slices.Grow((*work)[:0], (len(c.inputs)+1)*step)
-	for row := 0; row < n; row += step {
-		count := min(step, n-row)
-		input := func(i int) []float64 { return (*work)[i*step : i*step+count] }
-		for i, f := range c.inputs {
-			loader[float64](f.Type)(input(i), 1, src[f.Offset+(first+row)*f.Step:], f.Step, count, f.BigEndian)
-			if f.Convert != nil {
-				f.Convert(input(i))
+	// A tile of rows is converted column by column, while it is in the first cache.
+	tile := min(max(2048/width, 64), n+kernel.Strip-1) / kernel.Strip * kernel.Strip
+	*work = slices.Grow((*work)[:0], (len(c.inputs)+1)*tile)[:(len(c.inputs)+1)*tile]
+	sum, inputs := (*work)[:tile], (*work)[tile:]
+	for row := 0; row < n; row += tile {
+		count := min(tile, n-row)
+		out := dst[row*width:][:count*width]
+		clear(out) // which fetches its memory in order
+		for i := range c.inputs {
+			f, values := &c.inputs[i], inputs[i*tile:][:count]
+			if loadRows(f, values, 1, src, first+row, count); f.Convert != nil {
+				f.Convert(values)
 			}
 		}
-		for column, f := range c.fields {
-			out := dst[row*width+column:]
+		for k := range c.fields {
+			f := &c.fields[k]
 			if f.Mix == nil {
-				loader[T](f.Type)(out, width, src[f.Offset+(first+row)*f.Step:], f.Step, count, f.BigEndian)
+				loadRows(f, out[k:], width, src, first+row, count)
 				continue
 			}
-			sum := floats.ScaleTo(input(len(c.inputs)), f.Mix[0].Weight, input(f.Mix[0].Column))
-			for _, term := range f.Mix[1:] {
-				floats.AddScaled(sum, term.Weight, input(term.Column))
-			}
-			for i, v := range sum {
-				out[i*width] = T(v)
+			kernel.Combine(sum, inputs, f.inputs, f.weights)
+			for i, v := range sum[:count] {
+				out[k+i*width] = T(v)
 			}
 		}
 	}

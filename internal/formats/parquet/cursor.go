@@ -74,7 +74,7 @@ func (c *cursor[T]) nextPage() (values []T, err error) {
 		values = c.floats(c.page, &c.dense)
 	} else {
 		if dictionary != c.dictionary {
-			c.dictionary, c.entries = dictionary, append(c.entries[:0], c.floats(dictionary.Page(), &c.dense)...)
+			c.dictionary, c.entries = dictionary, c.floats(dictionary.Page(), new([]T))
 		}
 		data := c.page.Data()
 		indexes := data.Int32()
