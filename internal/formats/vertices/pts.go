@@ -30,7 +30,7 @@ func OpenPTS(f *formats.File, req *formats.Request) (*formats.Source, error) {
 		if line[0] == '#' {
 			return false, nil
 		}
-		if bytes.IndexAny(line, " \t") < 0 {
+		if !bytes.ContainsAny(line, " \t") {
 			if n, err := strconv.Atoi(string(line)); err == nil && n >= 0 {
 				err, scan = end(), &table.Count{Rows: n, What: fmt.Sprint(n, " points")}
 				return false, err
