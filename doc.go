@@ -4,9 +4,9 @@
 //
 //	rows → NeuralGas → Codebook → CompetitiveHebb → Graph
 //
-// By default [NeuralGas] uses ranks only in its first steps, and is mostly k-means
-// that relocates its least useful units. Its Schedule runs the published method,
-// which is slower: choose it to reproduce the paper, or for more even cells.
+// By default [NeuralGas] is mostly k-means that relocates its least useful units;
+// ranks act only in the first steps of a small fit. Its Schedule runs the published
+// method, which is slower: choose it to reproduce the paper, or for more even cells.
 //
 // [Learn] does all of that in one call. A [Codebook] finds nearest units, and
 // [Codebook.Refine] has it follow new rows. A [Graph] is a gonum graph whose

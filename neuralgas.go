@@ -23,11 +23,11 @@ import (
 //
 // The range λ falls from step to step, until only the winner moves.
 //
-// By default the ranks act only in the first few steps, and the fit is mostly
-// k-means that relocates its least useful units; Schedule runs Neural Gas as
-// published, with every rank at every step. The default is much faster and has
-// the lower error as a rule. Choose Schedule to reproduce the paper, or for cells
-// of more even size.
+// The default fit is mostly k-means that relocates its least useful units. Ranks
+// act only in its first steps, and only for few rows or a few dozen units. Schedule
+// runs Neural Gas as published, with every rank at every step. The default is much
+// faster and has the lower error as a rule. Choose Schedule to reproduce the paper,
+// or for cells of more even size, such as the lists of a vector index.
 //
 // The zero value works. The defaults need no tuning, from 50 rows to billions.
 type NeuralGas struct {
@@ -43,9 +43,10 @@ type NeuralGas struct {
 	// own coordinates. Relocation may carry a unit far from its start;
 	// [Codebook.Refine] never does.
 	Start mat.Matrix
-	// Effort multiplies the number of steps, and above 1 the sample too. Zero
-	// means 1, and the most is 1,000. Doubling it doubles the time or more, and
-	// lowers the error by well under 1%.
+	// Effort trades time for error. It multiplies the number of steps, and the
+	// sample grows with it. Zero means 1, and the most is 1,000. At 0.1 a large fit
+	// is a few times as fast, with a few per cent more error. Above 1, each doubling
+	// doubles the time or more, and lowers the error by well under 1%.
 	Effort float64
 	// Schedule, unless empty, selects the published method: one step for each
 	// range λ in it, over all rows and all ranks, with no relocation. A range of
@@ -78,10 +79,12 @@ func Learn(ctx context.Context, x mat.Matrix, weights []float64, gas NeuralGas) 
 // row; a row of weight 2 counts as two rows.
 //
 // It checks every row, and draws a sample of about a thousand rows for each
-// unit, which keeps the outliers. The units start on rows of the sample, drawn by
-// squared distance. Unless Schedule is set, the steps run on growing batches of
-// the sample, and between them the least useful units are relocated to where
-// they are most needed. [Codebook.Refine] can follow with steps on all the rows.
+// unit, which keeps the outliers. Unless Schedule is set, the steps run on growing
+// batches of the sample, and between them the least useful units are relocated to
+// where they are most needed. [Codebook.Refine] can follow with steps on all the rows.
+//
+// Many units start from a coarse fit whose cells are divided, and a row then searches
+// only the units near it. So the time grows about as the rows do, not as rows × units.
 //
 // Without Schedule no unit ends with an empty cell, unless fewer rows differ than
 // there are units. Then each distinct row has a unit, and the spare units are

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/topomap/topomap"
 	"github.com/topomap/topomap/internal/memory"
@@ -86,19 +88,33 @@ type placing struct {
 	topomap.NeuralGas
 	standardize bool
 	asinh       []string
+	schedule    []float64 // the first range, the last, and the steps
 }
 
 func (p *placing) addFlags(cmd *cobra.Command, unitsNote string) {
 	flags := cmd.Flags()
 	flags.IntVar(&p.Units, "units", 0, "place `N` units ("+unitsNote+")")
 	flags.Uint64Var(&p.Seed, "seed", 0, "the random seed `N`; the same seed gives the same map")
+	flags.Float64Var(&p.Effort, "effort", 1, "spend about `X` times the usual work on placing units: 0.1 for a quick look, 4 for the last percent")
+	flags.Float64SliceVar(&p.schedule, "schedule", nil, "run Neural Gas as published, with a range that falls over `FIRST,LAST,STEPS`, such as 5,0.01,30")
 	flags.StringSliceVar(&p.asinh, "asinh", nil, "take asinh(v/`COFACTOR`) of each value v; NAME=COFACTOR for one column, 0 for none (default 150 for FCS files, 5 for mass cytometry)")
 	flags.BoolVar(&p.standardize, "standardize", false, "divide each column by its standard deviation")
 	flags.BoolVar(&p.Space.Cosine, "cosine", false, "compare rows by direction alone, as for embeddings")
 }
 
 // check is to be called before the data is read.
-func (p *placing) check(cmd *cobra.Command) error { return atLeast(cmd, "units", 2) }
+func (p *placing) check(cmd *cobra.Command) error {
+	if !(p.Effort > 0 && p.Effort <= 1000) {
+		return usagef("--effort is %g, but must be above 0 and at most 1000", p.Effort)
+	}
+	if s := p.schedule; s != nil {
+		if len(s) != 3 || !(s[1] > 0 && s[0] >= s[1] && s[0] <= 1e9 && s[2] >= 2 && s[2] <= 1e6 && s[2] == math.Trunc(s[2])) {
+			return usagef("--schedule needs a first range, a last that is above 0 and no greater, and 2 to a million steps, such as 5,0.01,30")
+		}
+		p.Schedule = floats.LogSpan(make([]float64, int(s[2])), s[0], s[1])
+	}
+	return atLeast(cmd, "units", 2)
+}
 
 // gas returns the settings for the data.
 func (p *placing) gas(data *mapio.Data) (gas topomap.NeuralGas, err error) {

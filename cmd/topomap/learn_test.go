@@ -1,11 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/mapio"
 )
 
 func TestLearnSaysWhatItUsed(t *testing.T) {
@@ -33,6 +40,33 @@ func TestSameRowsGiveTheSameMap(t *testing.T) {
 	}
 	if f.ok("learn - --seed 1 --units 8 -o again.map"); f.read("again.map") == f.read("cells.map") {
 		t.Error("the seed changes nothing")
+	}
+}
+
+func TestEffortAndScheduleReachTheFit(t *testing.T) {
+	f := withMap(t)
+	data, err := mapio.Open(t.Context(), nil, filepath.Join(f.dir, "cells.csv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for flag, gas := range map[string]topomap.NeuralGas{
+		"--effort 0.1":        {Units: 8, Effort: 0.1},
+		"--schedule 4,0.25,3": {Units: 8, Schedule: []float64{4, 1, 0.25}},
+	} {
+		f.ok("learn cells.csv --units 8 -o other.map " + flag)
+		var got topomap.Graph
+		want, err := gas.Fit(t.Context(), data.X, nil)
+		if err = cmp.Or(err, got.UnmarshalBinary([]byte(f.read("other.map")))); err != nil {
+			t.Fatal(err)
+		}
+		if !mat.EqualApprox(got.Codebook().Units(), want.Units(), 1e-12) || f.read("other.map") == f.read("cells.map") {
+			t.Errorf("%s does not give the library's units", flag)
+		}
+	}
+	for _, bad := range []string{"--effort 0", "--effort NaN", "--schedule 5", "--schedule 5,0,30", "--schedule 5,0.1,2.5"} {
+		if _, stderr, status := f.run("learn cells.csv -o other.map " + bad); status == 0 || !strings.Contains(stderr, strings.Fields(bad)[0]) {
+			t.Errorf("%s gives status %d and %q", bad, status, stderr)
+		}
 	}
 }
 

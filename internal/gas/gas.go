@@ -97,6 +97,9 @@ func (f *Fit) anneal(ctx context.Context) error {
 		}
 		i++
 		rows.Report(ctx, "placing", i, f.budget.steps+1)
+		if err := f.repair(ctx, i); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -91,8 +91,11 @@ func TestNeighboursCarryTheFit(t *testing.T) {
 	}{
 		"cube":     {60_000, 3, 300, func(rng *rand.Rand, _, _ int) float64 { return 1e9 + rng.Float64() }},
 		"clusters": {50_000, 12, 400, func(rng *rand.Rand, r, c int) float64 { return 9*math.Sin(float64(r%250*(c*c+1))) + rng.NormFloat64() }},
-		"Cauchy":   {60_000, 3, 300, func(rng *rand.Rand, _, _ int) float64 { return rng.NormFloat64() / rng.NormFloat64() }},
-		"regions":  {40_000, 4, 5000, func(rng *rand.Rand, _, _ int) float64 { return rng.Float64() }},
+		"topics": {40_000, 48, 400, func(rng *rand.Rand, r, c int) float64 {
+			return rand.New(rand.NewPCG(uint64(r%600), uint64(c))).NormFloat64() + rng.NormFloat64()
+		}},
+		"Cauchy":  {60_000, 3, 300, func(rng *rand.Rand, _, _ int) float64 { return rng.NormFloat64() / rng.NormFloat64() }},
+		"regions": {40_000, 4, 5000, func(rng *rand.Rand, _, _ int) float64 { return rng.Float64() }},
 	} {
 		rng, x := rand.New(rand.NewPCG(2, 0)), rows.NewBlock(c.n, c.cols)
 		for i := range c.n * c.cols {
