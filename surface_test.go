@@ -135,6 +135,11 @@ func TestSurfaceSeesThroughFaultsOfAScan(t *testing.T) {
 				row[0], row[1], row[2] = 4*rng.Float64()-2, 4*rng.Float64()-2, 4*rng.Float64()-2
 			}
 		},
+		"a few values that are huge": func(r int, row []float64) {
+			if copy(row, sphere.RawRowView(r)); r < 30 {
+				row[r%3] = math.Pow(-1e4, float64(r))
+			}
+		},
 		"each row ten times": func(r int, row []float64) { copy(row, sphere.RawRowView(r/10)) },
 		"one half 20 times as sparse": func(r int, row []float64) {
 			if copy(row, sphere.RawRowView(r)); r%10 > 0 {

@@ -16,7 +16,8 @@ const (
 	sampleRows = 100_000
 )
 
-// A frame puts the units about the origin, within a distance of 1 or so.
+// A frame puts most units within a distance of about 1 from the origin, however
+// far the others are.
 type frame struct {
 	origin vec
 	size   float64
@@ -29,22 +30,43 @@ func vecOf(row []float64) vec {
 }
 
 func frameOf(units *rows.Block) frame {
-	f := frame{origin: vecOf(units.Row(0))}
+	values, middle := make([]float64, units.Len), make([]float64, units.Cols)
+	for c := range middle {
+		for u := range values {
+			values[u] = units.Row(u)[c]
+		}
+		middle[c] = quantile(values, 0.5)
+	}
+	f, distances := frame{vecOf(middle), 1}, values[:0]
 	for u := range units.Len {
-		d := vecOf(units.Row(u)).sub(f.origin)
-		f.size = max(f.size, math.Abs(d.x), math.Abs(d.y), math.Abs(d.z), tiny)
+		if d := vecOf(units.Row(u)).sub(f.origin).norm(); d > 0 {
+			distances = append(distances, d)
+		}
+	}
+	if len(distances) > 0 {
+		f.size = quantile(distances, 0.5)
 	}
 	return f
 }
 
-func (f frame) enter(row []float64) vec { return vecOf(row).sub(f.origin).scale(1 / f.size) }
-func (f frame) leave(p vec) vec         { return p.scale(f.size).add(f.origin) }
+// enter draws in a row that is so far off that its powers could overflow.
+func (f frame) enter(row []float64) vec {
+	const farthest = 1e12
+	d := vecOf(row).sub(f.origin)
+	if limit := farthest * f.size; d.sq() > limit*limit {
+		return d.scale(farthest / d.norm())
+	}
+	return d.scale(1 / f.size)
+}
+
+func (f frame) leave(p vec) vec { return p.scale(f.size).add(f.origin) }
 
 // order returns the units along a Z-order curve, which keeps neighbours near in memory.
 func (f frame) order(units *rows.Block) []int32 {
 	keys, order := make([]uint64, units.Len), upTo(units.Len)
 	for u := range keys {
-		p := f.enter(units.Row(u)).add(vec{1.001, 1.001, 1.001}).scale(30_000)
+		p := f.enter(units.Row(u))
+		p = p.scale(1 / (1 + p.norm())).add(vec{1.001, 1.001, 1.001}).scale(30_000) // within 16 bits
 		for bit := 15; bit >= 0; bit-- {
 			keys[u] = keys[u]<<3 | uint64(p.x)>>bit&1<<2 | uint64(p.y)>>bit&1<<1 | uint64(p.z)>>bit&1
 		}
