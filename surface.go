@@ -43,11 +43,11 @@ func LearnSurface(ctx context.Context, x mat.Matrix, gas NeuralGas) (*Surface, e
 	if err != nil {
 		return nil, err
 	}
-	if err := mesh.CheckColumns(src.Cols); err != nil {
-		return nil, err
-	}
 	if gas.Units == 0 && gas.Start == nil {
 		gas.Units = max(3, min(src.Rows/3, int(20*math.Sqrt(float64(src.Rows)))))
+	}
+	if err := mesh.Screen(ctx, src, gas.Units); err != nil {
+		return nil, err
 	}
 	c, err := gas.Fit(ctx, x, nil)
 	if err != nil {

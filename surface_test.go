@@ -242,6 +242,7 @@ func TestWhatIsNotASurface(t *testing.T) {
 		says string
 	}{
 		{rowsOf(4000, 3, random), topomap.ErrNotSurface, "fill a volume"},
+		{rowsOf(250_000, 3, random), topomap.ErrNotSurface, "fill a volume"},
 		{knot(0), topomap.ErrNotSurface, "along a curve"},
 		{knot(0.02), topomap.ErrNotSurface, "along a curve"},
 		{rowsOf(500, 2, func(r int, row []float64) { row[0], row[1] = math.Sincos(float64(r)) }), topomap.ErrNotSurface, "along a curve"},

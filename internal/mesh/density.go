@@ -21,9 +21,9 @@ type density struct {
 // vertices. A patch that is a line grows until it is not, and still counts as
 // patchRows, so that the space between a scanner's lines is no gap.
 func newDensity(ctx context.Context, rows *finder, at []vec, near [][]int32) (*density, error) {
-	const linear, mostRows, ringSize = 0.03, 16 * patchRows, 6
+	const linear, ringSize = 0.03, 6
 	own, todo := make([]float64, len(at)), upTo(len(at))
-	for k := patchRows; len(todo) > 0 && k <= mostRows; k *= 2 {
+	for k := patchRows; len(todo) > 0 && k <= lineRows; k *= 2 {
 		places := make([]vec, len(todo))
 		for i, v := range todo {
 			places[i] = at[v]

@@ -28,8 +28,8 @@ type Mesh struct {
 	Parts, Rims, Handles int
 }
 
-// CheckColumns reports whether rows with so many columns can have a mesh.
-func CheckColumns(cols int) error {
+// checkColumns reports whether rows with so many columns can have a mesh.
+func checkColumns(cols int) error {
 	if cols < 2 || cols > 3 {
 		return fmt.Errorf("%w: a mesh needs 2 or 3 columns, and they have %d", ErrNotSurface, cols)
 	}
@@ -39,7 +39,7 @@ func CheckColumns(cols int) error {
 // Build returns a mesh of the rows, which have two or three columns, with at
 // most one vertex for each unit, unless its topology needs more.
 func Build(ctx context.Context, units *search.Index, src *rows.Source) (*Mesh, error) {
-	if err := CheckColumns(src.Cols); err != nil {
+	if err := checkColumns(src.Cols); err != nil {
 		return nil, err
 	}
 	frame := frameOf(units.Units)

@@ -112,6 +112,13 @@ func (r *reservoir) trim(size int) {
 	}
 }
 
+func (r *reservoir) appendTo(points []vec) []vec {
+	for _, row := range r.rows {
+		points = append(points, row.at)
+	}
+	return points
+}
+
 // sample reads every row once, and returns some from each unit's cell.
 func sample(ctx context.Context, units *search.Index, src *rows.Source, f frame) (*cells, error) {
 	kept := make([]reservoir, units.Units.Len)
@@ -136,8 +143,8 @@ func sample(ctx context.Context, units *search.Index, src *rows.Source, f frame)
 	most := min(src.Rows, size*len(kept))
 	points, owners := make([]vec, 0, most), make([]int32, 0, most)
 	for cell, u := range f.order(units.Units) {
-		for _, row := range kept[u].rows {
-			points, owners = append(points, row.at), append(owners, int32(cell))
+		for points = kept[u].appendTo(points); len(owners) < len(points); {
+			owners = append(owners, int32(cell))
 		}
 	}
 	return newCells(ctx, points, owners, len(kept))

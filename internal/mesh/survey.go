@@ -2,19 +2,26 @@ package mesh
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/topomap/topomap/internal/fault"
+	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
 )
 
 // patchRows is the number of rows in a patch: those nearest to a point, which
 // tell the density and the shape there.
 const patchRows = 12
+
+// lineRows is the most rows that a patch may need, to reach from one of a
+// scanner's lines to the next.
+const lineRows = 16 * patchRows
 
 // A survey describes the rows as a whole.
 type survey struct {
@@ -24,25 +31,25 @@ type survey struct {
 
 // newSurvey looks at the rows around a few probes, more at each try, until most
 // probes see a sheet. It fails if they never do.
-func newSurvey(ctx context.Context, rows *finder) (survey, error) {
+func newSurvey(ctx context.Context, sampled *finder) (survey, error) {
 	const (
 		probeCount = 128
 		mostRows   = 4096
 		thin       = 0.15 // the ratio of variances under which a direction does not count
 	)
-	if len(rows.points) < patchRows {
-		return survey{}, fmt.Errorf("%w: a mesh needs %d rows that differ, and there are %d", fault.ErrTooFewRows, patchRows, len(rows.points))
+	if len(sampled.points) < patchRows {
+		return survey{}, fmt.Errorf("%w: a mesh needs %d rows that differ, and there are %d", fault.ErrTooFewRows, patchRows, len(sampled.points))
 	}
-	probes := make([]vec, min(probeCount, len(rows.points)))
+	probes := make([]vec, min(probeCount, len(sampled.points)))
 	for i := range probes {
-		probes[i] = rows.points[int64(len(rows.points))*int64(i)/int64(len(probes))]
+		probes[i] = sampled.points[int64(len(sampled.points))*int64(i)/int64(len(probes))]
 	}
 	var s survey
 	var seen [4]int // how many probes see each number of dimensions
 	dims, sqRadii, variances := make([]int, len(probes)), make([]float64, len(probes)), make([]float64, len(probes))
-	for k := patchRows; k == patchRows || k <= min(mostRows, len(rows.points)/16); k *= 2 {
-		err := rows.each(ctx, probes, k, func(i int, nearest []search.Match) {
-			around := rows.spread(nearest)
+	for k := patchRows; k == patchRows || k <= min(mostRows, len(sampled.points)/16); k *= 2 {
+		err := sampled.each(ctx, probes, k, func(i int, nearest []search.Match) {
+			around := sampled.spread(nearest)
 			least, middle, most := around.eigenvalues()
 			dims[i], sqRadii[i], variances[i] = 3, nearest[len(nearest)-1].SqDist, least
 			if middle <= thin*most {
@@ -65,11 +72,41 @@ func newSurvey(ctx context.Context, rows *finder) (survey, error) {
 			s.noise = math.Sqrt(quantile(variances, 0.3)) // The others have more of the bends in them.
 			return s, nil
 		}
+		if 2*seen[1] > len(probes) && k >= lineRows {
+			break
+		}
 	}
 	if seen[1] > seen[3] {
 		return s, fmt.Errorf("%w: they lie along a curve", ErrNotSurface)
 	}
 	return s, fmt.Errorf("%w: they fill a volume", ErrNotSurface)
+}
+
+// Screen surveys some of many rows, so that no units are placed in vain on those
+// that are no surface. It leaves faults in values for others to report.
+func Screen(ctx context.Context, src *rows.Source, units int) error {
+	n := max(sampleRows, 8*min(units, src.Rows/8))
+	if err := checkColumns(src.Cols); err != nil || src.Rows <= 2*n {
+		return err
+	}
+	picks, rng := make([]int, n), rand.New(rand.NewPCG(0, 0))
+	for i := range picks {
+		picks[i] = rng.IntN(src.Rows)
+	}
+	some, err := src.Pick(picks).Copy(ctx)
+	if err != nil {
+		return ctx.Err()
+	}
+	first := some.Slice(0, 1000)
+	f, distinct := frameOf(&first), reservoir{}
+	for r := range some.Len {
+		distinct.add(f.enter(some.Row(r)), n)
+	}
+	distinct.trim(n)
+	if _, err = newSurvey(ctx, newFinder(distinct.appendTo(nil))); errors.Is(err, ErrNotSurface) {
+		return err
+	}
+	return ctx.Err()
 }
 
 // quantile sorts the values.
@@ -82,7 +119,7 @@ func quantile(values []float64, p float64) float64 {
 // sheet: those that stand off their neighbours' plane, and those of a background
 // that fills a volume. Some of those look flat by chance, so it looks again as
 // long as many of the sparse rows go. It also returns a finder of the rest.
-func (s survey) withoutStrays(ctx context.Context, c *cells, rows *finder) (*cells, *finder, error) {
+func (s survey) withoutStrays(ctx context.Context, c *cells, sampled *finder) (*cells, *finder, error) {
 	const (
 		sparse   = 1.5  // times the median patch's radius
 		bulky    = 0.17 // a patch's least variance over its greatest
@@ -101,9 +138,9 @@ func (s survey) withoutStrays(ctx context.Context, c *cells, rows *finder) (*cel
 		}
 	}
 	patches, inVolume := make([][]search.Match, len(suspects)), make([]bool, len(owners))
-	err := rows.each(ctx, places, patchRows+1, func(i int, nearest []search.Match) {
+	err := sampled.each(ctx, places, patchRows+1, func(i int, nearest []search.Match) {
 		if nearest[len(nearest)-1].SqDist > sparse*sparse*s.sqRadius {
-			patch := rows.spread(nearest)
+			patch := sampled.spread(nearest)
 			least, _, most := patch.eigenvalues()
 			patches[i], inVolume[suspects[i]] = slices.Clone(nearest[1:]), least > bulky*most
 		}
@@ -117,7 +154,7 @@ func (s survey) withoutStrays(ctx context.Context, c *cells, rows *finder) (*cel
 		}
 		sqRadius := patches[i][len(patches[i])-1].SqDist
 		sheet := slices.DeleteFunc(patches[i], func(m search.Match) bool { return inVolume[m.Unit] })
-		plane := rows.spread(sheet)
+		plane := sampled.spread(sheet)
 		least, _, _ := plane.eigenvalues()
 		height := places[i].sub(plane.mean).dot(plane.eigenvector(least))
 		if len(sheet) < patchRows/2 || height*height > max(standOff*standOff*sqRadius, 9*least) {
@@ -125,7 +162,7 @@ func (s survey) withoutStrays(ctx context.Context, c *cells, rows *finder) (*cel
 		}
 	})
 	if !slices.Contains(owners, none) {
-		return c, rows, ctx.Err()
+		return c, sampled, ctx.Err()
 	}
 	kept, err := newCells(ctx, c.all, owners, len(c.rows))
 	if err != nil {
