@@ -200,6 +200,40 @@ func kthScoreAVX512(scores []float32, norms []float32, eps float32, minima []flo
 //go:noescape
 func kthScoreAVX2(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
 
+func loadRows32(dst []float64, squares []float64, x []float32, stride int, masks []uint64, by []float64) {
+	switch active.set {
+	case avx512:
+		loadRows32AVX512(dst, squares, x, stride, masks, by)
+	case avx2:
+		loadRows32AVX2(dst, squares, x, stride, masks, by)
+	default:
+		loadRows32Go(dst, squares, x, stride, masks, by)
+	}
+}
+
+//go:noescape
+func loadRows32AVX512(dst []float64, squares []float64, x []float32, stride int, masks []uint64, by []float64)
+
+//go:noescape
+func loadRows32AVX2(dst []float64, squares []float64, x []float32, stride int, masks []uint64, by []float64)
+
+func loadRows64(dst []float64, squares []float64, x []float64, stride int, masks []uint64, by []float64) {
+	switch active.set {
+	case avx512:
+		loadRows64AVX512(dst, squares, x, stride, masks, by)
+	case avx2:
+		loadRows64AVX2(dst, squares, x, stride, masks, by)
+	default:
+		loadRows64Go(dst, squares, x, stride, masks, by)
+	}
+}
+
+//go:noescape
+func loadRows64AVX512(dst []float64, squares []float64, x []float64, stride int, masks []uint64, by []float64)
+
+//go:noescape
+func loadRows64AVX2(dst []float64, squares []float64, x []float64, stride int, masks []uint64, by []float64)
+
 func markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32) {
 	switch active.set {
 	case avx512:
@@ -454,6 +488,23 @@ func scaleAVX512(x []float64, factor float64)
 
 //go:noescape
 func scaleAVX2(x []float64, factor float64)
+
+func scaleRows(x []float64, padded int, factors []float64) {
+	switch active.set {
+	case avx512:
+		scaleRowsAVX512(x, padded, factors)
+	case avx2:
+		scaleRowsAVX2(x, padded, factors)
+	default:
+		scaleRowsGo(x, padded, factors)
+	}
+}
+
+//go:noescape
+func scaleRowsAVX512(x []float64, padded int, factors []float64)
+
+//go:noescape
+func scaleRowsAVX2(x []float64, padded int, factors []float64)
 
 func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64) {
 	switch active.set {

@@ -134,6 +134,30 @@ func kthScore(scores []float32, norms []float32, eps float32, minima []float32, 
 //go:noescape
 func kthScoreNEON(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
 
+func loadRows32(dst []float64, squares []float64, x []float32, stride int, masks []uint64, by []float64) {
+	switch active.set {
+	case neon:
+		loadRows32NEON(dst, squares, x, stride, masks, by)
+	default:
+		loadRows32Go(dst, squares, x, stride, masks, by)
+	}
+}
+
+//go:noescape
+func loadRows32NEON(dst []float64, squares []float64, x []float32, stride int, masks []uint64, by []float64)
+
+func loadRows64(dst []float64, squares []float64, x []float64, stride int, masks []uint64, by []float64) {
+	switch active.set {
+	case neon:
+		loadRows64NEON(dst, squares, x, stride, masks, by)
+	default:
+		loadRows64Go(dst, squares, x, stride, masks, by)
+	}
+}
+
+//go:noescape
+func loadRows64NEON(dst []float64, squares []float64, x []float64, stride int, masks []uint64, by []float64)
+
 func markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32) {
 	switch active.set {
 	case neon:
@@ -313,6 +337,18 @@ func scale(x []float64, factor float64) {
 
 //go:noescape
 func scaleNEON(x []float64, factor float64)
+
+func scaleRows(x []float64, padded int, factors []float64) {
+	switch active.set {
+	case neon:
+		scaleRowsNEON(x, padded, factors)
+	default:
+		scaleRowsGo(x, padded, factors)
+	}
+}
+
+//go:noescape
+func scaleRowsNEON(x []float64, padded int, factors []float64)
 
 func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64) {
 	switch active.set {

@@ -1131,6 +1131,422 @@ l5:
 	FMOVS F0, bound+88(FP)
 	RET
 
+// func loadRows32NEON(dst []float64, squares []float64, x []float32, stride int, masks []uint64, by []float64)
+TEXT ·loadRows32NEON(SB), NOSPLIT, $0-128
+	MOVD dst_base+0(FP), R0
+	MOVD squares_base+24(FP), R1
+	MOVD x_base+48(FP), R2
+	MOVD masks_base+80(FP), R3
+	MOVD masks_len+88(FP), R4
+	MOVD stride+72(FP), R5
+	MOVD by_len+112(FP), R6
+	CMP $0, R6
+	BNE l1
+	MOVD squares_len+32(FP), R7
+l2:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD $0, R8
+	MOVD R4, R9
+	SUB $8, R9
+	CMP R9, R8
+	BGT l3
+l4:
+	ADD R8<<2, R2, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R8<<2, R2, R25
+	FMOVD 0(R25), F4
+	WORD $0x0e617884 // fcvtl v4 v4
+	ADD R8<<3, R3, R25
+	FMOVQ 0(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 0(R25)
+	WORD $0x4e64cc80 // fmla v0 v4 v4
+	ADD R8<<2, R2, R25
+	FMOVD 8(R25), F4
+	WORD $0x0e617884 // fcvtl v4 v4
+	ADD R8<<3, R3, R25
+	FMOVQ 16(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 16(R25)
+	WORD $0x4e64cc81 // fmla v1 v4 v4
+	ADD R8<<2, R2, R25
+	FMOVD 16(R25), F4
+	WORD $0x0e617884 // fcvtl v4 v4
+	ADD R8<<3, R3, R25
+	FMOVQ 32(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 32(R25)
+	WORD $0x4e64cc82 // fmla v2 v4 v4
+	ADD R8<<2, R2, R25
+	FMOVD 24(R25), F4
+	WORD $0x0e617884 // fcvtl v4 v4
+	ADD R8<<3, R3, R25
+	FMOVQ 48(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 48(R25)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $8, R8
+	CMP R9, R8
+	BLE l4
+l3:
+	MOVD R4, R9
+	SUB $2, R9
+	CMP R9, R8
+	BGT l5
+l6:
+	ADD R8<<2, R2, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R8<<2, R2, R25
+	FMOVD 0(R25), F4
+	WORD $0x0e617884 // fcvtl v4 v4
+	ADD R8<<3, R3, R25
+	FMOVQ 0(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 0(R25)
+	WORD $0x4e64cc80 // fmla v0 v4 v4
+	ADD $2, R8
+	CMP R9, R8
+	BLE l6
+l5:
+	WORD $0x4e62d400 // fadd v0 v0 v2
+	WORD $0x4e63d421 // fadd v1 v1 v3
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	WORD $0x4e64d400 // fadd v0 v0 v4
+	FMOVD F0, 0(R1)
+	ADD $8, R1
+	ADD R5<<2, R2, R25
+	MOVD $0(R25), R2
+	ADD R4<<3, R0, R25
+	MOVD $0(R25), R0
+	SUB $1, R7
+	CMP $0, R7
+	BGT l2
+l1:
+	CMP $0, R6
+	BEQ l7
+	MOVD by_base+104(FP), R6
+	MOVD squares_len+32(FP), R7
+l8:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD $0, R8
+	MOVD R4, R9
+	SUB $8, R9
+	CMP R9, R8
+	BGT l9
+l10:
+	ADD R8<<2, R2, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R8<<2, R2, R25
+	FMOVD 0(R25), F4
+	WORD $0x0e617884 // fcvtl v4 v4
+	ADD R8<<3, R3, R25
+	FMOVQ 0(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R6, R25
+	FMOVQ 0(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 0(R25)
+	WORD $0x4e64cc80 // fmla v0 v4 v4
+	ADD R8<<2, R2, R25
+	FMOVD 8(R25), F4
+	WORD $0x0e617884 // fcvtl v4 v4
+	ADD R8<<3, R3, R25
+	FMOVQ 16(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R6, R25
+	FMOVQ 16(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 16(R25)
+	WORD $0x4e64cc81 // fmla v1 v4 v4
+	ADD R8<<2, R2, R25
+	FMOVD 16(R25), F4
+	WORD $0x0e617884 // fcvtl v4 v4
+	ADD R8<<3, R3, R25
+	FMOVQ 32(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R6, R25
+	FMOVQ 32(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 32(R25)
+	WORD $0x4e64cc82 // fmla v2 v4 v4
+	ADD R8<<2, R2, R25
+	FMOVD 24(R25), F4
+	WORD $0x0e617884 // fcvtl v4 v4
+	ADD R8<<3, R3, R25
+	FMOVQ 48(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R6, R25
+	FMOVQ 48(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 48(R25)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $8, R8
+	CMP R9, R8
+	BLE l10
+l9:
+	MOVD R4, R9
+	SUB $2, R9
+	CMP R9, R8
+	BGT l11
+l12:
+	ADD R8<<2, R2, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R8<<2, R2, R25
+	FMOVD 0(R25), F4
+	WORD $0x0e617884 // fcvtl v4 v4
+	ADD R8<<3, R3, R25
+	FMOVQ 0(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R6, R25
+	FMOVQ 0(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 0(R25)
+	WORD $0x4e64cc80 // fmla v0 v4 v4
+	ADD $2, R8
+	CMP R9, R8
+	BLE l12
+l11:
+	WORD $0x4e62d400 // fadd v0 v0 v2
+	WORD $0x4e63d421 // fadd v1 v1 v3
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	WORD $0x4e64d400 // fadd v0 v0 v4
+	FMOVD F0, 0(R1)
+	ADD $8, R1
+	ADD R5<<2, R2, R25
+	MOVD $0(R25), R2
+	ADD R4<<3, R0, R25
+	MOVD $0(R25), R0
+	SUB $1, R7
+	CMP $0, R7
+	BGT l8
+l7:
+	RET
+
+// func loadRows64NEON(dst []float64, squares []float64, x []float64, stride int, masks []uint64, by []float64)
+TEXT ·loadRows64NEON(SB), NOSPLIT, $0-128
+	MOVD dst_base+0(FP), R0
+	MOVD squares_base+24(FP), R1
+	MOVD x_base+48(FP), R2
+	MOVD masks_base+80(FP), R3
+	MOVD masks_len+88(FP), R4
+	MOVD stride+72(FP), R5
+	MOVD by_len+112(FP), R6
+	CMP $0, R6
+	BNE l1
+	MOVD squares_len+32(FP), R7
+l2:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD $0, R8
+	MOVD R4, R9
+	SUB $8, R9
+	CMP R9, R8
+	BGT l3
+l4:
+	ADD R8<<3, R2, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R8<<3, R2, R25
+	FMOVQ 0(R25), F4
+	ADD R8<<3, R3, R25
+	FMOVQ 0(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 0(R25)
+	WORD $0x4e64cc80 // fmla v0 v4 v4
+	ADD R8<<3, R2, R25
+	FMOVQ 16(R25), F4
+	ADD R8<<3, R3, R25
+	FMOVQ 16(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 16(R25)
+	WORD $0x4e64cc81 // fmla v1 v4 v4
+	ADD R8<<3, R2, R25
+	FMOVQ 32(R25), F4
+	ADD R8<<3, R3, R25
+	FMOVQ 32(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 32(R25)
+	WORD $0x4e64cc82 // fmla v2 v4 v4
+	ADD R8<<3, R2, R25
+	FMOVQ 48(R25), F4
+	ADD R8<<3, R3, R25
+	FMOVQ 48(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 48(R25)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $8, R8
+	CMP R9, R8
+	BLE l4
+l3:
+	MOVD R4, R9
+	SUB $2, R9
+	CMP R9, R8
+	BGT l5
+l6:
+	ADD R8<<3, R2, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R8<<3, R2, R25
+	FMOVQ 0(R25), F4
+	ADD R8<<3, R3, R25
+	FMOVQ 0(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 0(R25)
+	WORD $0x4e64cc80 // fmla v0 v4 v4
+	ADD $2, R8
+	CMP R9, R8
+	BLE l6
+l5:
+	WORD $0x4e62d400 // fadd v0 v0 v2
+	WORD $0x4e63d421 // fadd v1 v1 v3
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	WORD $0x4e64d400 // fadd v0 v0 v4
+	FMOVD F0, 0(R1)
+	ADD $8, R1
+	ADD R5<<3, R2, R25
+	MOVD $0(R25), R2
+	ADD R4<<3, R0, R25
+	MOVD $0(R25), R0
+	SUB $1, R7
+	CMP $0, R7
+	BGT l2
+l1:
+	CMP $0, R6
+	BEQ l7
+	MOVD by_base+104(FP), R6
+	MOVD squares_len+32(FP), R7
+l8:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD $0, R8
+	MOVD R4, R9
+	SUB $8, R9
+	CMP R9, R8
+	BGT l9
+l10:
+	ADD R8<<3, R2, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R8<<3, R2, R25
+	FMOVQ 0(R25), F4
+	ADD R8<<3, R3, R25
+	FMOVQ 0(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R6, R25
+	FMOVQ 0(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 0(R25)
+	WORD $0x4e64cc80 // fmla v0 v4 v4
+	ADD R8<<3, R2, R25
+	FMOVQ 16(R25), F4
+	ADD R8<<3, R3, R25
+	FMOVQ 16(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R6, R25
+	FMOVQ 16(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 16(R25)
+	WORD $0x4e64cc81 // fmla v1 v4 v4
+	ADD R8<<3, R2, R25
+	FMOVQ 32(R25), F4
+	ADD R8<<3, R3, R25
+	FMOVQ 32(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R6, R25
+	FMOVQ 32(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 32(R25)
+	WORD $0x4e64cc82 // fmla v2 v4 v4
+	ADD R8<<3, R2, R25
+	FMOVQ 48(R25), F4
+	ADD R8<<3, R3, R25
+	FMOVQ 48(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R6, R25
+	FMOVQ 48(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 48(R25)
+	WORD $0x4e64cc83 // fmla v3 v4 v4
+	ADD $8, R8
+	CMP R9, R8
+	BLE l10
+l9:
+	MOVD R4, R9
+	SUB $2, R9
+	CMP R9, R8
+	BGT l11
+l12:
+	ADD R8<<3, R2, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R8<<3, R2, R25
+	FMOVQ 0(R25), F4
+	ADD R8<<3, R3, R25
+	FMOVQ 0(R25), F31
+	VAND V31.B16, V4.B16, V4.B16
+	ADD R8<<3, R6, R25
+	FMOVQ 0(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	ADD R8<<3, R0, R25
+	FMOVQ F4, 0(R25)
+	WORD $0x4e64cc80 // fmla v0 v4 v4
+	ADD $2, R8
+	CMP R9, R8
+	BLE l12
+l11:
+	WORD $0x4e62d400 // fadd v0 v0 v2
+	WORD $0x4e63d421 // fadd v1 v1 v3
+	WORD $0x4e61d400 // fadd v0 v0 v1
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	WORD $0x4e64d400 // fadd v0 v0 v4
+	FMOVD F0, 0(R1)
+	ADD $8, R1
+	ADD R5<<3, R2, R25
+	MOVD $0(R25), R2
+	ADD R4<<3, R0, R25
+	MOVD $0(R25), R0
+	SUB $1, R7
+	CMP $0, R7
+	BGT l8
+l7:
+	RET
+
 // func markScoresNEON(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
 TEXT ·markScoresNEON(SB), NOSPLIT, $0-80
 	MOVD marks_base+0(FP), R0
@@ -4039,6 +4455,66 @@ l4:
 	CMP R2, R1
 	BLE l4
 l3:
+	RET
+
+// func scaleRowsNEON(x []float64, padded int, factors []float64)
+TEXT ·scaleRowsNEON(SB), NOSPLIT, $0-56
+	MOVD x_base+0(FP), R0
+	MOVD factors_base+32(FP), R1
+	MOVD factors_len+40(FP), R2
+l1:
+	VLD1R (R1), [V0.D2]
+	MOVD $0, R3
+	MOVD padded+24(FP), R4
+	SUB $8, R4
+	CMP R4, R3
+	BGT l2
+l3:
+	ADD R3<<3, R0, R25
+	FMOVQ 0(R25), F31
+	WORD $0x6e7fdc01 // fmul v1 v0 v31
+	ADD R3<<3, R0, R25
+	FMOVQ F1, 0(R25)
+	ADD R3<<3, R0, R25
+	FMOVQ 16(R25), F31
+	WORD $0x6e7fdc01 // fmul v1 v0 v31
+	ADD R3<<3, R0, R25
+	FMOVQ F1, 16(R25)
+	ADD R3<<3, R0, R25
+	FMOVQ 32(R25), F31
+	WORD $0x6e7fdc01 // fmul v1 v0 v31
+	ADD R3<<3, R0, R25
+	FMOVQ F1, 32(R25)
+	ADD R3<<3, R0, R25
+	FMOVQ 48(R25), F31
+	WORD $0x6e7fdc01 // fmul v1 v0 v31
+	ADD R3<<3, R0, R25
+	FMOVQ F1, 48(R25)
+	ADD $8, R3
+	CMP R4, R3
+	BLE l3
+l2:
+	MOVD padded+24(FP), R4
+	SUB $2, R4
+	CMP R4, R3
+	BGT l4
+l5:
+	ADD R3<<3, R0, R25
+	FMOVQ 0(R25), F31
+	WORD $0x6e7fdc01 // fmul v1 v0 v31
+	ADD R3<<3, R0, R25
+	FMOVQ F1, 0(R25)
+	ADD $2, R3
+	CMP R4, R3
+	BLE l5
+l4:
+	MOVD padded+24(FP), R3
+	ADD R3<<3, R0, R25
+	MOVD $0(R25), R0
+	ADD $8, R1
+	SUB $1, R2
+	CMP $0, R2
+	BGT l1
 	RET
 
 // func scanBoxesNEON(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)

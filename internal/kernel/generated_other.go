@@ -54,6 +54,14 @@ func kthScore(scores []float32, norms []float32, eps float32, minima []float32, 
 	return kthScoreGo(scores, norms, eps, minima, k)
 }
 
+func loadRows32(dst []float64, squares []float64, x []float32, stride int, masks []uint64, by []float64) {
+	loadRows32Go(dst, squares, x, stride, masks, by)
+}
+
+func loadRows64(dst []float64, squares []float64, x []float64, stride int, masks []uint64, by []float64) {
+	loadRows64Go(dst, squares, x, stride, masks, by)
+}
+
 func markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32) {
 	markScoresGo(marks, scores, norms, eps, bound)
 }
@@ -112,6 +120,10 @@ func respond(load []float64, miss []float64, x []float64, miss1 []float64, miss2
 
 func scale(x []float64, factor float64) {
 	scaleGo(x, factor)
+}
+
+func scaleRows(x []float64, padded int, factors []float64) {
+	scaleRowsGo(x, padded, factors)
 }
 
 func scanBoxes(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64) {

@@ -64,7 +64,7 @@ func (p *Pass[S]) Run(ctx context.Context, src *Source) error {
 
 	for _, sl := range p.idle {
 		if sl.reader != nil {
-			*sl.reader = Reader{single: sl.reader.single, double: sl.reader.double} // The pool must not keep the matrix.
+			*sl.reader = Reader{buffers: sl.reader.buffers} // The pool must not keep the matrix.
 			readers.Put(sl.reader)
 			sl.reader, sl.block = nil, Block{}
 		}
@@ -146,10 +146,8 @@ func (r *run[S]) work() {
 	var err error
 	r.unlocked(func() {
 		start := block * r.size
-		if n := min(r.size, r.src.Rows-start); r.Raw {
-			sl.block, err = sl.reader.Read(r.src, start, n)
-		} else {
-			sl.block, err = r.src.Read(&sl.reader.double, start, n)
+		if sl.block, err = sl.reader.Read(r.src, start, min(r.size, r.src.Rows-start)); err == nil && !r.Raw {
+			err = sl.block.Load()
 		}
 		if err == nil && r.Work != nil {
 			err = r.Work(&sl.state, &sl.block)

@@ -1,6 +1,11 @@
 package rows
 
-import "github.com/topomap/topomap/internal/kernel"
+import (
+	"math"
+	"slices"
+
+	"github.com/topomap/topomap/internal/kernel"
+)
 
 // A Reader reads blocks raw where it can: as the matrix stores them, neither
 // widened nor checked. That costs more than a search of a few units, which
@@ -8,8 +13,14 @@ import "github.com/topomap/topomap/internal/kernel"
 type Reader struct {
 	src    *Source
 	stored kernel.Stored
+	buffers
+}
+
+type buffers struct {
 	single []float32 // picked rows, side by side
-	double []float64 // likewise, or those of a block that is not raw
+	double []float64 // likewise
+	loaded []float64 // the rows of a block that is not raw
+	spare  kernel.Spare
 }
 
 // Read returns n rows from start on. Only the rows of a plain space can be raw.
@@ -19,10 +30,49 @@ func (r *Reader) Read(src *Source, start, n int) (Block, error) {
 		base, picks = 0, src.picks[start:][:n]
 	}
 	r.src, r.stored = src, kernel.Stored{Len: n, Cols: src.Cols, Stride: src.Cols}
-	if !src.Space.Plain() || !src.layout.store(r, base, picks) {
-		return src.Read(&r.double, start, n)
+	if !src.Space.Plain() && !src.loadsQuickly() || !src.layout.store(r, base, picks) {
+		return src.Read(&r.loaded, start, n)
 	}
-	return Block{Start: start, Len: n, Cols: src.Cols, Stride: Stride(src.Cols), raw: r}, nil
+	b := Block{Start: start, Len: n, Cols: src.Cols, Stride: Stride(src.Cols), raw: r}
+	if src.Space.Plain() {
+		return b, nil
+	}
+	err := b.Load()
+	return b, err
+}
+
+func (s *Source) loadsQuickly() bool {
+	return s.Space.Asinh == nil && Wide <= s.Cols && s.Cols <= kernel.MaxLoadCols
+}
+
+// load gives what Source.Read would, with one kernel for most of it. It reports
+// false if it meets a fault, or only very large or small values.
+func (r *Reader) load(b *Block) bool {
+	space, limit := &r.src.tiled, safeSquare
+	if space.Scale != nil { // The values must be in range before they are divided, too.
+		largest := max(1, slices.Max(space.Scale[:b.Stride]))
+		limit = limit / largest / largest
+	}
+	r.loaded = Resize(r.loaded, b.Len*b.Stride)
+	var room [64]float64
+	for first, size := 0, min(len(room), max(1, 2048/b.Stride)); first < b.Len; first += size {
+		squares := room[:min(size, b.Len-first)]
+		part := r.loaded[first*b.Stride:][:len(squares)*b.Stride]
+		kernel.LoadRows(part, squares, r.stored.Slice(first, first+len(squares)), space.Scale, &r.spare)
+		for i, square := range squares {
+			if !(square <= limit) || limit < tinySquare || space.Cosine && square < tinySquare {
+				return false
+			}
+			if space.Cosine {
+				squares[i] = 1 / math.Sqrt(square)
+			}
+		}
+		if space.Cosine {
+			kernel.ScaleRows(part, squares)
+		}
+	}
+	b.Data, b.raw = r.loaded, nil
+	return true
 }
 
 // Raw reports whether the block is raw. Its Data is then nil, until Load.
@@ -38,8 +88,11 @@ func (b *Block) Stored() kernel.Stored {
 
 // Load widens and checks the rows of a raw block.
 func (b *Block) Load() (err error) {
-	if b.Raw() {
-		*b, err = b.raw.src.Read(&b.raw.double, b.Start, b.Len)
+	if r := b.raw; r != nil {
+		inPlace := r.stored.F64 != nil && r.stored.Stride == b.Stride && r.src.Space.Plain() && r.src.picks == nil
+		if inPlace || !r.src.loadsQuickly() || !r.load(b) {
+			*b, err = r.src.Read(&r.loaded, b.Start, b.Len)
+		}
 	}
 	return err
 }

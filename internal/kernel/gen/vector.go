@@ -80,12 +80,7 @@ func sqDist(a *asm, e elem, x, w reg, n any, tail []vec) vec {
 // the masks that clear what lies past the end of x among the last 8.
 func eachDifference(a *asm, e elem, x, w reg, n any, tail []vec, use func(d vec, i reg, ahead, which int)) {
 	load := func(i reg, ahead int) vec {
-		d := a.Vec(f64, nil)
-		if e == f32 {
-			a.LoadWidened(d, element(x, e, i, ahead))
-		} else {
-			a.Load(d, element(x, e, i, ahead))
-		}
+		d := loadAsFloat64(a, e, element(x, e, i, ahead))
 		a.Do(sub, d, d, element(w, f64, i, ahead))
 		return d
 	}
