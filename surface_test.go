@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -257,18 +258,31 @@ func TestWhatIsNotASurface(t *testing.T) {
 	}
 }
 
-func TestSurfaceStopsAtEachStage(t *testing.T) {
-	x := manifold.Torus(3000, 1)
-	c := orFail(topomap.NeuralGas{Units: 200}.Fit(t.Context(), x, nil))(t)
-	for _, at := range []topomap.Progress{{Stage: "sampling", Done: 3000}, {Stage: "meshing", Done: 1}, {Stage: "meshing", Done: 2}} {
-		ctx, cancel := context.WithCancel(t.Context())
-		_, err := c.Surface(topomap.WithProgress(ctx, func(p topomap.Progress) {
-			if p.Stage == at.Stage && p.Done == at.Done {
-				cancel()
+// A fuse is a context that is cancelled once it has been asked some number of times.
+type fuse struct {
+	context.Context
+	left atomic.Int64
+}
+
+func (f *fuse) Err() error {
+	if f.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestSurfaceCanBeCancelledAtAnyMoment(t *testing.T) {
+	x := shapeCalled("wedge").Sample(600, 1)
+	c := orFail(topomap.NeuralGas{Units: 40}.Fit(t.Context(), x, nil))(t)
+	want := orFail(c.Surface(t.Context(), x))(t)
+	for asked := int64(0); ; asked += 1 + asked/30 {
+		ctx := &fuse{Context: t.Context()}
+		ctx.left.Store(asked)
+		if got, err := c.Surface(ctx, x); !errors.Is(err, context.Canceled) {
+			if !reflect.DeepEqual(got, want) {
+				t.Errorf("after %d looks at the context: another mesh, and %v", asked, err)
 			}
-		}), x)
-		if cancel(); !errors.Is(err, context.Canceled) {
-			t.Errorf("cancelled at %v: got %v", at, err)
+			return
 		}
 	}
 }

@@ -90,7 +90,7 @@ func (c *cells) refined(ctx context.Context, noise float64) (*cells, error) {
 		pieces := make([][]vec, len(c.rows))
 		inParallel(ctx, len(c.rows), func(i int) { pieces[i] = split(nil, c.rows[i], c.spreads[i], noise) })
 		centres := slices.Concat(pieces...)
-		if len(centres) == len(c.rows) {
+		if len(centres) <= len(c.rows) { // They are fewer only after a cancel.
 			break
 		}
 		var err error
