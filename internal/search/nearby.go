@@ -1,13 +1,11 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"math/bits"
 	"slices"
 	"sort"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
@@ -43,6 +41,8 @@ func NewNearby(units *rows.Block, size int) *Nearby {
 		homes: sequence(nil, 0, units.Len), guests: sequence(nil, 0, units.Len),
 	}
 }
+
+func (n *Nearby) of(anchor int) []int32 { return n.lists[anchor*n.size:][:n.size] }
 
 // Stale reports whether a unit has been relocated since the last Update.
 func (n *Nearby) Stale() bool { return n.stale }
@@ -99,86 +99,6 @@ func (n *Nearby) keepWinners(a int) {
 	n.won[a].Store(won)
 }
 
-const regionUnits = 256
-
-// probes returns the number of regions in which an anchor looks.
-func (n *Nearby) probes() int { return max(4, n.size/3) }
-
-// listByRegions divides the units into regions. The anchors in each look only in those nearest to it.
-func (n *Nearby) listByRegions(ctx context.Context) error {
-	picks, probes := make([]int, n.units.Len/regionUnits), n.probes()
-	for i := range picks {
-		picks[i] = i*regionUnits + regionUnits/2
-	}
-	centres, err := n.units.Source().Pick(picks).Copy(ctx)
-	if err != nil {
-		return err
-	}
-	var regions [][]int32
-	for range 2 { // steps of k-means
-		if regions, err = divide(ctx, n.units, centres); err != nil {
-			return err
-		}
-		for r, members := range regions {
-			for i, u := range members {
-				kernel.Pull(centres.Row(r), n.units.Row(int(u)), centres.Row(r), 1/float64(i+1))
-			}
-		}
-	}
-	near, err := New(centres).Search(ctx, "", centres.Source(), probes)
-	if err != nil {
-		return err
-	}
-	errs, alone := make([]error, centres.Len), rows.WithWorkers(ctx, 1)
-	err = rows.Each(ctx, centres.Len, func(_, r int) {
-		candidates := slices.Clone(regions[r])
-		for _, other := range near[r*probes:][:probes] {
-			if other.Unit != r {
-				candidates = append(candidates, regions[other.Unit]...)
-			}
-		}
-		if len(candidates) < n.size {
-			candidates = nil
-		}
-		if len(regions[r]) > 0 {
-			errs[r] = n.list(alone, regions[r], candidates) // The anchors are still on their units.
-		}
-	})
-	return cmp.Or(err, cmp.Or(errs...))
-}
-
-// divide returns the points that are nearest to each centre.
-func divide(ctx context.Context, points, centres *rows.Block) ([][]int32, error) {
-	regions := make([][]int32, centres.Len)
-	return regions, New(centres).Sweep(ctx, "", points.Source(), 1, func(b *rows.Block, found []Match) {
-		for r, m := range found {
-			regions[m.Unit] = append(regions[m.Unit], int32(b.Start+r))
-		}
-	})
-}
-
-func (n *Nearby) of(anchor int) []int32 { return n.lists[anchor*n.size:][:n.size] }
-
-// list fills the next lists of some anchors from the candidates, or from all units if those are nil.
-func (n *Nearby) list(ctx context.Context, some, candidates []int32) (err error) {
-	among := n.units
-	if candidates != nil {
-		if among, err = n.units.Pick32(candidates).Copy(ctx); err != nil {
-			return err
-		}
-	}
-	return New(among).Sweep(ctx, "", n.anchors.Pick32(some), n.size, func(b *rows.Block, found []Match) {
-		for r := range b.Len {
-			list := n.next[int(some[b.Start+r])*n.size:][:n.size]
-			for i := range list {
-				if list[i] = int32(found[r*n.size+i].Unit); candidates != nil {
-					list[i] = candidates[list[i]]
-				}
-			}
-		}
-	})
-}
-
 // Relocated notes that a unit has jumped to the side of another.
 func (n *Nearby) Relocated(unit, host int) {
 	n.homes[unit], n.guests[host], n.stale = n.homes[host], int32(unit), true
@@ -198,55 +118,6 @@ func (n *Nearby) MoveAnchors() {
 		n.won[u].Store(1 << slices.Index(list, int32(u)))
 	}
 	n.lists, n.next = n.next, n.lists
-}
-
-// descend has each anchor look among its neighbours and some of their neighbours,
-// as NN-descent does (Dong, Charikar and Li, 2011).
-func (n *Nearby) descend(ctx context.Context) error {
-	const run = 64 // anchors for a worker
-	hops := n.size / 5
-	type worker struct {
-		seenBy []int32 // for each unit, the last anchor that met it, plus 1
-		scratch
-	}
-	workers := make([]*worker, rows.Workers(ctx))
-	err := rows.Each(ctx, (n.anchors.Len+run-1)/run, func(i, first int) {
-		if workers[i] == nil {
-			workers[i] = &worker{seenBy: make([]int32, n.units.Len)}
-		}
-		w := workers[i]
-		for a := first * run; a < min((first+1)*run, n.anchors.Len); a++ {
-			picks, count := rows.Resize(w.someUnits, (hops+2)*n.size+1), 0
-			meet := func(units []int32) {
-				for _, u := range units {
-					picks[count] = u
-					count += oneIf(w.seenBy[u] != int32(a+1))
-					w.seenBy[u] = int32(a + 1)
-				}
-			}
-			list := n.of(a)
-			meet(list)
-			for _, u := range list {
-				meet(n.guests[u : u+1])
-			}
-			for hop := range hops {
-				meet(n.of(int(n.homes[list[(hop+n.updates*hops)%(n.size/2)]])))
-			}
-			w.someUnits, w.dists = picks, rows.Resize(w.dists, count)
-			kernel.SqDists(w.dists, n.anchors.Row(a), n.units.Data, picks[:count])
-			keys := unsafe.Slice((*uint64)(unsafe.Pointer(&w.dists[0])), count)
-			for j := range keys {
-				keys[j] = keys[j]&^(MaxUnits-1) | uint64(picks[j])
-			}
-			last := slices.Max(keys[:n.size])
-			keys = slices.DeleteFunc(keys, func(key uint64) bool { return key > last })
-			slices.Sort(keys)
-			for j, key := range keys[:n.size] {
-				n.next[a*n.size+j] = int32(key & (MaxUnits - 1))
-			}
-		}
-	})
-	return err
 }
 
 // Prepare returns a size of block that stays in a core's cache.
