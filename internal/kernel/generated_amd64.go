@@ -421,22 +421,39 @@ func quantize8AVX512(dst []uint32, x []float32, by float32) (lost float32, sum i
 //go:noescape
 func quantize8AVX2(dst []uint32, x []float32, by float32) (lost float32, sum int32)
 
-func rankPanels(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) {
+func rankOutwards(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int) {
 	switch active.set {
 	case avx512:
-		rankPanelsAVX512(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+		return rankOutwardsAVX512(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
 	case avx2:
-		rankPanelsAVX2(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+		return rankOutwardsAVX2(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
 	default:
-		rankPanelsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+		return rankOutwardsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
 	}
 }
 
 //go:noescape
-func rankPanelsAVX512(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int)
+func rankOutwardsAVX512(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int)
 
 //go:noescape
-func rankPanelsAVX2(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int)
+func rankOutwardsAVX2(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int)
+
+func rankPanels(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int) {
+	switch active.set {
+	case avx512:
+		return rankPanelsAVX512(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+	case avx2:
+		return rankPanelsAVX2(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+	default:
+		return rankPanelsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+	}
+}
+
+//go:noescape
+func rankPanelsAVX512(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int)
+
+//go:noescape
+func rankPanelsAVX2(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int)
 
 func ranks(dst []float64, x []float64) {
 	switch active.set {

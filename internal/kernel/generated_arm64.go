@@ -290,17 +290,29 @@ func quantize8(dst []uint32, x []float32, by float32) (lost float32, sum int32) 
 //go:noescape
 func quantize8NEON(dst []uint32, x []float32, by float32) (lost float32, sum int32)
 
-func rankPanels(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) {
+func rankOutwards(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int) {
 	switch active.set {
 	case neon:
-		rankPanelsNEON(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+		return rankOutwardsNEON(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
 	default:
-		rankPanelsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+		return rankOutwardsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
 	}
 }
 
 //go:noescape
-func rankPanelsNEON(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int)
+func rankOutwardsNEON(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int)
+
+func rankPanels(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int) {
+	switch active.set {
+	case neon:
+		return rankPanelsNEON(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+	default:
+		return rankPanelsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+	}
+}
+
+//go:noescape
+func rankPanelsNEON(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int)
 
 func ranks(dst []float64, x []float64) {
 	switch active.set {

@@ -4029,8 +4029,10 @@ l3:
 	FMOVS F3, sum+60(FP)
 	RET
 
-// func rankPanelsNEON(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int)
-TEXT ·rankPanelsNEON(SB), NOSPLIT, $0-136
+// func rankOutwardsNEON(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int)
+TEXT ·rankOutwardsNEON(SB), NOSPLIT, $0-144
+	MOVD $0, R0
+	MOVD R0, skipped+136(FP)
 	MOVD panels_base+24(FP), R0
 	MOVD keys_base+0(FP), R1
 	MOVD ahead+120(FP), R2
@@ -4043,14 +4045,359 @@ TEXT ·rankPanelsNEON(SB), NOSPLIT, $0-136
 	MUL R25, R3
 	MOVD $4, R25
 	MUL R25, R4
-	ADD $8, R4
+	ADD $12, R4
 	MOVD nPanels+48(FP), R5
 	CMP $1, R5
 	BLT l2
 l1:
 	MOVD units_base+56(FP), R5
 	MOVD nUnits+80(FP), R6
+	MOVD R0, R7
+	ADD R3, R7
+	FMOVQ -64(R7), F0
+	FMOVQ -48(R7), F1
+	FMOVQ -32(R7), F2
+	FMOVQ -16(R7), F3
+	WORD $0x6ea1f800 // fsqrt v0 v0
+	WORD $0x6ea1f821 // fsqrt v1 v1
+	WORD $0x6ea1f842 // fsqrt v2 v2
+	WORD $0x6ea1f863 // fsqrt v3 v3
+l4:
+	MOVD R5, R7
+	MOVD R5, R8
+	ADD R4, R8
+	ADD R4, R8
+	ADD R4, R8
+	MOVD R0, R9
+	ADD R3, R9
+	FMOVQ -64(R9), F20
+	FMOVQ -48(R9), F21
+	FMOVQ -32(R9), F22
+	FMOVQ -16(R9), F23
+	VLD1R (R7), [V24.S4]
+	WORD $0x4e38d684 // fadd v4 v20 v24
+	WORD $0x4e38d6a8 // fadd v8 v21 v24
+	WORD $0x4e38d6cc // fadd v12 v22 v24
+	WORD $0x4e38d6f0 // fadd v16 v23 v24
+	ADD R4<<0, R7, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V24.S4]
+	WORD $0x4e38d685 // fadd v5 v20 v24
+	WORD $0x4e38d6a9 // fadd v9 v21 v24
+	WORD $0x4e38d6cd // fadd v13 v22 v24
+	WORD $0x4e38d6f1 // fadd v17 v23 v24
+	ADD R4<<1, R7, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V24.S4]
+	WORD $0x4e38d686 // fadd v6 v20 v24
+	WORD $0x4e38d6aa // fadd v10 v21 v24
+	WORD $0x4e38d6ce // fadd v14 v22 v24
+	WORD $0x4e38d6f2 // fadd v18 v23 v24
+	VLD1R (R8), [V24.S4]
+	WORD $0x4e38d687 // fadd v7 v20 v24
+	WORD $0x4e38d6ab // fadd v11 v21 v24
+	WORD $0x4e38d6cf // fadd v15 v22 v24
+	WORD $0x4e38d6f3 // fadd v19 v23 v24
+	MOVD R0, R9
+	MOVD cols+88(FP), R10
+l5:
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
+	MOVD $12(R7), R25
+	VLD1R (R25), [V24.S4]
+	WORD $0x4eb8ce84 // fmls v4 v20 v24
+	WORD $0x4eb8cea8 // fmls v8 v21 v24
+	WORD $0x4eb8cecc // fmls v12 v22 v24
+	WORD $0x4eb8cef0 // fmls v16 v23 v24
+	ADD R4<<0, R7, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V24.S4]
+	WORD $0x4eb8ce85 // fmls v5 v20 v24
+	WORD $0x4eb8cea9 // fmls v9 v21 v24
+	WORD $0x4eb8cecd // fmls v13 v22 v24
+	WORD $0x4eb8cef1 // fmls v17 v23 v24
+	ADD R4<<1, R7, R25
+	MOVD $12(R25), R25
+	VLD1R (R25), [V24.S4]
+	WORD $0x4eb8ce86 // fmls v6 v20 v24
+	WORD $0x4eb8ceaa // fmls v10 v21 v24
+	WORD $0x4eb8cece // fmls v14 v22 v24
+	WORD $0x4eb8cef2 // fmls v18 v23 v24
+	MOVD $12(R8), R25
+	VLD1R (R25), [V24.S4]
+	WORD $0x4eb8ce87 // fmls v7 v20 v24
+	WORD $0x4eb8ceab // fmls v11 v21 v24
+	WORD $0x4eb8cecf // fmls v15 v22 v24
+	WORD $0x4eb8cef3 // fmls v19 v23 v24
+	PRFM (R2), PLDL1KEEP
+	MOVD step+128(FP), R25
+	ADD R25, R2
+	ADD $4, R7
+	ADD $4, R8
+	ADD $64, R9
+	SUB $1, R10
+	CMP $0, R10
+	BGT l5
+	MOVD R5, R7
+	MOVD R5, R8
+	ADD R4, R8
+	ADD R4, R8
+	ADD R4, R8
+	MOVWU mask+112(FP), R25
+	VDUP R25, V20.S4
+	MOVD $4(R7), R25
+	VLD1R (R25), [V21.S4]
+	VAND V20.B16, V4.B16, V4.B16
+	VORR V21.B16, V4.B16, V4.B16
+	VAND V20.B16, V8.B16, V8.B16
+	VORR V21.B16, V8.B16, V8.B16
+	VAND V20.B16, V12.B16, V12.B16
+	VORR V21.B16, V12.B16, V12.B16
+	VAND V20.B16, V16.B16, V16.B16
+	VORR V21.B16, V16.B16, V16.B16
+	ADD R4<<0, R7, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V21.S4]
+	VAND V20.B16, V5.B16, V5.B16
+	VORR V21.B16, V5.B16, V5.B16
+	VAND V20.B16, V9.B16, V9.B16
+	VORR V21.B16, V9.B16, V9.B16
+	VAND V20.B16, V13.B16, V13.B16
+	VORR V21.B16, V13.B16, V13.B16
+	VAND V20.B16, V17.B16, V17.B16
+	VORR V21.B16, V17.B16, V17.B16
+	ADD R4<<1, R7, R25
+	MOVD $4(R25), R25
+	VLD1R (R25), [V21.S4]
+	VAND V20.B16, V6.B16, V6.B16
+	VORR V21.B16, V6.B16, V6.B16
+	VAND V20.B16, V10.B16, V10.B16
+	VORR V21.B16, V10.B16, V10.B16
+	VAND V20.B16, V14.B16, V14.B16
+	VORR V21.B16, V14.B16, V14.B16
+	VAND V20.B16, V18.B16, V18.B16
+	VORR V21.B16, V18.B16, V18.B16
+	MOVD $4(R8), R25
+	VLD1R (R25), [V21.S4]
+	VAND V20.B16, V7.B16, V7.B16
+	VORR V21.B16, V7.B16, V7.B16
+	VAND V20.B16, V11.B16, V11.B16
+	VORR V21.B16, V11.B16, V11.B16
+	VAND V20.B16, V15.B16, V15.B16
+	VORR V21.B16, V15.B16, V15.B16
+	VAND V20.B16, V19.B16, V19.B16
+	VORR V21.B16, V19.B16, V19.B16
+	MOVD R1, R7
+	MOVD k+104(FP), R8
+	CMP $0, R8
+	BLE l6
+l7:
+	FMOVQ 0(R7), F20
+	WORD $0x4ea46e95 // smin v21 v20 v4
+	WORD $0x4ea46684 // smax v4 v20 v4
+	WORD $0x4ea56eb4 // smin v20 v21 v5
+	WORD $0x4ea566a5 // smax v5 v21 v5
+	WORD $0x4ea66e95 // smin v21 v20 v6
+	WORD $0x4ea66686 // smax v6 v20 v6
+	WORD $0x4ea76eb4 // smin v20 v21 v7
+	WORD $0x4ea766a7 // smax v7 v21 v7
+	FMOVQ F20, 0(R7)
+	FMOVQ 16(R7), F20
+	WORD $0x4ea86e95 // smin v21 v20 v8
+	WORD $0x4ea86688 // smax v8 v20 v8
+	WORD $0x4ea96eb4 // smin v20 v21 v9
+	WORD $0x4ea966a9 // smax v9 v21 v9
+	WORD $0x4eaa6e95 // smin v21 v20 v10
+	WORD $0x4eaa668a // smax v10 v20 v10
+	WORD $0x4eab6eb4 // smin v20 v21 v11
+	WORD $0x4eab66ab // smax v11 v21 v11
+	FMOVQ F20, 16(R7)
+	FMOVQ 32(R7), F20
+	WORD $0x4eac6e95 // smin v21 v20 v12
+	WORD $0x4eac668c // smax v12 v20 v12
+	WORD $0x4ead6eb4 // smin v20 v21 v13
+	WORD $0x4ead66ad // smax v13 v21 v13
+	WORD $0x4eae6e95 // smin v21 v20 v14
+	WORD $0x4eae668e // smax v14 v20 v14
+	WORD $0x4eaf6eb4 // smin v20 v21 v15
+	WORD $0x4eaf66af // smax v15 v21 v15
+	FMOVQ F20, 32(R7)
+	FMOVQ 48(R7), F20
+	WORD $0x4eb06e95 // smin v21 v20 v16
+	WORD $0x4eb06690 // smax v16 v20 v16
+	WORD $0x4eb16eb4 // smin v20 v21 v17
+	WORD $0x4eb166b1 // smax v17 v21 v17
+	WORD $0x4eb26e95 // smin v21 v20 v18
+	WORD $0x4eb26692 // smax v18 v20 v18
+	WORD $0x4eb36eb4 // smin v20 v21 v19
+	WORD $0x4eb366b3 // smax v19 v21 v19
+	FMOVQ F20, 48(R7)
+	ADD $1024, R7
+	SUB $1, R8
+	CMP $0, R8
+	BGT l7
+l6:
+	WORD $0x4ea66c84 // smin v4 v4 v6
+	WORD $0x4ea76ca5 // smin v5 v5 v7
+	WORD $0x4ea56c84 // smin v4 v4 v5
+	FMOVQ 0(R7), F31
+	WORD $0x4ebf6c84 // smin v4 v4 v31
+	FMOVQ F4, 0(R7)
+	WORD $0x4eaa6d08 // smin v8 v8 v10
+	WORD $0x4eab6d29 // smin v9 v9 v11
+	WORD $0x4ea96d08 // smin v8 v8 v9
+	FMOVQ 16(R7), F31
+	WORD $0x4ebf6d08 // smin v8 v8 v31
+	FMOVQ F8, 16(R7)
+	WORD $0x4eae6d8c // smin v12 v12 v14
+	WORD $0x4eaf6dad // smin v13 v13 v15
+	WORD $0x4ead6d8c // smin v12 v12 v13
+	FMOVQ 32(R7), F31
+	WORD $0x4ebf6d8c // smin v12 v12 v31
+	FMOVQ F12, 32(R7)
+	WORD $0x4eb26e10 // smin v16 v16 v18
+	WORD $0x4eb36e31 // smin v17 v17 v19
+	WORD $0x4eb16e10 // smin v16 v16 v17
+	FMOVQ 48(R7), F31
+	WORD $0x4ebf6e10 // smin v16 v16 v31
+	FMOVQ F16, 48(R7)
+	ADD R4<<2, R5, R25
+	MOVD $0(R25), R5
+	SUB $4, R6
+	MOVD k+104(FP), R7
+	MOVD $1024, R25
+	MUL R25, R7
+	ADD R1, R7
+	MOVD $8(R5), R25
+	VLD1R (R25), [V4.S4]
+	VEOR V5.B16, V5.B16, V5.B16
+	WORD $0x4ea0d486 // fsub v6 v4 v0
+	WORD $0x4ea564c6 // smax v6 v6 v5
+	WORD $0x6e26dcc6 // fmul v6 v6 v6
+	WORD $0x4ea1d487 // fsub v7 v4 v1
+	WORD $0x4ea564e7 // smax v7 v7 v5
+	WORD $0x6e27dce7 // fmul v7 v7 v7
+	WORD $0x4ea2d488 // fsub v8 v4 v2
+	WORD $0x4ea56508 // smax v8 v8 v5
+	WORD $0x6e28dd08 // fmul v8 v8 v8
+	WORD $0x4ea3d489 // fsub v9 v4 v3
+	WORD $0x4ea56529 // smax v9 v9 v5
+	WORD $0x6e29dd29 // fmul v9 v9 v9
+	MOVD $0, R8
+	FMOVQ -1024(R7), F31
+	WORD $0x6e26e7fe // fcmge v30 v31 v6
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ -1008(R7), F31
+	WORD $0x6e27e7fe // fcmge v30 v31 v7
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ -992(R7), F31
+	WORD $0x6e28e7fe // fcmge v30 v31 v8
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ -976(R7), F31
+	WORD $0x6e29e7fe // fcmge v30 v31 v9
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	CMP $0, R8
+	BEQ l3
+	CMP $0, R6
+	BGT l4
 l3:
+	MOVD k+104(FP), R7
+	MOVD $1024, R25
+	MUL R25, R7
+	ADD R1, R7
+	MOVD $8(R5), R25
+	VLD1R (R25), [V4.S4]
+	VEOR V5.B16, V5.B16, V5.B16
+	WORD $0x4ea0d486 // fsub v6 v4 v0
+	WORD $0x4ea564c6 // smax v6 v6 v5
+	WORD $0x6e26dcc6 // fmul v6 v6 v6
+	WORD $0x4ea1d487 // fsub v7 v4 v1
+	WORD $0x4ea564e7 // smax v7 v7 v5
+	WORD $0x6e27dce7 // fmul v7 v7 v7
+	WORD $0x4ea2d488 // fsub v8 v4 v2
+	WORD $0x4ea56508 // smax v8 v8 v5
+	WORD $0x6e28dd08 // fmul v8 v8 v8
+	WORD $0x4ea3d489 // fsub v9 v4 v3
+	WORD $0x4ea56529 // smax v9 v9 v5
+	WORD $0x6e29dd29 // fmul v9 v9 v9
+	FMOVQ 0(R7), F31
+	WORD $0x4ebf6cc6 // smin v6 v6 v31
+	FMOVQ F6, 0(R7)
+	FMOVQ 16(R7), F31
+	WORD $0x4ebf6ce7 // smin v7 v7 v31
+	FMOVQ F7, 16(R7)
+	FMOVQ 32(R7), F31
+	WORD $0x4ebf6d08 // smin v8 v8 v31
+	FMOVQ F8, 32(R7)
+	FMOVQ 48(R7), F31
+	WORD $0x4ebf6d29 // smin v9 v9 v31
+	FMOVQ F9, 48(R7)
+	MOVD $16, R25
+	MUL R25, R6
+	MOVD skipped+136(FP), R25
+	ADD R25, R6
+	MOVD R6, skipped+136(FP)
+	ADD R3<<0, R0, R25
+	MOVD $0(R25), R0
+	ADD $64, R1
+	MOVD nPanels+48(FP), R5
+	SUB $1, R5
+	MOVD R5, nPanels+48(FP)
+	CMP $1, R5
+	BGE l1
+l2:
+	RET
+
+// func rankPanelsNEON(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int)
+TEXT ·rankPanelsNEON(SB), NOSPLIT, $0-144
+	MOVD $0, R0
+	MOVD R0, skipped+136(FP)
+	MOVD panels_base+24(FP), R0
+	MOVD keys_base+0(FP), R1
+	MOVD ahead+120(FP), R2
+	MOVD cols+88(FP), R3
+	MOVD padded+96(FP), R4
+	ADD $3, R3
+	AND $-4, R3
+	ADD $1, R3
+	MOVD $64, R25
+	MUL R25, R3
+	MOVD $4, R25
+	MUL R25, R4
+	ADD $12, R4
+	MOVD nPanels+48(FP), R5
+	CMP $1, R5
+	BLT l2
+l1:
+	MOVD units_base+56(FP), R5
+	MOVD nUnits+80(FP), R6
+l4:
 	MOVD R5, R7
 	MOVD R5, R8
 	ADD R4, R8
@@ -4088,32 +4435,32 @@ l3:
 	WORD $0x4e34d66f // fadd v15 v19 v20
 	MOVD R0, R9
 	MOVD cols+88(FP), R10
-l4:
+l5:
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
 	FMOVQ 32(R9), F18
 	FMOVQ 48(R9), F19
-	MOVD $8(R7), R25
+	MOVD $12(R7), R25
 	VLD1R (R25), [V20.S4]
 	WORD $0x4eb4ce00 // fmls v0 v16 v20
 	WORD $0x4eb4ce24 // fmls v4 v17 v20
 	WORD $0x4eb4ce48 // fmls v8 v18 v20
 	WORD $0x4eb4ce6c // fmls v12 v19 v20
 	ADD R4<<0, R7, R25
-	MOVD $8(R25), R25
+	MOVD $12(R25), R25
 	VLD1R (R25), [V20.S4]
 	WORD $0x4eb4ce01 // fmls v1 v16 v20
 	WORD $0x4eb4ce25 // fmls v5 v17 v20
 	WORD $0x4eb4ce49 // fmls v9 v18 v20
 	WORD $0x4eb4ce6d // fmls v13 v19 v20
 	ADD R4<<1, R7, R25
-	MOVD $8(R25), R25
+	MOVD $12(R25), R25
 	VLD1R (R25), [V20.S4]
 	WORD $0x4eb4ce02 // fmls v2 v16 v20
 	WORD $0x4eb4ce26 // fmls v6 v17 v20
 	WORD $0x4eb4ce4a // fmls v10 v18 v20
 	WORD $0x4eb4ce6e // fmls v14 v19 v20
-	MOVD $8(R8), R25
+	MOVD $12(R8), R25
 	VLD1R (R25), [V20.S4]
 	WORD $0x4eb4ce03 // fmls v3 v16 v20
 	WORD $0x4eb4ce27 // fmls v7 v17 v20
@@ -4129,7 +4476,7 @@ l4:
 	ADD $64, R9
 	SUB $1, R10
 	CMP $0, R10
-	BGT l4
+	BGT l5
 	MOVD R5, R7
 	MOVD R5, R8
 	ADD R4, R8
@@ -4181,7 +4528,9 @@ l4:
 	VORR V17.B16, V15.B16, V15.B16
 	MOVD R1, R7
 	MOVD k+104(FP), R8
-l5:
+	CMP $0, R8
+	BLE l6
+l7:
 	FMOVQ 0(R7), F16
 	WORD $0x4ea06e11 // smin v17 v16 v0
 	WORD $0x4ea06600 // smax v0 v16 v0
@@ -4225,7 +4574,8 @@ l5:
 	ADD $1024, R7
 	SUB $1, R8
 	CMP $0, R8
-	BGT l5
+	BGT l7
+l6:
 	WORD $0x4ea26c00 // smin v0 v0 v2
 	WORD $0x4ea36c21 // smin v1 v1 v3
 	WORD $0x4ea16c00 // smin v0 v0 v1
@@ -4254,7 +4604,8 @@ l5:
 	MOVD $0(R25), R5
 	SUB $4, R6
 	CMP $0, R6
-	BGT l3
+	BGT l4
+l3:
 	ADD R3<<0, R0, R25
 	MOVD $0(R25), R0
 	ADD $64, R1

@@ -106,8 +106,12 @@ func quantize8(dst []uint32, x []float32, by float32) (lost float32, sum int32) 
 	return quantize8Go(dst, x, by)
 }
 
-func rankPanels(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) {
-	rankPanelsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+func rankOutwards(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int) {
+	return rankOutwardsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
+}
+
+func rankPanels(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, k int, mask int32, ahead *byte, step int) (skipped int) {
+	return rankPanelsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, ahead, step)
 }
 
 func ranks(dst []float64, x []float64) {

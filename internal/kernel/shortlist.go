@@ -21,7 +21,7 @@ const PanelRows = 16
 
 const (
 	runRows    = 256 // the most rows that go through the kernels together
-	unitHeader = 2   // the words before a packed unit's columns: its part of a key, and its place
+	unitHeader = 3   // the words before a packed unit's columns: its part of a key, its place, and its reach
 	farKey     = 0x1p100
 )
 
@@ -46,6 +46,15 @@ const (
 // So the k chosen units are measured in float64, and each is in its right place
 // if its distance is below the next key. Any other row is in doubt. That includes
 // near ties, and rows that are not finite or very far away, since no key exceeds 2¹⁰⁰.
+//
+// # Going outwards
+//
+// A member's reach R is the least length in the frame of itself, of the members after
+// it, and of the units that are not members. By the triangle inequality none of those is
+// nearer to x than R − ‖x‖, so half the square of that serves as one key for them all.
+// Rows stop at the first member where it is above their k-th key. The computed ‖x‖ is
+// short by less than (2n + 12)·u of itself, so R is shortened by (2·keep)², which is
+// over twice as much, and by 2⁻⁵⁰ for underflow.
 type Shortlist struct {
 	units   []float64
 	members []int32
@@ -62,6 +71,7 @@ type Shortlist struct {
 	mask     int32 // the bits of a key that are not a place
 	shift    int   // takes the leading bits of a squared distance to those of a key
 	single   bool
+	outwards bool // the reaches are set
 }
 
 // Pack sets s to some rows of units, which are padded like the frame's centre.
@@ -75,18 +85,35 @@ func (s *Shortlist) Pack(frame *Frame, units []float64, members []int32) {
 	s.mask = -1 << bits.Len(uint(len(members)-1))
 
 	step := unitHeader + s.stride
-	s.packed = resize(s.packed, (len(members)+7)&^7*step)
+	s.packed, s.outwards = resize(s.packed, (len(members)+7)&^7*step+unitHeader), false // One more header ends it.
 	s.longest = 0
 	for i, u := range members {
 		unit, packed := units[int(u)*s.stride:][:s.stride], s.packed[i*step:][:step]
 		square := narrowAny(packed[unitHeader:], unit, s.centre, s.scale)
 		s.longest = max(s.longest, square)
 		packed[0], packed[1] = float32(float64(s.keep)*square-0x1p-100), math.Float32frombits(uint32(i))
+		packed[2] = float32(math.Sqrt(square))
 	}
 	clear(s.packed[len(members)*step:])
 	for i := len(members) * step; i < len(s.packed); i += step {
 		s.packed[i] = 2 * farKey
 	}
+}
+
+// PackAround is Pack for members that come roughly in order of their distance from the
+// frame's centre, and for other units that are at least a squared distance from it. Nearest
+// then skips the members that are too far, and doubts a row if another unit may be as near.
+func (s *Shortlist) PackAround(frame *Frame, units []float64, members []int32, others float64) {
+	s.Pack(frame, units, members)
+	shorten, step := 4*float64(s.keep)*float64(s.keep), unitHeader+s.stride
+	reach := min(0x1p50, (shorten*math.Sqrt(others)-math.Sqrt(SqDist(frame.Centre, s.centre)))*s.scale)
+	for i := len(s.packed) / step; i >= 0; i-- {
+		if i < len(members) {
+			reach = min(reach, float64(s.packed[i*step+2]))
+		}
+		s.packed[i*step+2] = float32(shorten*reach/math.Sqrt2 - 0x1p-50)
+	}
+	s.outwards = true
 }
 
 // setFrame moves the centre to the nearest float32 if that is close by, so that
@@ -123,6 +150,8 @@ func (s *Shortlist) TakesUnchecked() bool { return s.single }
 
 // A ShortlistScratch is the memory of one search.
 type ShortlistScratch struct {
+	Scored int // counts pairs of a row and a member
+
 	panels []float32
 	keys   []int32
 	doubts [runRows]int32
@@ -146,6 +175,18 @@ func (s *Shortlist) Nearest(dst []Match, x Stored, k int, w *ShortlistScratch, d
 		first += run.Len
 	}
 	return doubts
+}
+
+// Guess sets dst[r] to the place of a member that is about the nearest to each row r.
+func (s *Shortlist) Guess(dst []int32, x Stored, w *ShortlistScratch) {
+	for first := 0; first < x.Len; {
+		run := s.findKeys(w, x.Slice(first, x.Len), 0)
+		places, mask := dst[first:][:run.Len], s.mask
+		for r, key := range w.keys[:len(places)] {
+			places[r] = key &^ mask
+		}
+		first += run.Len
+	}
 }
 
 // Beyond appends to far the rows that may have no member within a squared
@@ -209,7 +250,11 @@ func (s *Shortlist) findKeys(w *ShortlistScratch, x Stored, k int) Stored {
 	if x.readable(x.Cols) > x.Len {
 		rows, step = (*byte)(unsafe.Add(unsafe.Pointer(rows), x.Len*size)), min(128, 1+active.keysAtOnce()*size/(units*s.cols))
 	}
-	rankPanels(w.keys, w.panels, panels, s.packed, units, s.cols, s.stride, k, s.mask, rows, step)
+	rank := rankPanels
+	if s.outwards {
+		rank = rankOutwards
+	}
+	w.Scored += panels*PanelRows*units - rank(w.keys, w.panels, panels, s.packed, units, s.cols, s.stride, k, s.mask, rows, step)
 	return x
 }
 
@@ -252,7 +297,7 @@ func transposeGo[T float32 | float64](panels []float32, nPanels int, x []T, stri
 }
 
 // rankPanelsGo merges each row's keys into its k+1 ranks. Positive floats order as their bits do.
-func rankPanelsGo(keys []int32, panels []float32, nPanels int, units []float32, nUnits, cols, padded, k int, mask int32, _ *byte, _ int) {
+func rankPanelsGo(keys []int32, panels []float32, nPanels int, units []float32, nUnits, cols, padded, k int, mask int32, _ *byte, _ int) (skipped int) {
 	lines := (cols+3)&^3 + 1
 	for r := range nPanels * PanelRows {
 		lane := panels[r/PanelRows*lines*PanelRows+r%PanelRows:]
@@ -268,6 +313,19 @@ func rankPanelsGo(keys []int32, panels []float32, nPanels int, units []float32, 
 			}
 		}
 	}
+	return 0
+}
+
+// rankOutwardsGo is rankPanelsGo, with one more key for the units that are not members.
+// The assembly may stop at any member, and then uses the reach of that.
+func rankOutwardsGo(keys []int32, panels []float32, nPanels int, units []float32, nUnits, cols, padded, k int, mask int32, _ *byte, _ int) (skipped int) {
+	lines, reach := (cols+3)&^3+1, units[nUnits*(unitHeader+padded)+2]
+	for r := range nPanels * PanelRows {
+		square := panels[((r/PanelRows+1)*lines-1)*PanelRows+r%PanelRows]
+		gap := max(0, reach-float32(math.Sqrt(float64(square))))
+		keys[k*runRows+r] = min(keys[k*runRows+r], int32(math.Float32bits(gap*gap)))
+	}
+	return rankPanelsGo(keys, panels, nPanels, units, nUnits, cols, padded, k, mask, nil, 0)
 }
 
 func measure32Go(dst *Match, k int, keys []int32, x []float32, stride, cols int, units []float64, padded int, members []int32, _ *[8]uint64, mask, shift int, doubts []int32) int {

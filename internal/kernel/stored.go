@@ -25,10 +25,11 @@ func (x *Stored) readable(cols int) int {
 	return max(0, len(x.F32)+len(x.F64)-cols+x.Stride) / x.Stride
 }
 
-// A Spare holds a copy of the last rows of a slice, so that whole vectors can be read.
+// A Spare holds a copy of some rows, with room after them so that whole vectors can be read.
 type Spare struct {
-	f32 []float32
-	f64 []float64
+	picks []int
+	f32   []float32
+	f64   []float64
 }
 
 // copyOf returns x with room for n rows of so many columns.
@@ -39,6 +40,25 @@ func (s *Spare) copyOf(x Stored, n, cols int) Stored {
 		x.F64 = widened(&s.f64, x.F64, &x, n, cols)
 	}
 	x.Stride = cols
+	return x
+}
+
+// Pick returns a copy of some rows of x. More copies of the last follow it, to fill a panel.
+func (s *Spare) Pick(x Stored, picks []int32) Stored {
+	s.picks = resize(s.picks, (len(picks)+PanelRows-1)&^(PanelRows-1))
+	for i := range s.picks {
+		s.picks[i] = int(picks[min(i, len(picks)-1)])
+	}
+	if n := len(s.picks)*x.Cols + 8; x.F32 != nil {
+		s.f32 = resize(s.f32, n)
+		Gather(s.f32, x.F32, x.Stride, x.Cols, s.picks)
+		x.F32 = s.f32
+	} else {
+		s.f64 = resize(s.f64, n)
+		Gather(s.f64, x.F64, x.Stride, x.Cols, s.picks)
+		x.F64 = s.f64
+	}
+	x.Len, x.Stride = len(picks), x.Cols
 	return x
 }
 

@@ -17,6 +17,7 @@ const (
 	byWideTree                // one row at a time through the tree
 	byPackets                 // neighbouring rows together through the tree
 	byShortlist               // every unit in float32, with a row to a lane
+	byAnchors                 // likewise, but only the units around the row's anchor
 
 	methods // their number
 )
@@ -32,19 +33,24 @@ func (ix *Index) choose(ctx context.Context, n, k int, end method) (best method,
 	}
 	var cycles [methods]float64
 	ix.estimate(ctx, &cycles, n, k)
+	best = cheapest(&cycles, end)
+	return best, cycles[best]
+}
+
+func cheapest(cycles *[methods]float64, end method) (best method) {
 	for m := range end {
 		if cycles[m] > 0 && cycles[m] < cycles[best] {
 			best = m
 		}
 	}
-	return best, cycles[best]
+	return best
 }
 
 // estimate sets the rough cycles that each method takes for one of a block of n
 // rows. It leaves out the methods that cannot be used.
 func (ix *Index) estimate(ctx context.Context, cycles *[methods]float64, n, k int) {
 	c, tier := &costs, kernel.Active()
-	units, cols, lanes := float64(ix.Units.Len), float64(ix.Units.Cols), float64(tier.Lanes())
+	units, cols := float64(ix.Units.Len), float64(ix.Units.Cols)
 	ranks, alone, wide := float64(k), float64(oneIf(n == 1)), cols >= rows.Wide
 	distance, inserting := ix.distanceCost(), ranks*(c.Insert+c.Shift*float64(min(k, maxShifts)))
 
@@ -55,13 +61,20 @@ func (ix *Index) estimate(ctx context.Context, cycles *[methods]float64, n, k in
 	}
 	if tier.Vectors() && n > 1 && cols <= kernel.MaxShortlistCols && units <= maxShortlistUnits && !ix.tooManyDoubts.Load() {
 		filled := float64(n) / float64((n+kernel.PanelRows-1)&^(kernel.PanelRows-1))
-		scoring := (cols*c.ShortlistColumn + (units+4)*(cols*c.ShortlistProduct+(ranks+1)*c.ShortlistRank)) / (2 * lanes)
-		cycles[byShortlist] = c.ShortlistBlock/float64(n) + scoring/filled + ranks*distance*c.ShortlistMatch
+		cycles[byShortlist] = c.ShortlistBlock/float64(n) + keysCost(units, cols, k)/filled + ranks*distance*c.ShortlistMatch
 	}
-	if cols > maxTreeCols {
-		return
+	if cols <= maxTreeCols {
+		ix.estimateTrees(ctx, cycles, n, k, inserting)
 	}
+	if a := ix.anchors.peek(); a != nil && ix.suitsAnchors(n, k) {
+		cycles[byAnchors] = ix.anchorsCost(cycles, *a.recent.Load(), n, k)
+	}
+}
 
+func (ix *Index) estimateTrees(ctx context.Context, cycles *[methods]float64, n, k int, inserting float64) {
+	c, tier := &costs, kernel.Active()
+	units, cols, lanes := float64(ix.Units.Len), float64(ix.Units.Cols), float64(tier.Lanes())
+	ranks, distance, wide := float64(k), ix.distanceCost(), cols >= rows.Wide
 	leaves := units/kernel.LeafUnits + 1
 	visits := leaves/leavesPerBlock + 0.5
 	if pruned, known := ix.treeVisits(ctx); known {
@@ -79,6 +92,49 @@ func (ix *Index) estimate(ctx context.Context, cycles *[methods]float64, n, k in
 		visited := min(leaves, visits*leavesPerBlock*spread) * kernel.LeafUnits
 		matches := ranks * (distance + c.PacketWideMatch*float64(oneIf(wide)))
 		cycles[byPackets] = c.PacketRow + cols*c.PacketColumn + matches + visited*(cols*c.PacketVector+ranks+c.PacketUnit)/(2*lanes)
+	}
+}
+
+// keysCost returns the cycles to give a row its keys in a shortlist of so many units.
+func keysCost(units, cols float64, k int) float64 {
+	perUnit := cols*costs.ShortlistProduct + float64(k+1)*costs.ShortlistRank
+	return (cols*costs.ShortlistColumn + (units+4)*perUnit) / float64(2*kernel.Active().Lanes())
+}
+
+func (ix *Index) suitsAnchors(n, k int) bool {
+	return kernel.Active().Vectors() && n > 1 && ix.Units.Cols <= maxAnchorCols && k <= maxAnchorK && ix.Units.Len >= anchorsAtUnits
+}
+
+// anchorsCost is estimate for byAnchors, given the cycles of the other methods.
+func (ix *Index) anchorsCost(cycles *[methods]float64, e effort, n, k int) float64 {
+	c, count, cols := &costs, float64(anchorCount(ix.Units.Len)), float64(ix.Units.Cols)
+	runs := min(1, count/float64(n)) // for each row; each leaves half a panel empty
+	scoring := keysCost(count, cols, 0) + keysCost(e.scored, cols, k)*(1+runs*kernel.PanelRows/2)
+	deciding := e.doubted * (cycles[cheapest(cycles, byShortlist)] + c.ScreenRow)
+	return c.AnchorRow + cols*c.AnchorColumn + runs*c.ShortlistBlock + scoring + float64(k)*ix.distanceCost()*c.ShortlistMatch + deciding
+}
+
+// considerAnchors places anchors if they promise to repay that within n rows, in
+// blocks of a size. It forgets how they did on other rows.
+func (ix *Index) considerAnchors(ctx context.Context, n, size, k int) {
+	if !ix.suitsAnchors(size, k) {
+		return
+	}
+	var cycles [methods]float64
+	ix.estimate(ctx, &cycles, size, k)
+	saved := func(e effort) float64 {
+		return float64(n) * (cycles[cheapest(&cycles, byAnchors)] - ix.anchorsCost(&cycles, e, size, k))
+	}
+	sorting := float64(ix.Units.Len) * (ix.distanceCost() + costs.Insert) // all units, by their distance from a point
+	placing := float64(anchorCount(ix.Units.Len)) * (2*sorting + float64(min(ix.Units.Len, maxAround))*3*ix.distanceCost())
+	if ix.anchors.peek() != nil {
+		placing = 0
+	}
+	if saved(effort{}) < max(placing, probeMargin*anchorProbes*sorting) {
+		return
+	}
+	if e := probeAnchors(ix.Units, k); saved(e) > placing && ix.getAnchors(ctx) != nil {
+		ix.anchors.peek().recent.Store(&e)
 	}
 }
 

@@ -29,6 +29,8 @@ var costs = struct {
 	ShortlistProduct, ShortlistRank float64 // likewise, for a unit: a column, and a rank
 	ShortlistMatch                  float64 // factor on the cost of measuring
 
+	AnchorRow, AnchorColumn float64 // to sort and gather a row
+
 	WideNodes  float64 // factor on the leaves' cost, for the boxes above them
 	WideLeaf   float64 // beside its distances
 	WideMerge  float64 // more for a leaf, if k is over 2
@@ -57,6 +59,8 @@ var costs = struct {
 	ShortlistBlock: 300, ShortlistColumn: 4,
 	ShortlistProduct: 0.53, ShortlistRank: 0.6,
 	ShortlistMatch: 0.8,
+
+	AnchorRow: 20, AnchorColumn: 0.7,
 
 	WideNodes: 1.3, WideLeaf: 50, WideMerge: 80, WideInsert: 3,
 
@@ -91,6 +95,11 @@ const (
 	maxPacketK  = 256
 
 	maxShortlistUnits = 1024 // Their places take bits from the keys.
+
+	anchorsAtUnits, maxAnchorK = 64, 32
+	maxAnchors, maxAround      = 256, 512 // and the units that each lists
+	maxAnchorCols              = 256      // The lists take up to 64 MB, or a few copies of the units.
+	anchorProbes, probeMargin  = 8, 32    // the rows of a probe, and how many times its cost they might save
 
 	// Whether a tree prunes wide rows depends on the data, and shows only once it
 	// is built. That takes as long as screening thousands of rows, and with few

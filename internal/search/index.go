@@ -31,6 +31,7 @@ type Index struct {
 	ranker
 	duplicates lazy[duplicates] // nil if all units differ
 	shortlist  lazy[kernel.Shortlist]
+	anchors    lazy[anchors]
 	tree       lazy[tree]
 	wideTree   lazy[wideTree]
 	whole      island        // all the units, for the screen
@@ -80,6 +81,10 @@ func (ix *Index) getShortlist(ctx context.Context) *kernel.Shortlist {
 	return ix.shortlist.get(ctx, func() *kernel.Shortlist { return newShortlist(ix.Units) })
 }
 
+func (ix *Index) getAnchors(ctx context.Context) *anchors {
+	return ix.anchors.get(ctx, func() *anchors { return newAnchors(ctx, ix.Units) })
+}
+
 func (ix *Index) getTree(ctx context.Context) *tree {
 	return ix.tree.get(ctx, func() *tree { return newTree(ctx, ix.ranker) })
 }
@@ -104,6 +109,7 @@ type scratch struct {
 	tied      []Match   // see leaveOut
 	distinct  []Match   // see duplicates
 	shortlistScratch
+	anchorScratch
 	sortScratch
 	screenScratch
 	islandScratch
@@ -148,8 +154,11 @@ func (ix *Index) search(ctx context.Context, s *scratch, dst []Match, b *rows.Bl
 }
 
 func (ix *Index) searchBy(ctx context.Context, m method, s *scratch, dst []Match, b *rows.Block, k int) error {
-	if m == byShortlist {
+	switch m {
+	case byShortlist:
 		return ix.searchShortlist(ctx, s, dst, b, k)
+	case byAnchors:
+		return ix.searchAnchors(ctx, s, dst, b, k)
 	}
 	err := b.Load()
 	if err == nil {

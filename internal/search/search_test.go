@@ -149,7 +149,7 @@ func draw(rng *rand.Rand, k kind, n, cols int, unit bool) *rows.Block {
 }
 
 // everyWay calls f with a name and an index that is held to each tier, method and format in turn.
-func everyWay(units *rows.Block, f func(name string, ix *Index)) {
+func everyWay(units *rows.Block, k int, f func(name string, ix *Index)) {
 	defer func() { forced = nil }()
 	for _, tier := range kernel.Tiers() {
 		restore := kernel.Use(tier)
@@ -160,8 +160,11 @@ func everyWay(units *rows.Block, f func(name string, ix *Index)) {
 				f(fmt.Sprint(tier.Name, ", method ", m), New(units))
 			}
 		}
-		m := byScreen
-		forced = &m
+		m := byAnchors
+		if forced = &m; units.Cols <= maxAnchorCols && k <= maxAround {
+			f(tier.Name+", anchors", New(units))
+		}
+		m = byScreen
 		for format, last := tier.Best(), false; units.Cols >= rows.Wide && !last; format = tier.Finer(format) {
 			if ix := newDistinct(units); ix.getScreen(context.Background()) != nil {
 				ix.getScreen(context.Background()).use(format)
@@ -184,7 +187,7 @@ func checkEveryWay(t *testing.T, units, x *rows.Block, k int) {
 		want = append(want, plainSearch(units, x.Row(r), k)...)
 	}
 	onTier := map[kernel.Tier][]Match{}
-	everyWay(units, func(name string, ix *Index) {
+	everyWay(units, k, func(name string, ix *Index) {
 		got := make([]Match, len(want))
 		if err := ix.Block(context.Background(), got, x, k); err != nil {
 			t.Fatal(err)

@@ -39,23 +39,32 @@ func scaleFor(square float64) float64 {
 	return math.Ldexp(1, min(-exponent/2, 400))
 }
 
-// searchShortlist is the one method that reads raw blocks. Another decides, and
-// checks, the rows that it leaves in doubt.
+// loadFor loads a raw block, unless the shortlist can read it as it is.
+func loadFor(sl *kernel.Shortlist, b *rows.Block) error {
+	if sl.TakesUnchecked() {
+		return nil
+	}
+	return b.Load()
+}
+
 func (ix *Index) searchShortlist(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
 	sl := ix.getShortlist(ctx)
 	if sl == nil {
 		return ctx.Err()
 	}
-	if !sl.TakesUnchecked() {
-		if err := b.Load(); err != nil {
-			return err
-		}
+	if err := loadFor(sl, b); err != nil {
+		return err
 	}
-	if s.doubts = sl.Nearest(dst, b.Stored(), k, &s.kernel, s.doubts[:0]); len(s.doubts) == 0 {
-		return nil
-	}
-	if len(s.doubts) > b.Len/2+kernel.PacketRows {
+	if s.doubts = sl.Nearest(dst, b.Stored(), k, &s.kernel, s.doubts[:0]); len(s.doubts) > b.Len/2+kernel.PacketRows {
 		ix.tooManyDoubts.Store(true)
+	}
+	return ix.decideDoubts(ctx, s, dst, b, k)
+}
+
+// decideDoubts checks the rows that a shortlist has left in doubt, and searches them by another method.
+func (ix *Index) decideDoubts(ctx context.Context, s *scratch, dst []Match, b *rows.Block, k int) error {
+	if len(s.doubts) == 0 {
+		return nil
 	}
 	doubtful, err := b.Pick(&s.doubtful, s.doubts)
 	if err != nil {

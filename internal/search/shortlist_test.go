@@ -2,6 +2,7 @@ package search
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -12,14 +13,15 @@ import (
 	"github.com/topomap/topomap/internal/rows"
 )
 
-// onShortlists calls f on every tier, with the shortlist forced.
-func onShortlists(f func(tier string)) {
+// everyRawWay calls f on every tier, with each method that reads raw blocks forced.
+func everyRawWay(f func(name string)) {
 	defer func() { forced = nil }()
-	m := byShortlist
-	forced = &m
 	for _, tier := range kernel.Tiers() {
 		restore := kernel.Use(tier)
-		f(tier.Name)
+		for _, m := range []method{byShortlist, byAnchors} {
+			forced = &m
+			f(fmt.Sprint(tier.Name, ", method ", m))
+		}
 		restore()
 	}
 }
@@ -36,16 +38,16 @@ func checkRaw(t *testing.T, units, x *rows.Block, k int) {
 		}
 		want = append(want, plainSearch(units, x.Row(r), k)...)
 	}
-	onShortlists(func(tier string) {
+	everyRawWay(func(name string) {
 		src, _ := rows.Open(single, 0, rows.Space{})
 		got, err := newDistinct(units).Search(t.Context(), "", src, k)
 		same, _ := newDistinct(units).Search(t.Context(), "", x.Source(), k)
 		if err != nil || !slices.Equal(got, same) {
-			t.Fatalf("%s: float32 and float64 differ; error %v", tier, err)
+			t.Fatalf("%s: float32 and float64 differ; error %v", name, err)
 		}
 		for i, w := range want {
 			if g := got[i]; g.Unit != w.Unit || math.Abs(g.SqDist-w.SqDist) > 1e-12*w.SqDist {
-				t.Fatalf("%s: %d units of %d columns: row %d, rank %d is %v, want %v", tier, units.Len, x.Cols, i/k, i%k, g, w)
+				t.Fatalf("%s: %d units of %d columns: row %d, rank %d is %v, want %v", name, units.Len, x.Cols, i/k, i%k, g, w)
 			}
 		}
 	})
@@ -89,9 +91,9 @@ func TestShortlistChecksRawRows(t *testing.T) {
 			units, x := draw(rng, scaled(size, 0), 3, 5, true), draw(rng, scaled(size/8, 0), 100, 5, false)
 			x.Data[rng.IntN(len(x.Data))] = bad
 			src, _ := rows.Open(x.Dense(), 0, rows.Space{})
-			onShortlists(func(tier string) {
+			everyRawWay(func(name string) {
 				if _, err := New(units).Search(t.Context(), "", src, 1); !errors.Is(err, fault.ErrValue) {
-					t.Errorf("%s: %g among values near %g gives the error %v", tier, bad, size, err)
+					t.Errorf("%s: %g among values near %g gives the error %v", name, bad, size, err)
 				}
 			})
 		}

@@ -15,12 +15,19 @@ func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 	}
 	ix.expect(n)
 	cached := rows.BlockRows(ix.Units.Cols)
-	size := min(max(cached, ix.Units.Len), 8*cached) // Packets need several rows for each leaf.
-	chosen, cost := ix.choose(ctx, min(n, size), k, methods)
+	size := min(max(cached, ix.Units.Len), 8*cached)                                       // Packets need several rows for each leaf.
+	sorted := min(max(maxRawRows, 4*kernel.PanelRows*anchorCount(ix.Units.Len)), 8*cached) // So do anchors.
+	ix.considerAnchors(ctx, n, min(n, sorted), k)
+	chosen, cost := ix.choose(ctx, min(n, sorted), k, methods)
+	if chosen != byAnchors {
+		chosen, cost = ix.choose(ctx, min(n, size), k, byAnchors)
+	}
 	switch {
 	case chosen == byShortlist:
 		ix.getShortlist(ctx)
 		size = min(4*cached, maxRawRows) // They are not copied.
+	case chosen == byAnchors:
+		size = sorted
 	case chosen == byPackets:
 		ix.getTree(ctx)
 	case chosen == byScreen && ix.useIslands(ctx, n, k):

@@ -10,15 +10,17 @@ const (
 	panelRows  = 16
 	panelLine  = 4 * panelRows // one column of a panel
 	rankLine   = 4 * 256       // the keys of one rank
-	unitHeader = 8
+	unitHeader = 12
 	matchSize  = 16
 	piece      = 16
 )
 
 // The kernels of ../shortlist.go and ../stored.go.
 func init() {
-	define("rankPanels(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, "+
-		"k int, mask int32, ahead *byte, step int)", rankPanels)
+	const ranking = "(keys []int32, panels []float32, nPanels int, units []float32, nUnits int, cols int, padded int, " +
+		"k int, mask int32, ahead *byte, step int) (skipped int)"
+	define("rankPanels"+ranking, func(a *asm) { rankPanels(a, false) })
+	define("rankOutwards"+ranking, func(a *asm) { rankPanels(a, true) })
 	define("gather(dst *byte, src *byte, step int, size int, picks []int, later []int)", gather)
 	for _, e := range []elem{f32, f64} {
 		typed := func(signature string) string { return fmt.Sprintf(signature, 8*e) }
@@ -127,7 +129,9 @@ func turnSquares(a *asm, e elem, rows []mem, offset int) []vec {
 }
 
 // rankPanels takes the panels through the units a few at a time, with every sum in a register.
-func rankPanels(a *asm) {
+// Going outwards, it stops once the other units are too far for all those rows.
+func rankPanels(a *asm, outwards bool) {
+	a.Scope(func() { a.Put(a.Arg("skipped"), a.Reg(0), 8) })
 	panel, keys, ahead := a.Reg(a.Base("panels")), a.Reg(a.Base("keys")), a.Reg(a.Arg("ahead"))
 	panelStep, unitStep := a.Reg(a.Arg("cols")), a.Reg(a.Arg("padded"))
 	a.Int(add, panelStep, 3)
@@ -147,12 +151,31 @@ func rankPanels(a *asm) {
 		a.Scope(func() {
 			unit := a.Reg(a.Base("units"))
 			left := a.Reg(a.Arg("nUnits"))
+			some, enough := stepper{panel, panelStep, panels}, a.Label()
+			var lengths []vec
+			if outwards {
+				lengths = panelSquares(a, some)
+			}
+			for _, v := range lengths {
+				a.Convert(squareRoot, v, v)
+			}
 			a.Repeat(left, ">", 0, func() {
-				sums := scorePanels(a, stepper{panel, panelStep, panels}, stepper{unit, unitStep, units}, ahead)
-				keepLeast(a, keys, sums)
+				a.Scope(func() { keepLeast(a, keys, scorePanels(a, some, stepper{unit, unitStep, units}, ahead)) })
 				a.Address(unit, unit.plus(unitStep, units))
-				a.Int(sub, left, units)
+				if a.Int(sub, left, units); outwards {
+					a.JumpIf(unsettled(a, lastRank(a, keys).at(-rankLine), keysBeyond(a, unit, lengths)), "==", 0, enough)
+				}
 			})
+			if a.Mark(enough); outwards {
+				last := lastRank(a, keys)
+				for v, key := range keysBeyond(a, unit, lengths) {
+					a.Do(minInt32, key, key, last.at(v*a.width()))
+					a.Store(last.at(v*a.width()), key)
+				}
+				a.Int(mul, left, panels*panelRows)
+				a.Int(add, left, a.Arg("skipped"))
+				a.Put(a.Arg("skipped"), left, 8)
+			}
 		})
 		a.Address(panel, panel.plus(panelStep, panels))
 		a.Int(add, keys, panels*panelLine)
@@ -161,17 +184,59 @@ func rankPanels(a *asm) {
 	}
 }
 
+func lastRank(a *asm, keys reg) reg {
+	last := a.Reg(a.Arg("k"))
+	a.Int(mul, last, rankLine)
+	a.Int(add, last, keys)
+	return last
+}
+
+// keysBeyond takes, for each vector of rows, a key that stands for a unit and all after it.
+func keysBeyond(a *asm, unit reg, lengths []vec) (keys []vec) {
+	reach, zero := a.Vec(f32, splat(unit.at(8))), a.Zeros(f32, 1)[0]
+	for _, length := range lengths {
+		key := a.Vec(f32, nil)
+		a.Do(sub, key, reach, length)
+		a.Do(maxInt32, key, key, zero)
+		a.Do(mul, key, key, key)
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// unsettled takes a register that is 0 if all the keys are above those of a rank.
+func unsettled(a *asm, rank mem, keys []vec) reg {
+	all, some := a.Reg(0), a.Reg(nil)
+	for v, key := range keys {
+		a.Compare(key, "<=", rank.at(v*a.width()))
+		a.Bits(some, f32)
+		a.Int(or, all, some)
+	}
+	return all
+}
+
+// lineVectors returns the address of each vector in some lines of panels.
+func lineVectors(a *asm, lines []mem) (all []mem) {
+	for _, line := range lines {
+		for offset := 0; offset < panelLine; offset += a.width() {
+			all = append(all, line.at(offset))
+		}
+	}
+	return all
+}
+
+// panelSquares takes the panels' last lines, which have the rows' squared lengths.
+func panelSquares(a *asm, panels stepper) []vec {
+	regs := a.regs
+	defer func() { a.regs = regs }()
+	end := a.Reg(panels.first)
+	a.Int(add, end, panels.step)
+	return loadAll(a, lineVectors(a, []mem{end.at(0), end.plus(panels.step, 1)}[:panels.n]), -panelLine)
+}
+
 // scorePanels takes a vector of keys for each vector of rows and each unit.
 // At every column it fetches a little more of the rows that come next.
 func scorePanels(a *asm, panels, units stepper, ahead reg) (sums [][]vec) {
-	vectors := func(at []mem) (all []mem) {
-		for _, m := range at {
-			for offset := 0; offset < panelLine; offset += a.width() {
-				all = append(all, m.at(offset))
-			}
-		}
-		return all
-	}
 	sums = make([][]vec, panels.n*panelLine/a.width())
 	for v := range sums {
 		for range units.n {
@@ -181,10 +246,7 @@ func scorePanels(a *asm, panels, units stepper, ahead reg) (sums [][]vec) {
 	a.Scope(func() {
 		unitAt, advanceUnits := units.cursors(a)
 		a.Scope(func() {
-			end := a.Reg(panels.first) // The squared lengths are a panel's last line.
-			a.Int(add, end, panels.step)
-			squares := loadAll(a, vectors([]mem{end.at(0), end.plus(panels.step, 1)}[:panels.n]), -panelLine)
-			start := a.Vec(f32, nil)
+			squares, start := panelSquares(a, panels), a.Vec(f32, nil)
 			for u, at := range unitAt {
 				a.Load(start, splat(at.at(0)))
 				for v, square := range squares {
@@ -195,7 +257,7 @@ func scorePanels(a *asm, panels, units stepper, ahead reg) (sums [][]vec) {
 		a.Scope(func() {
 			panelAt, advancePanels := panels.cursors(a)
 			a.Times(a.Arg("cols"), func() {
-				rows, w := loadAll(a, vectors(panelAt), 0), a.Vec(f32, nil)
+				rows, w := loadAll(a, lineVectors(a, panelAt), 0), a.Vec(f32, nil)
 				for u, at := range unitAt {
 					a.Load(w, splat(at.at(unitHeader)))
 					for v, x := range rows {
@@ -226,7 +288,8 @@ func scorePanels(a *asm, panels, units stepper, ahead reg) (sums [][]vec) {
 // keepLeast merges new keys into the k+1 ranks. Each keeps the least key that it sees, and passes the others on.
 func keepLeast(a *asm, keys reg, sums [][]vec) {
 	rank, kept, least := a.Reg(keys), a.Vec(f32, nil), a.Vec(f32, nil)
-	a.Times(a.Arg("k"), func() {
+	left := a.Reg(a.Arg("k"))
+	a.While(left, ">", 0, func() {
 		for v := range sums {
 			a.Load(kept, rank.at(v*a.width()))
 			for _, key := range sums[v] {
@@ -237,6 +300,7 @@ func keepLeast(a *asm, keys reg, sums [][]vec) {
 			a.Store(rank.at(v*a.width()), kept)
 		}
 		a.Int(add, rank, rankLine)
+		a.Int(sub, left, 1)
 	})
 	for v, keys := range sums {
 		for n := len(keys) / 2; n > 0; n /= 2 {
