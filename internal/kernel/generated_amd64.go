@@ -6,17 +6,17 @@ package kernel
 
 const assembly = true
 
-func addInt7(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
+func addInt7(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
 	switch active.set {
 	case avx2:
-		addInt7AVX2(dst, rows, rowWords, nRows, groups, nGroups, words)
+		addInt7AVX2(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	default:
-		addInt7Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+		addInt7Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	}
 }
 
 //go:noescape
-func addInt7AVX2(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+func addInt7AVX2(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
 
 func addScaled(dst []float64, by float64, x []float64) {
 	switch active.set {
@@ -51,6 +51,23 @@ func asinhAVX512(x []float64, cofactors []float64, table []float64)
 
 //go:noescape
 func asinhAVX2(x []float64, cofactors []float64, table []float64)
+
+func boxGaps(gaps []float32, keys []int32, coords []float32, boxes []box, mask int32) {
+	switch active.set {
+	case avx512:
+		boxGapsAVX512(gaps, keys, coords, boxes, mask)
+	case avx2:
+		boxGapsAVX2(gaps, keys, coords, boxes, mask)
+	default:
+		boxGapsGo(gaps, keys, coords, boxes, mask)
+	}
+}
+
+//go:noescape
+func boxGapsAVX512(gaps []float32, keys []int32, coords []float32, boxes []box, mask int32)
+
+//go:noescape
+func boxGapsAVX2(gaps []float32, keys []int32, coords []float32, boxes []box, mask int32)
 
 func combine(dst []float64, vectors []float64, picks []int, by []float64) {
 	switch active.set {
@@ -183,22 +200,22 @@ func inhibitAVX512(dst []float64, c []float64, from []float64, to []float64, gai
 //go:noescape
 func inhibitAVX2(dst []float64, c []float64, from []float64, to []float64, gain float64)
 
-func kthScore(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32) {
+func kthScores(bounds []float32, scores []float32, norms []float32, picks []int32, limits []Limit, minima []float32, k int) {
 	switch active.set {
 	case avx512:
-		return kthScoreAVX512(scores, norms, eps, minima, k)
+		kthScoresAVX512(bounds, scores, norms, picks, limits, minima, k)
 	case avx2:
-		return kthScoreAVX2(scores, norms, eps, minima, k)
+		kthScoresAVX2(bounds, scores, norms, picks, limits, minima, k)
 	default:
-		return kthScoreGo(scores, norms, eps, minima, k)
+		kthScoresGo(bounds, scores, norms, picks, limits, minima, k)
 	}
 }
 
 //go:noescape
-func kthScoreAVX512(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
+func kthScoresAVX512(bounds []float32, scores []float32, norms []float32, picks []int32, limits []Limit, minima []float32, k int)
 
 //go:noescape
-func kthScoreAVX2(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
+func kthScoresAVX2(bounds []float32, scores []float32, norms []float32, picks []int32, limits []Limit, minima []float32, k int)
 
 func loadRows32(dst []float64, squares []float64, x []float32, stride int, masks []uint64, by []float64) {
 	switch active.set {
@@ -234,22 +251,22 @@ func loadRows64AVX512(dst []float64, squares []float64, x []float64, stride int,
 //go:noescape
 func loadRows64AVX2(dst []float64, squares []float64, x []float64, stride int, masks []uint64, by []float64)
 
-func markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32) {
+func markScores(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit) {
 	switch active.set {
 	case avx512:
-		markScoresAVX512(marks, scores, norms, eps, bound)
+		markScoresAVX512(marks, scores, norms, picks, limits)
 	case avx2:
-		markScoresAVX2(marks, scores, norms, eps, bound)
+		markScoresAVX2(marks, scores, norms, picks, limits)
 	default:
-		markScoresGo(marks, scores, norms, eps, bound)
+		markScoresGo(marks, scores, norms, picks, limits)
 	}
 }
 
 //go:noescape
-func markScoresAVX512(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
+func markScoresAVX512(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit)
 
 //go:noescape
-func markScoresAVX2(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
+func markScoresAVX2(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit)
 
 func measure32(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
 	switch active.set {
@@ -335,6 +352,23 @@ func narrowAVX512(dst []float32, x []float64, centre []float64, by float64) (squ
 
 //go:noescape
 func narrowAVX2(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64)
+
+func narrow32(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64) {
+	switch active.set {
+	case avx512:
+		return narrow32AVX512(dst, x, centre, by, tail)
+	case avx2:
+		return narrow32AVX2(dst, x, centre, by, tail)
+	default:
+		return narrow32Go(dst, x, centre, by, tail)
+	}
+}
+
+//go:noescape
+func narrow32AVX512(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64)
+
+//go:noescape
+func narrow32AVX2(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64)
 
 func pull(sum []float64, x []float64, w []float64, h float64) {
 	switch active.set {
@@ -557,68 +591,68 @@ func scanPointsAVX512(scan *BlockScan, v []float64, block *BlockRow, ids *BlockK
 //go:noescape
 func scanPointsAVX2(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 
-func scoreFloat32(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
+func scoreFloat32(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
 	switch active.set {
 	case avx512:
-		scoreFloat32AVX512(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreFloat32AVX512(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	case avx2:
-		scoreFloat32AVX2(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreFloat32AVX2(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	default:
-		scoreFloat32Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreFloat32Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	}
 }
 
 //go:noescape
-func scoreFloat32AVX512(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+func scoreFloat32AVX512(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
 
 //go:noescape
-func scoreFloat32AVX2(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+func scoreFloat32AVX2(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
 
-func scoreInt16(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
+func scoreInt16(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
 	switch active.set {
 	case avx512:
-		scoreInt16AVX512(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreInt16AVX512(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	case avx2:
-		scoreInt16AVX2(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreInt16AVX2(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	default:
-		scoreInt16Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreInt16Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	}
 }
 
 //go:noescape
-func scoreInt16AVX512(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+func scoreInt16AVX512(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
 
 //go:noescape
-func scoreInt16AVX2(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+func scoreInt16AVX2(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
 
-func scoreInt7(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
+func scoreInt7(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
 	switch active.set {
 	case avx2:
-		scoreInt7AVX2(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreInt7AVX2(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	default:
-		scoreInt7Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreInt7Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	}
 }
 
 //go:noescape
-func scoreInt7AVX2(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+func scoreInt7AVX2(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
 
-func scoreInt8(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
+func scoreInt8(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
 	switch active.set {
 	case avx512:
-		scoreInt8AVX512(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreInt8AVX512(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	case avx2:
-		scoreInt8AVX2(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreInt8AVX2(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	default:
-		scoreInt8Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreInt8Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	}
 }
 
 //go:noescape
-func scoreInt8AVX512(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+func scoreInt8AVX512(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
 
 //go:noescape
-func scoreInt8AVX2(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+func scoreInt8AVX2(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
 
 func sqDists(dst []float64, x []float64, units []float64, picks []int32) {
 	switch active.set {

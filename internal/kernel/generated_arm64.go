@@ -6,8 +6,8 @@ package kernel
 
 const assembly = true
 
-func addInt7(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
-	addInt7Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+func addInt7(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
+	addInt7Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 }
 
 func addScaled(dst []float64, by float64, x []float64) {
@@ -33,6 +33,18 @@ func asinh(x []float64, cofactors []float64, table []float64) {
 
 //go:noescape
 func asinhNEON(x []float64, cofactors []float64, table []float64)
+
+func boxGaps(gaps []float32, keys []int32, coords []float32, boxes []box, mask int32) {
+	switch active.set {
+	case neon:
+		boxGapsNEON(gaps, keys, coords, boxes, mask)
+	default:
+		boxGapsGo(gaps, keys, coords, boxes, mask)
+	}
+}
+
+//go:noescape
+func boxGapsNEON(gaps []float32, keys []int32, coords []float32, boxes []box, mask int32)
 
 func combine(dst []float64, vectors []float64, picks []int, by []float64) {
 	switch active.set {
@@ -122,17 +134,17 @@ func inhibit(dst []float64, c []float64, from []float64, to []float64, gain floa
 //go:noescape
 func inhibitNEON(dst []float64, c []float64, from []float64, to []float64, gain float64)
 
-func kthScore(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32) {
+func kthScores(bounds []float32, scores []float32, norms []float32, picks []int32, limits []Limit, minima []float32, k int) {
 	switch active.set {
 	case neon:
-		return kthScoreNEON(scores, norms, eps, minima, k)
+		kthScoresNEON(bounds, scores, norms, picks, limits, minima, k)
 	default:
-		return kthScoreGo(scores, norms, eps, minima, k)
+		kthScoresGo(bounds, scores, norms, picks, limits, minima, k)
 	}
 }
 
 //go:noescape
-func kthScoreNEON(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
+func kthScoresNEON(bounds []float32, scores []float32, norms []float32, picks []int32, limits []Limit, minima []float32, k int)
 
 func loadRows32(dst []float64, squares []float64, x []float32, stride int, masks []uint64, by []float64) {
 	switch active.set {
@@ -158,17 +170,17 @@ func loadRows64(dst []float64, squares []float64, x []float64, stride int, masks
 //go:noescape
 func loadRows64NEON(dst []float64, squares []float64, x []float64, stride int, masks []uint64, by []float64)
 
-func markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32) {
+func markScores(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit) {
 	switch active.set {
 	case neon:
-		markScoresNEON(marks, scores, norms, eps, bound)
+		markScoresNEON(marks, scores, norms, picks, limits)
 	default:
-		markScoresGo(marks, scores, norms, eps, bound)
+		markScoresGo(marks, scores, norms, picks, limits)
 	}
 }
 
 //go:noescape
-func markScoresNEON(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
+func markScoresNEON(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit)
 
 func measure32(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
 	switch active.set {
@@ -229,6 +241,18 @@ func narrow(dst []float32, x []float64, centre []float64, by float64) (square fl
 
 //go:noescape
 func narrowNEON(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64)
+
+func narrow32(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64) {
+	switch active.set {
+	case neon:
+		return narrow32NEON(dst, x, centre, by, tail)
+	default:
+		return narrow32Go(dst, x, centre, by, tail)
+	}
+}
+
+//go:noescape
+func narrow32NEON(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64)
 
 func pull(sum []float64, x []float64, w []float64, h float64) {
 	switch active.set {
@@ -386,37 +410,37 @@ func scanPoints(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, f
 //go:noescape
 func scanPointsNEON(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, first uint64)
 
-func scoreFloat32(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
+func scoreFloat32(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
 	switch active.set {
 	case neon:
-		scoreFloat32NEON(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreFloat32NEON(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	default:
-		scoreFloat32Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreFloat32Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	}
 }
 
 //go:noescape
-func scoreFloat32NEON(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+func scoreFloat32NEON(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
 
-func scoreInt16(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
-	scoreInt16Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+func scoreInt16(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
+	scoreInt16Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 }
 
-func scoreInt7(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
-	scoreInt7Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+func scoreInt7(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
+	scoreInt7Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 }
 
-func scoreInt8(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
+func scoreInt8(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
 	switch active.set {
 	case neon:
-		scoreInt8NEON(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreInt8NEON(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	default:
-		scoreInt8Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+		scoreInt8Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 	}
 }
 
 //go:noescape
-func scoreInt8NEON(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
+func scoreInt8NEON(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
 
 func sqDists(dst []float64, x []float64, units []float64, picks []int32) {
 	switch active.set {

@@ -161,6 +161,136 @@ l2:
 l1:
 	RET
 
+// func boxGapsNEON(gaps []float32, keys []int32, coords []float32, boxes []box, mask int32)
+TEXT ·boxGapsNEON(SB), NOSPLIT, $0-100
+	MOVD keys_len+32(FP), R0
+	MOVWU mask+96(FP), R25
+	VDUP R25, V0.S4
+	MOVD $4, R25
+	MUL R25, R0
+	MOVD $0, R1
+	MOVD keys_len+32(FP), R2
+	SUB $4, R2
+	CMP R2, R1
+	BGT l1
+l2:
+	MOVD coords_base+48(FP), R3
+	ADD R1<<2, R3, R25
+	FMOVQ 0(R25), F1
+	ADD R0, R3
+	ADD R1<<2, R3, R25
+	FMOVQ 0(R25), F2
+	ADD R0, R3
+	ADD R1<<2, R3, R25
+	FMOVQ 0(R25), F3
+	ADD R0, R3
+	ADD R1<<2, R3, R25
+	FMOVQ 0(R25), F4
+	ADD R0, R3
+	ADD R1<<2, R3, R25
+	FMOVQ 0(R25), F5
+	ADD R0, R3
+	ADD R1<<2, R3, R25
+	FMOVQ 0(R25), F6
+	ADD R0, R3
+	ADD R1<<2, R3, R25
+	FMOVQ 0(R25), F7
+	ADD R0, R3
+	ADD R1<<2, R3, R25
+	FMOVQ 0(R25), F8
+	ADD R0, R3
+	MOVD boxes_base+72(FP), R4
+	MOVD $2147483647, R5
+	VDUP R5, V9.S4
+	VAND V0.B16, V9.B16, V9.B16
+	MOVD gaps_base+0(FP), R3
+	MOVD boxes_len+80(FP), R5
+l3:
+	VEOR V10.B16, V10.B16, V10.B16
+	VLD1R (R4), [V31.S4]
+	WORD $0x4e3ff42b // fmax v11 v1 v31
+	MOVD $4(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebff56b // fmin v11 v11 v31
+	WORD $0x4ea1d56b // fsub v11 v11 v1
+	WORD $0x4e2bcd6a // fmla v10 v11 v11
+	MOVD $8(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4e3ff44b // fmax v11 v2 v31
+	MOVD $12(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebff56b // fmin v11 v11 v31
+	WORD $0x4ea2d56b // fsub v11 v11 v2
+	WORD $0x4e2bcd6a // fmla v10 v11 v11
+	MOVD $16(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4e3ff46b // fmax v11 v3 v31
+	MOVD $20(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebff56b // fmin v11 v11 v31
+	WORD $0x4ea3d56b // fsub v11 v11 v3
+	WORD $0x4e2bcd6a // fmla v10 v11 v11
+	MOVD $24(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4e3ff48b // fmax v11 v4 v31
+	MOVD $28(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebff56b // fmin v11 v11 v31
+	WORD $0x4ea4d56b // fsub v11 v11 v4
+	WORD $0x4e2bcd6a // fmla v10 v11 v11
+	MOVD $32(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4e3ff4ab // fmax v11 v5 v31
+	MOVD $36(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebff56b // fmin v11 v11 v31
+	WORD $0x4ea5d56b // fsub v11 v11 v5
+	WORD $0x4e2bcd6a // fmla v10 v11 v11
+	MOVD $40(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4e3ff4cb // fmax v11 v6 v31
+	MOVD $44(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebff56b // fmin v11 v11 v31
+	WORD $0x4ea6d56b // fsub v11 v11 v6
+	WORD $0x4e2bcd6a // fmla v10 v11 v11
+	MOVD $48(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4e3ff4eb // fmax v11 v7 v31
+	MOVD $52(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebff56b // fmin v11 v11 v31
+	WORD $0x4ea7d56b // fsub v11 v11 v7
+	WORD $0x4e2bcd6a // fmla v10 v11 v11
+	MOVD $56(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4e3ff50b // fmax v11 v8 v31
+	MOVD $60(R4), R25
+	VLD1R (R25), [V31.S4]
+	WORD $0x4ebff56b // fmin v11 v11 v31
+	WORD $0x4ea8d56b // fsub v11 v11 v8
+	WORD $0x4e2bcd6a // fmla v10 v11 v11
+	ADD R1<<2, R3, R25
+	FMOVQ F10, 0(R25)
+	MOVD $64(R4), R25
+	VLD1R (R25), [V11.S4]
+	VAND V0.B16, V10.B16, V10.B16
+	VORR V11.B16, V10.B16, V10.B16
+	WORD $0x4eaa6d29 // smin v9 v9 v10
+	ADD R0, R3
+	ADD $68, R4
+	SUB $1, R5
+	CMP $0, R5
+	BGT l3
+	MOVD keys_base+24(FP), R3
+	ADD R1<<2, R3, R25
+	FMOVQ F9, 0(R25)
+	ADD $4, R1
+	CMP R2, R1
+	BLE l2
+l1:
+	RET
+
 // func combineNEON(dst []float64, vectors []float64, picks []int, by []float64)
 TEXT ·combineNEON(SB), NOSPLIT, $0-96
 	MOVD dst_base+0(FP), R0
@@ -971,164 +1101,193 @@ l2:
 	BGT l1
 	RET
 
-// func kthScoreNEON(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)
-TEXT ·kthScoreNEON(SB), NOSPLIT, $0-92
-	MOVD minima_base+56(FP), R0
-	MOVD minima_len+64(FP), R1
-	MOVD scores_base+0(FP), R2
-	MOVD norms_base+24(FP), R3
-	MOVD scores_len+8(FP), R4
-	MOVWU eps+48(FP), R25
-	VDUP R25, V0.S4
-	MOVD $0, R5
+// func kthScoresNEON(bounds []float32, scores []float32, norms []float32, picks []int32, limits []Limit, minima []float32, k int)
+TEXT ·kthScoresNEON(SB), NOSPLIT, $0-152
+	MOVD minima_base+120(FP), R0
+	MOVD minima_len+128(FP), R1
+	MOVD scores_base+24(FP), R2
+	MOVD bounds_base+0(FP), R3
+	MOVD $4286578688, R4
+	VDUP R4, V0.S4
+	MOVD k+144(FP), R4
+	VDUP R4, V1.S4
+	WORD $0x4e21d821 // scvtf v1 v1
+	MOVD picks_base+72(FP), R4
+	MOVD picks_len+80(FP), R5
 l1:
-	MOVD R5, R6
-	ADD R5<<2, R0, R25
-	FMOVQ 0(R25), F1
-	ADD R5<<2, R0, R25
-	FMOVQ 16(R25), F2
-	ADD R5<<2, R0, R25
-	FMOVQ 32(R25), F3
-	ADD R5<<2, R0, R25
-	FMOVQ 48(R25), F4
-	CMP R4, R6
-	BGE l3
-l4:
-	ADD R6<<2, R2, R25
-	FMOVQ 0(R25), F5
-	ADD R6<<2, R3, R25
-	FMOVQ 0(R25), F31
-	WORD $0x4e3fcc05 // fmla v5 v0 v31
-	WORD $0x4ea5f421 // fmin v1 v1 v5
-	ADD R6<<2, R2, R25
-	FMOVQ 16(R25), F5
-	ADD R6<<2, R3, R25
-	FMOVQ 16(R25), F31
-	WORD $0x4e3fcc05 // fmla v5 v0 v31
-	WORD $0x4ea5f442 // fmin v2 v2 v5
-	ADD R6<<2, R2, R25
-	FMOVQ 32(R25), F5
-	ADD R6<<2, R3, R25
-	FMOVQ 32(R25), F31
-	WORD $0x4e3fcc05 // fmla v5 v0 v31
-	WORD $0x4ea5f463 // fmin v3 v3 v5
-	ADD R6<<2, R2, R25
-	FMOVQ 48(R25), F5
-	ADD R6<<2, R3, R25
-	FMOVQ 48(R25), F31
-	WORD $0x4e3fcc05 // fmla v5 v0 v31
-	WORD $0x4ea5f484 // fmin v4 v4 v5
-	ADD R1, R6
-	CMP R4, R6
-	BLT l4
-l3:
+	MOVW 0(R4), R6
+	LSL $3, R6
+	MOVD limits_base+96(FP), R25
+	ADD R25, R6
+	ADD $4, R4
+	VLD1R (R6), [V2.S4]
+	MOVD norms_base+48(FP), R7
+	MOVD norms_len+56(FP), R8
+	MOVD $0, R9
+	MOVD $2139095040, R10
+	VDUP R10, V3.S4
 l2:
-	ADD R5<<2, R0, R25
-	FMOVQ F1, 0(R25)
-	ADD R5<<2, R0, R25
-	FMOVQ F2, 16(R25)
-	ADD R5<<2, R0, R25
-	FMOVQ F3, 32(R25)
-	ADD R5<<2, R0, R25
-	FMOVQ F4, 48(R25)
-	ADD $16, R5
-	CMP R1, R5
-	BLT l1
-	MOVD $4286578688, R2
-	VDUP R2, V0.S4
-	MOVD $4286578688, R2
-	VDUP R2, V1.S4
-	MOVD k+80(FP), R2
-	VDUP R2, V2.S4
-	WORD $0x4e21d842 // scvtf v2 v2
-	VEOR V3.B16, V3.B16, V3.B16
-	MOVD $1065353216, R3
-	VDUP R3, V4.S4
-	MOVD $0, R3
-	MOVD R1, R4
-	SUB $4, R4
-	CMP R4, R3
-	BGT l5
+	MOVD R9, R10
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V3.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	CMP R8, R10
+	BGE l4
+l5:
+	ADD R10<<2, R2, R25
+	FMOVQ 0(R25), F8
+	ADD R10<<2, R7, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e3fcc48 // fmla v8 v2 v31
+	WORD $0x4ea8f484 // fmin v4 v4 v8
+	ADD R10<<2, R2, R25
+	FMOVQ 16(R25), F8
+	ADD R10<<2, R7, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4e3fcc48 // fmla v8 v2 v31
+	WORD $0x4ea8f4a5 // fmin v5 v5 v8
+	ADD R10<<2, R2, R25
+	FMOVQ 32(R25), F8
+	ADD R10<<2, R7, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4e3fcc48 // fmla v8 v2 v31
+	WORD $0x4ea8f4c6 // fmin v6 v6 v8
+	ADD R10<<2, R2, R25
+	FMOVQ 48(R25), F8
+	ADD R10<<2, R7, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4e3fcc48 // fmla v8 v2 v31
+	WORD $0x4ea8f4e7 // fmin v7 v7 v8
+	ADD R1, R10
+	CMP R8, R10
+	BLT l5
+l4:
+l3:
+	ADD R9<<2, R0, R25
+	FMOVQ F4, 0(R25)
+	ADD R9<<2, R0, R25
+	FMOVQ F5, 16(R25)
+	ADD R9<<2, R0, R25
+	FMOVQ F6, 32(R25)
+	ADD R9<<2, R0, R25
+	FMOVQ F7, 48(R25)
+	ADD $16, R9
+	CMP R1, R9
+	BLT l2
+	ADD R8<<2, R2, R25
+	MOVD $0(R25), R2
+	VMOV V0.B16, V2.B16
+	MOVD k+144(FP), R7
+	CMP $1, R7
+	BGT l6
+	FMOVQ 0(R0), F3
+	FMOVQ 16(R0), F4
+	FMOVQ 32(R0), F5
+	FMOVQ 48(R0), F6
+	WORD $0x4ea5f463 // fmin v3 v3 v5
+	WORD $0x4ea6f484 // fmin v4 v4 v6
+	WORD $0x4ea4f463 // fmin v3 v3 v4
+	VEXT $8, V3.B16, V3.B16, V7.B16
+	WORD $0x4ea7f463 // fmin v3 v3 v7
+	VREV64 V3.S4, V7.S4
+	WORD $0x4ea7f463 // fmin v3 v3 v7
+	VMOV V3.B16, V2.B16
+	B l7
 l6:
-	ADD R3<<2, R0, R25
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD $1065353216, R7
+	VDUP R7, V4.S4
+	MOVD $0, R7
+	MOVD R1, R8
+	SUB $4, R8
+	CMP R8, R7
+	BGT l8
+l9:
+	ADD R7<<2, R0, R25
 	FMOVQ 0(R25), F5
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	MOVD $0, R5
-l7:
-	ADD R5<<2, R0, R25
+	MOVD $0, R9
+l10:
+	ADD R9<<2, R0, R25
 	MOVD $0(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
 	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
-	ADD R5<<2, R0, R25
+	ADD R9<<2, R0, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
 	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-	ADD R5<<2, R0, R25
+	ADD R9<<2, R0, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
 	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
-	ADD R5<<2, R0, R25
+	ADD R9<<2, R0, R25
 	MOVD $12(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
 	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-	ADD R5<<2, R0, R25
+	ADD R9<<2, R0, R25
 	MOVD $16(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
 	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
-	ADD R5<<2, R0, R25
+	ADD R9<<2, R0, R25
 	MOVD $20(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
 	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-	ADD R5<<2, R0, R25
+	ADD R9<<2, R0, R25
 	MOVD $24(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
 	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4c6 // fadd v6 v6 v8
-	ADD R5<<2, R0, R25
+	ADD R9<<2, R0, R25
 	MOVD $28(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x6ea8e4be // fcmgt v30 v5 v8
 	VBSL V3.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
 	WORD $0x4e28d4e7 // fadd v7 v7 v8
-	ADD $8, R5
-	CMP R1, R5
-	BLT l7
+	ADD $8, R9
+	CMP R1, R9
+	BLT l10
 	WORD $0x4e27d4c6 // fadd v6 v6 v7
-	WORD $0x6ea6e45e // fcmgt v30 v2 v6
-	VBSL V1.B16, V5.B16, V30.B16
+	WORD $0x6ea6e43e // fcmgt v30 v1 v6
+	VBSL V0.B16, V5.B16, V30.B16
 	VMOV V30.B16, V5.B16
-	WORD $0x4e25f400 // fmax v0 v0 v5
+	WORD $0x4e25f442 // fmax v2 v2 v5
+	ADD $4, R7
+	CMP R8, R7
+	BLE l9
+l8:
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	WORD $0x4e23f442 // fmax v2 v2 v3
+	VREV64 V2.S4, V3.S4
+	WORD $0x4e23f442 // fmax v2 v2 v3
+l7:
+	FMOVS F2, 0(R3)
 	ADD $4, R3
-	CMP R4, R3
-	BLE l6
-l5:
-	VEXT $8, V0.B16, V0.B16, V5.B16
-	WORD $0x4e25f400 // fmax v0 v0 v5
-	VREV64 V0.S4, V5.S4
-	WORD $0x4e25f400 // fmax v0 v0 v5
-	FMOVS F0, bound+88(FP)
+	SUB $1, R5
+	CMP $0, R5
+	BGT l1
 	RET
 
 // func loadRows32NEON(dst []float64, squares []float64, x []float32, stride int, masks []uint64, by []float64)
@@ -1547,274 +1706,389 @@ l11:
 l7:
 	RET
 
-// func markScoresNEON(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)
-TEXT ·markScoresNEON(SB), NOSPLIT, $0-80
+// func markScoresNEON(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit)
+TEXT ·markScoresNEON(SB), NOSPLIT, $0-120
 	MOVD marks_base+0(FP), R0
 	MOVD scores_base+24(FP), R1
-	MOVD norms_base+48(FP), R2
-	MOVWU eps+72(FP), R25
-	VDUP R25, V0.S4
-	MOVWU bound+76(FP), R25
-	VDUP R25, V1.S4
-	MOVD scores_len+32(FP), R3
-	CMP $64, R3
-	BLT l1
-l2:
+	MOVD picks_base+72(FP), R2
+	MOVD picks_len+80(FP), R3
+l1:
+	MOVW 0(R2), R4
+	LSL $3, R4
+	MOVD limits_base+96(FP), R25
+	ADD R25, R4
+	ADD $4, R2
+	VLD1R (R4), [V0.S4]
+	MOVD $4(R4), R25
+	VLD1R (R25), [V1.S4]
+	MOVD norms_base+48(FP), R5
+	MOVD norms_len+56(FP), R6
+	CMP $64, R6
+	BLT l2
+l3:
 	FMOVQ 0(R1), F2
-	FMOVQ 0(R2), F31
+	FMOVQ 0(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R4
-	AND $281479271743489, R4
+	FMOVD F30, R7
+	AND $281479271743489, R7
 	MOVD $1152956690052710400, R25
-	MUL R25, R4
-	LSR $60, R4
+	MUL R25, R7
+	LSR $60, R7
 	FMOVQ 16(R1), F2
-	FMOVQ 16(R2), F31
+	FMOVQ 16(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $4, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $4, R8
+	ORR R8, R7
 	FMOVQ 32(R1), F2
-	FMOVQ 32(R2), F31
+	FMOVQ 32(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $8, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $8, R8
+	ORR R8, R7
 	FMOVQ 48(R1), F2
-	FMOVQ 48(R2), F31
+	FMOVQ 48(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $12, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $12, R8
+	ORR R8, R7
 	FMOVQ 64(R1), F2
-	FMOVQ 64(R2), F31
+	FMOVQ 64(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $16, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $16, R8
+	ORR R8, R7
 	FMOVQ 80(R1), F2
-	FMOVQ 80(R2), F31
+	FMOVQ 80(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $20, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $20, R8
+	ORR R8, R7
 	FMOVQ 96(R1), F2
-	FMOVQ 96(R2), F31
+	FMOVQ 96(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $24, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $24, R8
+	ORR R8, R7
 	FMOVQ 112(R1), F2
-	FMOVQ 112(R2), F31
+	FMOVQ 112(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $28, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $28, R8
+	ORR R8, R7
 	FMOVQ 128(R1), F2
-	FMOVQ 128(R2), F31
+	FMOVQ 128(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $32, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $32, R8
+	ORR R8, R7
 	FMOVQ 144(R1), F2
-	FMOVQ 144(R2), F31
+	FMOVQ 144(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $36, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $36, R8
+	ORR R8, R7
 	FMOVQ 160(R1), F2
-	FMOVQ 160(R2), F31
+	FMOVQ 160(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $40, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $40, R8
+	ORR R8, R7
 	FMOVQ 176(R1), F2
-	FMOVQ 176(R2), F31
+	FMOVQ 176(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $44, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $44, R8
+	ORR R8, R7
 	FMOVQ 192(R1), F2
-	FMOVQ 192(R2), F31
+	FMOVQ 192(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $48, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $48, R8
+	ORR R8, R7
 	FMOVQ 208(R1), F2
-	FMOVQ 208(R2), F31
+	FMOVQ 208(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $52, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $52, R8
+	ORR R8, R7
 	FMOVQ 224(R1), F2
-	FMOVQ 224(R2), F31
+	FMOVQ 224(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $56, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $56, R8
+	ORR R8, R7
 	FMOVQ 240(R1), F2
-	FMOVQ 240(R2), F31
+	FMOVQ 240(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $60, R5
-	ORR R5, R4
-	MOVD R4, 0(R0)
+	MUL R25, R8
+	LSR $60, R8
+	LSL $60, R8
+	ORR R8, R7
+	MOVD R7, 0(R0)
 	ADD $8, R0
 	ADD $256, R1
-	ADD $256, R2
-	SUB $64, R3
-	CMP $64, R3
-	BGE l2
-l1:
-	CMP $16, R3
-	BLT l3
-l4:
+	ADD $256, R5
+	SUB $64, R6
+	CMP $64, R6
+	BGE l3
+l2:
+	CMP $32, R6
+	BLT l4
+l5:
 	FMOVQ 0(R1), F2
-	FMOVQ 0(R2), F31
+	FMOVQ 0(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R4
-	AND $281479271743489, R4
+	FMOVD F30, R7
+	AND $281479271743489, R7
 	MOVD $1152956690052710400, R25
-	MUL R25, R4
-	LSR $60, R4
+	MUL R25, R7
+	LSR $60, R7
 	FMOVQ 16(R1), F2
-	FMOVQ 16(R2), F31
+	FMOVQ 16(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $4, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $4, R8
+	ORR R8, R7
 	FMOVQ 32(R1), F2
-	FMOVQ 32(R2), F31
+	FMOVQ 32(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $8, R5
-	ORR R5, R4
+	MUL R25, R8
+	LSR $60, R8
+	LSL $8, R8
+	ORR R8, R7
 	FMOVQ 48(R1), F2
-	FMOVQ 48(R2), F31
+	FMOVQ 48(R5), F31
 	WORD $0x4ebfcc02 // fmls v2 v0 v31
 	WORD $0x6e22e43e // fcmge v30 v1 v2
 	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R5
-	AND $281479271743489, R5
+	FMOVD F30, R8
+	AND $281479271743489, R8
 	MOVD $1152956690052710400, R25
-	MUL R25, R5
-	LSR $60, R5
-	LSL $12, R5
-	ORR R5, R4
-	MOVH R4, 0(R0)
+	MUL R25, R8
+	LSR $60, R8
+	LSL $12, R8
+	ORR R8, R7
+	FMOVQ 64(R1), F2
+	FMOVQ 64(R5), F31
+	WORD $0x4ebfcc02 // fmls v2 v0 v31
+	WORD $0x6e22e43e // fcmge v30 v1 v2
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $16, R8
+	ORR R8, R7
+	FMOVQ 80(R1), F2
+	FMOVQ 80(R5), F31
+	WORD $0x4ebfcc02 // fmls v2 v0 v31
+	WORD $0x6e22e43e // fcmge v30 v1 v2
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $20, R8
+	ORR R8, R7
+	FMOVQ 96(R1), F2
+	FMOVQ 96(R5), F31
+	WORD $0x4ebfcc02 // fmls v2 v0 v31
+	WORD $0x6e22e43e // fcmge v30 v1 v2
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $24, R8
+	ORR R8, R7
+	FMOVQ 112(R1), F2
+	FMOVQ 112(R5), F31
+	WORD $0x4ebfcc02 // fmls v2 v0 v31
+	WORD $0x6e22e43e // fcmge v30 v1 v2
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $28, R8
+	ORR R8, R7
+	MOVW R7, 0(R0)
+	ADD $4, R0
+	ADD $128, R1
+	ADD $128, R5
+	SUB $32, R6
+	CMP $32, R6
+	BGE l5
+l4:
+	CMP $16, R6
+	BLT l6
+l7:
+	FMOVQ 0(R1), F2
+	FMOVQ 0(R5), F31
+	WORD $0x4ebfcc02 // fmls v2 v0 v31
+	WORD $0x6e22e43e // fcmge v30 v1 v2
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R7
+	AND $281479271743489, R7
+	MOVD $1152956690052710400, R25
+	MUL R25, R7
+	LSR $60, R7
+	FMOVQ 16(R1), F2
+	FMOVQ 16(R5), F31
+	WORD $0x4ebfcc02 // fmls v2 v0 v31
+	WORD $0x6e22e43e // fcmge v30 v1 v2
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $4, R8
+	ORR R8, R7
+	FMOVQ 32(R1), F2
+	FMOVQ 32(R5), F31
+	WORD $0x4ebfcc02 // fmls v2 v0 v31
+	WORD $0x6e22e43e // fcmge v30 v1 v2
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $8, R8
+	ORR R8, R7
+	FMOVQ 48(R1), F2
+	FMOVQ 48(R5), F31
+	WORD $0x4ebfcc02 // fmls v2 v0 v31
+	WORD $0x6e22e43e // fcmge v30 v1 v2
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $12, R8
+	ORR R8, R7
+	MOVH R7, 0(R0)
 	ADD $2, R0
 	ADD $64, R1
-	ADD $64, R2
-	SUB $16, R3
-	CMP $16, R3
-	BGE l4
-l3:
+	ADD $64, R5
+	SUB $16, R6
+	CMP $16, R6
+	BGE l7
+l6:
+	SUB $1, R3
+	CMP $0, R3
+	BGT l1
 	RET
 
 // func measure32NEON(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)
@@ -3396,24 +3670,108 @@ TEXT ·narrowNEON(SB), NOSPLIT, $0-96
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	MOVD $0, R3
-	MOVD x_len+32(FP), R4
-	SUB $8, R4
-	CMP R4, R3
+	MOVD x_len+32(FP), R3
+	SUB $8, R3
+	MOVD $0, R4
+	MOVD R3, R5
+	SUB $8, R5
+	CMP R5, R4
 	BGT l1
 l2:
+	ADD R4<<3, R1, R25
+	FMOVQ 0(R25), F10
+	ADD R4<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd54a // fsub v10 v10 v31
+	ADD R4<<3, R1, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	WORD $0x6e60dd4a // fmul v10 v10 v0
+	WORD $0x0e61695f // fcvtn v31 v10
+	ADD R4<<2, R0, R25
+	FMOVD F31, 0(R25)
+	WORD $0x4e6acd42 // fmla v2 v10 v10
+	VAND V1.B16, V10.B16, V10.B16
+	WORD $0x4e6af4c6 // fmax v6 v6 v10
+	ADD R4<<3, R1, R25
+	FMOVQ 16(R25), F10
+	ADD R4<<3, R2, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd54a // fsub v10 v10 v31
+	WORD $0x6e60dd4a // fmul v10 v10 v0
+	WORD $0x0e61695f // fcvtn v31 v10
+	ADD R4<<2, R0, R25
+	FMOVD F31, 8(R25)
+	WORD $0x4e6acd43 // fmla v3 v10 v10
+	VAND V1.B16, V10.B16, V10.B16
+	WORD $0x4e6af4e7 // fmax v7 v7 v10
+	ADD R4<<3, R1, R25
+	FMOVQ 32(R25), F10
+	ADD R4<<3, R2, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd54a // fsub v10 v10 v31
+	WORD $0x6e60dd4a // fmul v10 v10 v0
+	WORD $0x0e61695f // fcvtn v31 v10
+	ADD R4<<2, R0, R25
+	FMOVD F31, 16(R25)
+	WORD $0x4e6acd44 // fmla v4 v10 v10
+	VAND V1.B16, V10.B16, V10.B16
+	WORD $0x4e6af508 // fmax v8 v8 v10
+	ADD R4<<3, R1, R25
+	FMOVQ 48(R25), F10
+	ADD R4<<3, R2, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd54a // fsub v10 v10 v31
+	WORD $0x6e60dd4a // fmul v10 v10 v0
+	WORD $0x0e61695f // fcvtn v31 v10
+	ADD R4<<2, R0, R25
+	FMOVD F31, 24(R25)
+	WORD $0x4e6acd45 // fmla v5 v10 v10
+	VAND V1.B16, V10.B16, V10.B16
+	WORD $0x4e6af529 // fmax v9 v9 v10
+	ADD $8, R4
+	CMP R5, R4
+	BLE l2
+l1:
+	MOVD R3, R5
+	SUB $2, R5
+	CMP R5, R4
+	BGT l3
+l4:
+	ADD R4<<3, R1, R25
+	FMOVQ 0(R25), F10
+	ADD R4<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd54a // fsub v10 v10 v31
+	ADD R4<<3, R1, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	WORD $0x6e60dd4a // fmul v10 v10 v0
+	WORD $0x0e61695f // fcvtn v31 v10
+	ADD R4<<2, R0, R25
+	FMOVD F31, 0(R25)
+	WORD $0x4e6acd42 // fmla v2 v10 v10
+	VAND V1.B16, V10.B16, V10.B16
+	WORD $0x4e6af4c6 // fmax v6 v6 v10
+	ADD $2, R4
+	CMP R5, R4
+	BLE l4
+l3:
 	ADD R3<<3, R1, R25
 	FMOVQ 0(R25), F10
 	ADD R3<<3, R2, R25
 	FMOVQ 0(R25), F31
 	WORD $0x4effd54a // fsub v10 v10 v31
+	ADD R3<<3, R1, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
 	WORD $0x6e60dd4a // fmul v10 v10 v0
 	WORD $0x0e61695f // fcvtn v31 v10
 	ADD R3<<2, R0, R25
 	FMOVD F31, 0(R25)
-	WORD $0x4e6acd42 // fmla v2 v10 v10
+	WORD $0x4e6acd45 // fmla v5 v10 v10
 	VAND V1.B16, V10.B16, V10.B16
-	WORD $0x4e6af4c6 // fmax v6 v6 v10
+	WORD $0x4e6af529 // fmax v9 v9 v10
 	ADD R3<<3, R1, R25
 	FMOVQ 16(R25), F10
 	ADD R3<<3, R2, R25
@@ -3423,9 +3781,9 @@ l2:
 	WORD $0x0e61695f // fcvtn v31 v10
 	ADD R3<<2, R0, R25
 	FMOVD F31, 8(R25)
-	WORD $0x4e6acd43 // fmla v3 v10 v10
+	WORD $0x4e6acd44 // fmla v4 v10 v10
 	VAND V1.B16, V10.B16, V10.B16
-	WORD $0x4e6af4e7 // fmax v7 v7 v10
+	WORD $0x4e6af508 // fmax v8 v8 v10
 	ADD R3<<3, R1, R25
 	FMOVQ 32(R25), F10
 	ADD R3<<3, R2, R25
@@ -3435,9 +3793,9 @@ l2:
 	WORD $0x0e61695f // fcvtn v31 v10
 	ADD R3<<2, R0, R25
 	FMOVD F31, 16(R25)
-	WORD $0x4e6acd44 // fmla v4 v10 v10
+	WORD $0x4e6acd43 // fmla v3 v10 v10
 	VAND V1.B16, V10.B16, V10.B16
-	WORD $0x4e6af508 // fmax v8 v8 v10
+	WORD $0x4e6af4e7 // fmax v7 v7 v10
 	ADD R3<<3, R1, R25
 	FMOVQ 48(R25), F10
 	ADD R3<<3, R2, R25
@@ -3447,34 +3805,9 @@ l2:
 	WORD $0x0e61695f // fcvtn v31 v10
 	ADD R3<<2, R0, R25
 	FMOVD F31, 24(R25)
-	WORD $0x4e6acd45 // fmla v5 v10 v10
-	VAND V1.B16, V10.B16, V10.B16
-	WORD $0x4e6af529 // fmax v9 v9 v10
-	ADD $8, R3
-	CMP R4, R3
-	BLE l2
-l1:
-	MOVD x_len+32(FP), R4
-	SUB $2, R4
-	CMP R4, R3
-	BGT l3
-l4:
-	ADD R3<<3, R1, R25
-	FMOVQ 0(R25), F10
-	ADD R3<<3, R2, R25
-	FMOVQ 0(R25), F31
-	WORD $0x4effd54a // fsub v10 v10 v31
-	WORD $0x6e60dd4a // fmul v10 v10 v0
-	WORD $0x0e61695f // fcvtn v31 v10
-	ADD R3<<2, R0, R25
-	FMOVD F31, 0(R25)
 	WORD $0x4e6acd42 // fmla v2 v10 v10
 	VAND V1.B16, V10.B16, V10.B16
 	WORD $0x4e6af4c6 // fmax v6 v6 v10
-	ADD $2, R3
-	CMP R4, R3
-	BLE l4
-l3:
 	WORD $0x4e64d442 // fadd v2 v2 v4
 	WORD $0x4e65d463 // fadd v3 v3 v5
 	WORD $0x4e63d442 // fadd v2 v2 v3
@@ -3487,6 +3820,193 @@ l3:
 	VEXT $8, V6.B16, V6.B16, V10.B16
 	WORD $0x4e6af4c6 // fmax v6 v6 v10
 	FMOVD F6, peak+88(FP)
+	RET
+
+// func narrow32NEON(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64)
+TEXT ·narrow32NEON(SB), NOSPLIT, $0-104
+	MOVD tail+80(FP), R0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD centre_base+48(FP), R2
+	MOVD by+72(FP), R25
+	VDUP R25, V4.D2
+	MOVD $9223372036854775807, R3
+	VDUP R3, V5.D2
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	MOVD x_len+32(FP), R3
+	SUB $8, R3
+	MOVD $0, R4
+	MOVD R3, R5
+	SUB $8, R5
+	CMP R5, R4
+	BGT l1
+l2:
+	ADD R4<<2, R1, R25
+	FMOVD 0(R25), F14
+	WORD $0x0e6179ce // fcvtl v14 v14
+	ADD R4<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd5ce // fsub v14 v14 v31
+	ADD R4<<2, R1, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	WORD $0x6e64ddce // fmul v14 v14 v4
+	WORD $0x0e6169df // fcvtn v31 v14
+	ADD R4<<2, R0, R25
+	FMOVD F31, 0(R25)
+	WORD $0x4e6ecdc6 // fmla v6 v14 v14
+	VAND V5.B16, V14.B16, V14.B16
+	WORD $0x4e6ef54a // fmax v10 v10 v14
+	ADD R4<<2, R1, R25
+	FMOVD 8(R25), F14
+	WORD $0x0e6179ce // fcvtl v14 v14
+	ADD R4<<3, R2, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd5ce // fsub v14 v14 v31
+	WORD $0x6e64ddce // fmul v14 v14 v4
+	WORD $0x0e6169df // fcvtn v31 v14
+	ADD R4<<2, R0, R25
+	FMOVD F31, 8(R25)
+	WORD $0x4e6ecdc7 // fmla v7 v14 v14
+	VAND V5.B16, V14.B16, V14.B16
+	WORD $0x4e6ef56b // fmax v11 v11 v14
+	ADD R4<<2, R1, R25
+	FMOVD 16(R25), F14
+	WORD $0x0e6179ce // fcvtl v14 v14
+	ADD R4<<3, R2, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd5ce // fsub v14 v14 v31
+	WORD $0x6e64ddce // fmul v14 v14 v4
+	WORD $0x0e6169df // fcvtn v31 v14
+	ADD R4<<2, R0, R25
+	FMOVD F31, 16(R25)
+	WORD $0x4e6ecdc8 // fmla v8 v14 v14
+	VAND V5.B16, V14.B16, V14.B16
+	WORD $0x4e6ef58c // fmax v12 v12 v14
+	ADD R4<<2, R1, R25
+	FMOVD 24(R25), F14
+	WORD $0x0e6179ce // fcvtl v14 v14
+	ADD R4<<3, R2, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd5ce // fsub v14 v14 v31
+	WORD $0x6e64ddce // fmul v14 v14 v4
+	WORD $0x0e6169df // fcvtn v31 v14
+	ADD R4<<2, R0, R25
+	FMOVD F31, 24(R25)
+	WORD $0x4e6ecdc9 // fmla v9 v14 v14
+	VAND V5.B16, V14.B16, V14.B16
+	WORD $0x4e6ef5ad // fmax v13 v13 v14
+	ADD $8, R4
+	CMP R5, R4
+	BLE l2
+l1:
+	MOVD R3, R5
+	SUB $2, R5
+	CMP R5, R4
+	BGT l3
+l4:
+	ADD R4<<2, R1, R25
+	FMOVD 0(R25), F14
+	WORD $0x0e6179ce // fcvtl v14 v14
+	ADD R4<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd5ce // fsub v14 v14 v31
+	ADD R4<<2, R1, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	WORD $0x6e64ddce // fmul v14 v14 v4
+	WORD $0x0e6169df // fcvtn v31 v14
+	ADD R4<<2, R0, R25
+	FMOVD F31, 0(R25)
+	WORD $0x4e6ecdc6 // fmla v6 v14 v14
+	VAND V5.B16, V14.B16, V14.B16
+	WORD $0x4e6ef54a // fmax v10 v10 v14
+	ADD $2, R4
+	CMP R5, R4
+	BLE l4
+l3:
+	ADD R3<<2, R1, R25
+	FMOVD 0(R25), F14
+	WORD $0x0e6179ce // fcvtl v14 v14
+	ADD R3<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd5ce // fsub v14 v14 v31
+	VAND V0.B16, V14.B16, V14.B16
+	ADD R3<<2, R1, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	WORD $0x6e64ddce // fmul v14 v14 v4
+	WORD $0x0e6169df // fcvtn v31 v14
+	ADD R3<<2, R0, R25
+	FMOVD F31, 0(R25)
+	WORD $0x4e6ecdc9 // fmla v9 v14 v14
+	VAND V5.B16, V14.B16, V14.B16
+	WORD $0x4e6ef5ad // fmax v13 v13 v14
+	ADD R3<<2, R1, R25
+	FMOVD 8(R25), F14
+	WORD $0x0e6179ce // fcvtl v14 v14
+	ADD R3<<3, R2, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd5ce // fsub v14 v14 v31
+	VAND V1.B16, V14.B16, V14.B16
+	WORD $0x6e64ddce // fmul v14 v14 v4
+	WORD $0x0e6169df // fcvtn v31 v14
+	ADD R3<<2, R0, R25
+	FMOVD F31, 8(R25)
+	WORD $0x4e6ecdc8 // fmla v8 v14 v14
+	VAND V5.B16, V14.B16, V14.B16
+	WORD $0x4e6ef58c // fmax v12 v12 v14
+	ADD R3<<2, R1, R25
+	FMOVD 16(R25), F14
+	WORD $0x0e6179ce // fcvtl v14 v14
+	ADD R3<<3, R2, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd5ce // fsub v14 v14 v31
+	VAND V2.B16, V14.B16, V14.B16
+	WORD $0x6e64ddce // fmul v14 v14 v4
+	WORD $0x0e6169df // fcvtn v31 v14
+	ADD R3<<2, R0, R25
+	FMOVD F31, 16(R25)
+	WORD $0x4e6ecdc7 // fmla v7 v14 v14
+	VAND V5.B16, V14.B16, V14.B16
+	WORD $0x4e6ef56b // fmax v11 v11 v14
+	ADD R3<<2, R1, R25
+	FMOVD 24(R25), F14
+	WORD $0x0e6179ce // fcvtl v14 v14
+	ADD R3<<3, R2, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd5ce // fsub v14 v14 v31
+	VAND V3.B16, V14.B16, V14.B16
+	WORD $0x6e64ddce // fmul v14 v14 v4
+	WORD $0x0e6169df // fcvtn v31 v14
+	ADD R3<<2, R0, R25
+	FMOVD F31, 24(R25)
+	WORD $0x4e6ecdc6 // fmla v6 v14 v14
+	VAND V5.B16, V14.B16, V14.B16
+	WORD $0x4e6ef54a // fmax v10 v10 v14
+	WORD $0x4e68d4c6 // fadd v6 v6 v8
+	WORD $0x4e69d4e7 // fadd v7 v7 v9
+	WORD $0x4e67d4c6 // fadd v6 v6 v7
+	VEXT $8, V6.B16, V6.B16, V14.B16
+	WORD $0x4e6ed4c6 // fadd v6 v6 v14
+	FMOVD F6, square+88(FP)
+	WORD $0x4e6cf54a // fmax v10 v10 v12
+	WORD $0x4e6df56b // fmax v11 v11 v13
+	WORD $0x4e6bf54a // fmax v10 v10 v11
+	VEXT $8, V10.B16, V10.B16, V14.B16
+	WORD $0x4e6ef54a // fmax v10 v10 v14
+	FMOVD F10, peak+96(FP)
 	RET
 
 // func pullNEON(sum []float64, x []float64, w []float64, h float64)
@@ -4132,6 +4652,8 @@ l5:
 	WORD $0x4eb8cecf // fmls v15 v22 v24
 	WORD $0x4eb8cef3 // fmls v19 v23 v24
 	PRFM (R2), PLDL1KEEP
+	MOVD $64(R2), R25
+	PRFM (R25), PLDL1KEEP
 	MOVD step+128(FP), R25
 	ADD R25, R2
 	ADD $4, R7
@@ -5501,734 +6023,924 @@ l1:
 	FMOVD F12, 272(R0)
 	RET
 
-// func scoreFloat32NEON(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
-TEXT ·scoreFloat32NEON(SB), NOSPLIT, $0-104
-	MOVD groups_base+64(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD nGroups+88(FP), R2
-	MOVD words+96(FP), R3
-	MOVD rowWords+48(FP), R4
-	ADD $2, R3
+// func scoreFloat32NEON(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
+TEXT ·scoreFloat32NEON(SB), NOSPLIT, $0-144
+	MOVD words+112(FP), R0
+	MOVD ahead+128(FP), R1
+	ADD $2, R0
 	MOVD $64, R25
-	MUL R25, R3
+	MUL R25, R0
+	MOVD rowWords+48(FP), R2
 	MOVD $4, R25
-	MUL R25, R4
+	MUL R25, R2
+	MOVD R2, rowWords+48(FP)
+	MOVD nGroups+104(FP), R2
+	MOVD $64, R25
+	MUL R25, R2
+	MOVD R2, nGroups+104(FP)
+	MOVD words+112(FP), R2
+	MOVD $4, R25
+	MUL R25, R2
+	MOVD R2, words+112(FP)
+	MOVD left+120(FP), R2
 	CMP $1, R2
-	BLT l1
-l2:
-	MOVD rows_base+24(FP), R5
-	MOVD R1, R6
-	MOVD nRows+56(FP), R7
-	CMP $6, R7
-	BLT l3
-l4:
-	MOVD R5, R8
-	MOVD R5, R9
-	ADD R4, R9
-	ADD R4, R9
-	ADD R4, R9
-	MOVD R0, R10
-	MOVD $4(R8), R25
+	BLT l2
+l1:
+	MOVD picks_base+56(FP), R2
+	MOVD dst_base+0(FP), R3
+l3:
+	MOVD picks_len+64(FP), R4
+	SUB $6, R4
+	LSL $2, R4
+	MOVD picks_base+56(FP), R25
+	ADD R25, R4
+	CMP R4, R2
+	BGT l4
+	MOVW 0(R2), R4
+	MOVD rowWords+48(FP), R25
+	MUL R25, R4
+	MOVD rows_base+24(FP), R25
+	ADD R25, R4
+	MOVD words+112(FP), R25
+	ADD R25, R4
+	MOVW 4(R2), R5
+	MOVD rowWords+48(FP), R25
+	MUL R25, R5
+	MOVD rows_base+24(FP), R25
+	ADD R25, R5
+	MOVD words+112(FP), R25
+	ADD R25, R5
+	MOVW 8(R2), R6
+	MOVD rowWords+48(FP), R25
+	MUL R25, R6
+	MOVD rows_base+24(FP), R25
+	ADD R25, R6
+	MOVD words+112(FP), R25
+	ADD R25, R6
+	MOVW 12(R2), R7
+	MOVD rowWords+48(FP), R25
+	MUL R25, R7
+	MOVD rows_base+24(FP), R25
+	ADD R25, R7
+	MOVD words+112(FP), R25
+	ADD R25, R7
+	MOVW 16(R2), R8
+	MOVD rowWords+48(FP), R25
+	MUL R25, R8
+	MOVD rows_base+24(FP), R25
+	ADD R25, R8
+	MOVD words+112(FP), R25
+	ADD R25, R8
+	MOVW 20(R2), R9
+	MOVD rowWords+48(FP), R25
+	MUL R25, R9
+	MOVD rows_base+24(FP), R25
+	ADD R25, R9
+	MOVD words+112(FP), R25
+	ADD R25, R9
+	MOVD groups_base+80(FP), R10
+	MOVD $0, R11
+	MOVD words+112(FP), R25
+	SUB R25, R11
+	ADD R11<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V0.S4]
-	MOVD $4(R8), R25
+	ADD R11<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V1.S4]
-	MOVD $4(R8), R25
+	ADD R11<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V2.S4]
-	MOVD $4(R8), R25
+	ADD R11<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V3.S4]
-	ADD R4<<0, R8, R25
+	ADD R11<<0, R5, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V4.S4]
-	ADD R4<<0, R8, R25
+	ADD R11<<0, R5, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V5.S4]
-	ADD R4<<0, R8, R25
+	ADD R11<<0, R5, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V6.S4]
-	ADD R4<<0, R8, R25
+	ADD R11<<0, R5, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V7.S4]
-	ADD R4<<1, R8, R25
+	ADD R11<<0, R6, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V8.S4]
-	ADD R4<<1, R8, R25
+	ADD R11<<0, R6, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V9.S4]
-	ADD R4<<1, R8, R25
+	ADD R11<<0, R6, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V10.S4]
-	ADD R4<<1, R8, R25
+	ADD R11<<0, R6, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V11.S4]
-	MOVD $4(R9), R25
+	ADD R11<<0, R7, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V12.S4]
-	MOVD $4(R9), R25
+	ADD R11<<0, R7, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V13.S4]
-	MOVD $4(R9), R25
+	ADD R11<<0, R7, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V14.S4]
-	MOVD $4(R9), R25
+	ADD R11<<0, R7, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V15.S4]
-	ADD R4<<0, R9, R25
+	ADD R11<<0, R8, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V16.S4]
-	ADD R4<<0, R9, R25
+	ADD R11<<0, R8, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V17.S4]
-	ADD R4<<0, R9, R25
+	ADD R11<<0, R8, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V18.S4]
-	ADD R4<<0, R9, R25
+	ADD R11<<0, R8, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V19.S4]
-	ADD R4<<1, R9, R25
+	ADD R11<<0, R9, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V20.S4]
-	ADD R4<<1, R9, R25
+	ADD R11<<0, R9, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V21.S4]
-	ADD R4<<1, R9, R25
+	ADD R11<<0, R9, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V22.S4]
-	ADD R4<<1, R9, R25
+	ADD R11<<0, R9, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V23.S4]
-	MOVD words+96(FP), R11
 l5:
 	FMOVQ 0(R10), F24
 	FMOVQ 16(R10), F25
 	FMOVQ 32(R10), F26
 	FMOVQ 48(R10), F27
-	MOVD $8(R8), R25
+	ADD R11<<0, R4, R25
+	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e3ccf00 // fmla v0 v24 v28
 	WORD $0x4e3ccf21 // fmla v1 v25 v28
 	WORD $0x4e3ccf42 // fmla v2 v26 v28
 	WORD $0x4e3ccf63 // fmla v3 v27 v28
-	ADD R4<<0, R8, R25
+	ADD R11<<0, R5, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e3ccf04 // fmla v4 v24 v28
 	WORD $0x4e3ccf25 // fmla v5 v25 v28
 	WORD $0x4e3ccf46 // fmla v6 v26 v28
 	WORD $0x4e3ccf67 // fmla v7 v27 v28
-	ADD R4<<1, R8, R25
+	ADD R11<<0, R6, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e3ccf08 // fmla v8 v24 v28
 	WORD $0x4e3ccf29 // fmla v9 v25 v28
 	WORD $0x4e3ccf4a // fmla v10 v26 v28
 	WORD $0x4e3ccf6b // fmla v11 v27 v28
-	MOVD $8(R9), R25
+	ADD R11<<0, R7, R25
+	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e3ccf0c // fmla v12 v24 v28
 	WORD $0x4e3ccf2d // fmla v13 v25 v28
 	WORD $0x4e3ccf4e // fmla v14 v26 v28
 	WORD $0x4e3ccf6f // fmla v15 v27 v28
-	ADD R4<<0, R9, R25
+	ADD R11<<0, R8, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e3ccf10 // fmla v16 v24 v28
 	WORD $0x4e3ccf31 // fmla v17 v25 v28
 	WORD $0x4e3ccf52 // fmla v18 v26 v28
 	WORD $0x4e3ccf73 // fmla v19 v27 v28
-	ADD R4<<1, R9, R25
+	ADD R11<<0, R9, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e3ccf14 // fmla v20 v24 v28
 	WORD $0x4e3ccf35 // fmla v21 v25 v28
 	WORD $0x4e3ccf56 // fmla v22 v26 v28
 	WORD $0x4e3ccf77 // fmla v23 v27 v28
-	ADD $4, R8
-	ADD $4, R9
+	PRFM (R1), PLDL1KEEP
+	MOVD step+136(FP), R25
+	ADD R25, R1
 	ADD $64, R10
-	SUB $1, R11
+	ADD $4, R11
 	CMP $0, R11
-	BGT l5
+	BLT l5
 	FMOVQ 0(R10), F24
 	FMOVQ 16(R10), F25
 	FMOVQ 32(R10), F26
 	FMOVQ 48(R10), F27
-	MOVD nGroups+88(FP), R11
-	MOVD $64, R25
-	MUL R25, R11
-	VLD1R (R5), [V28.S4]
+	MOVD words+112(FP), R25
+	SUB R25, R11
+	ADD R11<<0, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x6e3cdc00 // fmul v0 v0 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd400 // fadd v0 v0 v31
-	FMOVQ F0, 0(R6)
+	FMOVQ F0, 0(R3)
 	WORD $0x6e3cdc21 // fmul v1 v1 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd421 // fadd v1 v1 v31
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 16(R3)
 	WORD $0x6e3cdc42 // fmul v2 v2 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd442 // fadd v2 v2 v31
-	FMOVQ F2, 32(R6)
+	FMOVQ F2, 32(R3)
 	WORD $0x6e3cdc63 // fmul v3 v3 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd463 // fadd v3 v3 v31
-	FMOVQ F3, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	VLD1R (R5), [V28.S4]
+	FMOVQ F3, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD R11<<0, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x6e3cdc84 // fmul v4 v4 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd484 // fadd v4 v4 v31
-	FMOVQ F4, 0(R6)
+	FMOVQ F4, 0(R3)
 	WORD $0x6e3cdca5 // fmul v5 v5 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd4a5 // fadd v5 v5 v31
-	FMOVQ F5, 16(R6)
+	FMOVQ F5, 16(R3)
 	WORD $0x6e3cdcc6 // fmul v6 v6 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd4c6 // fadd v6 v6 v31
-	FMOVQ F6, 32(R6)
+	FMOVQ F6, 32(R3)
 	WORD $0x6e3cdce7 // fmul v7 v7 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd4e7 // fadd v7 v7 v31
-	FMOVQ F7, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	VLD1R (R5), [V28.S4]
+	FMOVQ F7, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD R11<<0, R6, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x6e3cdd08 // fmul v8 v8 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd508 // fadd v8 v8 v31
-	FMOVQ F8, 0(R6)
+	FMOVQ F8, 0(R3)
 	WORD $0x6e3cdd29 // fmul v9 v9 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd529 // fadd v9 v9 v31
-	FMOVQ F9, 16(R6)
+	FMOVQ F9, 16(R3)
 	WORD $0x6e3cdd4a // fmul v10 v10 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd54a // fadd v10 v10 v31
-	FMOVQ F10, 32(R6)
+	FMOVQ F10, 32(R3)
 	WORD $0x6e3cdd6b // fmul v11 v11 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd56b // fadd v11 v11 v31
-	FMOVQ F11, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	VLD1R (R5), [V28.S4]
+	FMOVQ F11, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD R11<<0, R7, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x6e3cdd8c // fmul v12 v12 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd58c // fadd v12 v12 v31
-	FMOVQ F12, 0(R6)
+	FMOVQ F12, 0(R3)
 	WORD $0x6e3cddad // fmul v13 v13 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd5ad // fadd v13 v13 v31
-	FMOVQ F13, 16(R6)
+	FMOVQ F13, 16(R3)
 	WORD $0x6e3cddce // fmul v14 v14 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd5ce // fadd v14 v14 v31
-	FMOVQ F14, 32(R6)
+	FMOVQ F14, 32(R3)
 	WORD $0x6e3cddef // fmul v15 v15 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd5ef // fadd v15 v15 v31
-	FMOVQ F15, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	VLD1R (R5), [V28.S4]
+	FMOVQ F15, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD R11<<0, R8, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x6e3cde10 // fmul v16 v16 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd610 // fadd v16 v16 v31
-	FMOVQ F16, 0(R6)
+	FMOVQ F16, 0(R3)
 	WORD $0x6e3cde31 // fmul v17 v17 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd631 // fadd v17 v17 v31
-	FMOVQ F17, 16(R6)
+	FMOVQ F17, 16(R3)
 	WORD $0x6e3cde52 // fmul v18 v18 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd652 // fadd v18 v18 v31
-	FMOVQ F18, 32(R6)
+	FMOVQ F18, 32(R3)
 	WORD $0x6e3cde73 // fmul v19 v19 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd673 // fadd v19 v19 v31
-	FMOVQ F19, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	VLD1R (R5), [V28.S4]
+	FMOVQ F19, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD R11<<0, R9, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x6e3cde94 // fmul v20 v20 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd694 // fadd v20 v20 v31
-	FMOVQ F20, 0(R6)
+	FMOVQ F20, 0(R3)
 	WORD $0x6e3cdeb5 // fmul v21 v21 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd6b5 // fadd v21 v21 v31
-	FMOVQ F21, 16(R6)
+	FMOVQ F21, 16(R3)
 	WORD $0x6e3cded6 // fmul v22 v22 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd6d6 // fadd v22 v22 v31
-	FMOVQ F22, 32(R6)
+	FMOVQ F22, 32(R3)
 	WORD $0x6e3cdef7 // fmul v23 v23 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd6f7 // fadd v23 v23 v31
-	FMOVQ F23, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	SUB $6, R7
-	CMP $6, R7
-	BGE l4
-l3:
-	CMP $1, R7
-	BLT l6
-l7:
-	MOVD R5, R8
-	MOVD R0, R9
-	MOVD $4(R8), R25
+	FMOVQ F23, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD $24, R2
+	B l3
+l4:
+l6:
+	MOVD picks_len+64(FP), R4
+	SUB $1, R4
+	LSL $2, R4
+	MOVD picks_base+56(FP), R25
+	ADD R25, R4
+	CMP R4, R2
+	BGT l7
+	MOVW 0(R2), R4
+	MOVD rowWords+48(FP), R25
+	MUL R25, R4
+	MOVD rows_base+24(FP), R25
+	ADD R25, R4
+	MOVD words+112(FP), R25
+	ADD R25, R4
+	MOVD groups_base+80(FP), R5
+	MOVD $0, R6
+	MOVD words+112(FP), R25
+	SUB R25, R6
+	ADD R6<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V0.S4]
-	MOVD $4(R8), R25
+	ADD R6<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V1.S4]
-	MOVD $4(R8), R25
+	ADD R6<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V2.S4]
-	MOVD $4(R8), R25
+	ADD R6<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V3.S4]
-	MOVD words+96(FP), R10
 l8:
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	MOVD $8(R8), R25
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	ADD R6<<0, R4, R25
+	MOVD $8(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x4e28cc80 // fmla v0 v4 v8
 	WORD $0x4e28cca1 // fmla v1 v5 v8
 	WORD $0x4e28ccc2 // fmla v2 v6 v8
 	WORD $0x4e28cce3 // fmla v3 v7 v8
-	ADD $4, R8
-	ADD $64, R9
-	SUB $1, R10
-	CMP $0, R10
-	BGT l8
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	MOVD nGroups+88(FP), R10
-	MOVD $64, R25
-	MUL R25, R10
-	VLD1R (R5), [V8.S4]
+	ADD $64, R5
+	ADD $4, R6
+	CMP $0, R6
+	BLT l8
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	MOVD words+112(FP), R25
+	SUB R25, R6
+	ADD R6<<0, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V8.S4]
 	WORD $0x6e28dc00 // fmul v0 v0 v8
-	FMOVQ 64(R9), F31
+	FMOVQ 64(R5), F31
 	WORD $0x4e3fd400 // fadd v0 v0 v31
-	FMOVQ F0, 0(R6)
+	FMOVQ F0, 0(R3)
 	WORD $0x6e28dc21 // fmul v1 v1 v8
-	FMOVQ 80(R9), F31
+	FMOVQ 80(R5), F31
 	WORD $0x4e3fd421 // fadd v1 v1 v31
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 16(R3)
 	WORD $0x6e28dc42 // fmul v2 v2 v8
-	FMOVQ 96(R9), F31
+	FMOVQ 96(R5), F31
 	WORD $0x4e3fd442 // fadd v2 v2 v31
-	FMOVQ F2, 32(R6)
+	FMOVQ F2, 32(R3)
 	WORD $0x6e28dc63 // fmul v3 v3 v8
-	FMOVQ 112(R9), F31
+	FMOVQ 112(R5), F31
 	WORD $0x4e3fd463 // fadd v3 v3 v31
-	FMOVQ F3, 48(R6)
-	ADD R10, R6
-	ADD R4, R5
-	SUB $1, R7
-	CMP $1, R7
-	BGE l7
-l6:
-	ADD R3<<0, R0, R25
-	MOVD $0(R25), R0
-	ADD $64, R1
+	FMOVQ F3, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD $4, R2
+	B l6
+l7:
+	MOVD dst_base+0(FP), R3
+	ADD $64, R3
+	MOVD R3, dst_base+0(FP)
+	MOVD groups_base+80(FP), R3
+	ADD R0<<0, R3, R25
+	MOVD $0(R25), R3
+	MOVD R3, groups_base+80(FP)
+	MOVD left+120(FP), R2
 	SUB $1, R2
+	MOVD R2, left+120(FP)
 	CMP $1, R2
-	BGE l2
-l1:
+	BGE l1
+l2:
 	RET
 
-// func scoreInt8NEON(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)
-TEXT ·scoreInt8NEON(SB), NOSPLIT, $0-104
-	MOVD groups_base+64(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD nGroups+88(FP), R2
-	MOVD words+96(FP), R3
-	MOVD rowWords+48(FP), R4
-	ADD $2, R3
+// func scoreInt8NEON(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int)
+TEXT ·scoreInt8NEON(SB), NOSPLIT, $0-144
+	MOVD words+112(FP), R0
+	MOVD ahead+128(FP), R1
+	ADD $2, R0
 	MOVD $64, R25
-	MUL R25, R3
+	MUL R25, R0
+	MOVD rowWords+48(FP), R2
 	MOVD $4, R25
-	MUL R25, R4
+	MUL R25, R2
+	MOVD R2, rowWords+48(FP)
+	MOVD nGroups+104(FP), R2
+	MOVD $64, R25
+	MUL R25, R2
+	MOVD R2, nGroups+104(FP)
+	MOVD words+112(FP), R2
+	MOVD $4, R25
+	MUL R25, R2
+	MOVD R2, words+112(FP)
+	MOVD left+120(FP), R2
 	CMP $1, R2
-	BLT l1
-l2:
-	MOVD rows_base+24(FP), R5
-	MOVD R1, R6
-	MOVD nRows+56(FP), R7
-	CMP $6, R7
-	BLT l3
-l4:
-	MOVD R5, R8
-	MOVD R5, R9
-	ADD R4, R9
-	ADD R4, R9
-	ADD R4, R9
-	MOVD R0, R10
-	MOVD $4(R8), R25
+	BLT l2
+l1:
+	MOVD picks_base+56(FP), R2
+	MOVD dst_base+0(FP), R3
+l3:
+	MOVD picks_len+64(FP), R4
+	SUB $6, R4
+	LSL $2, R4
+	MOVD picks_base+56(FP), R25
+	ADD R25, R4
+	CMP R4, R2
+	BGT l4
+	MOVW 0(R2), R4
+	MOVD rowWords+48(FP), R25
+	MUL R25, R4
+	MOVD rows_base+24(FP), R25
+	ADD R25, R4
+	MOVD words+112(FP), R25
+	ADD R25, R4
+	MOVW 4(R2), R5
+	MOVD rowWords+48(FP), R25
+	MUL R25, R5
+	MOVD rows_base+24(FP), R25
+	ADD R25, R5
+	MOVD words+112(FP), R25
+	ADD R25, R5
+	MOVW 8(R2), R6
+	MOVD rowWords+48(FP), R25
+	MUL R25, R6
+	MOVD rows_base+24(FP), R25
+	ADD R25, R6
+	MOVD words+112(FP), R25
+	ADD R25, R6
+	MOVW 12(R2), R7
+	MOVD rowWords+48(FP), R25
+	MUL R25, R7
+	MOVD rows_base+24(FP), R25
+	ADD R25, R7
+	MOVD words+112(FP), R25
+	ADD R25, R7
+	MOVW 16(R2), R8
+	MOVD rowWords+48(FP), R25
+	MUL R25, R8
+	MOVD rows_base+24(FP), R25
+	ADD R25, R8
+	MOVD words+112(FP), R25
+	ADD R25, R8
+	MOVW 20(R2), R9
+	MOVD rowWords+48(FP), R25
+	MUL R25, R9
+	MOVD rows_base+24(FP), R25
+	ADD R25, R9
+	MOVD words+112(FP), R25
+	ADD R25, R9
+	MOVD groups_base+80(FP), R10
+	MOVD $0, R11
+	MOVD words+112(FP), R25
+	SUB R25, R11
+	ADD R11<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V0.S4]
-	MOVD $4(R8), R25
+	ADD R11<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V1.S4]
-	MOVD $4(R8), R25
+	ADD R11<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V2.S4]
-	MOVD $4(R8), R25
+	ADD R11<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V3.S4]
-	ADD R4<<0, R8, R25
+	ADD R11<<0, R5, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V4.S4]
-	ADD R4<<0, R8, R25
+	ADD R11<<0, R5, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V5.S4]
-	ADD R4<<0, R8, R25
+	ADD R11<<0, R5, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V6.S4]
-	ADD R4<<0, R8, R25
+	ADD R11<<0, R5, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V7.S4]
-	ADD R4<<1, R8, R25
+	ADD R11<<0, R6, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V8.S4]
-	ADD R4<<1, R8, R25
+	ADD R11<<0, R6, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V9.S4]
-	ADD R4<<1, R8, R25
+	ADD R11<<0, R6, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V10.S4]
-	ADD R4<<1, R8, R25
+	ADD R11<<0, R6, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V11.S4]
-	MOVD $4(R9), R25
+	ADD R11<<0, R7, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V12.S4]
-	MOVD $4(R9), R25
+	ADD R11<<0, R7, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V13.S4]
-	MOVD $4(R9), R25
+	ADD R11<<0, R7, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V14.S4]
-	MOVD $4(R9), R25
+	ADD R11<<0, R7, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V15.S4]
-	ADD R4<<0, R9, R25
+	ADD R11<<0, R8, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V16.S4]
-	ADD R4<<0, R9, R25
+	ADD R11<<0, R8, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V17.S4]
-	ADD R4<<0, R9, R25
+	ADD R11<<0, R8, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V18.S4]
-	ADD R4<<0, R9, R25
+	ADD R11<<0, R8, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V19.S4]
-	ADD R4<<1, R9, R25
+	ADD R11<<0, R9, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V20.S4]
-	ADD R4<<1, R9, R25
+	ADD R11<<0, R9, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V21.S4]
-	ADD R4<<1, R9, R25
+	ADD R11<<0, R9, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V22.S4]
-	ADD R4<<1, R9, R25
+	ADD R11<<0, R9, R25
 	MOVD $4(R25), R25
 	VLD1R (R25), [V23.S4]
-	MOVD words+96(FP), R11
 l5:
 	FMOVQ 0(R10), F24
 	FMOVQ 16(R10), F25
 	FMOVQ 32(R10), F26
 	FMOVQ 48(R10), F27
-	MOVD $8(R8), R25
+	ADD R11<<0, R4, R25
+	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e9c9700 // sdot v0 v24 v28
 	WORD $0x4e9c9721 // sdot v1 v25 v28
 	WORD $0x4e9c9742 // sdot v2 v26 v28
 	WORD $0x4e9c9763 // sdot v3 v27 v28
-	ADD R4<<0, R8, R25
+	ADD R11<<0, R5, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e9c9704 // sdot v4 v24 v28
 	WORD $0x4e9c9725 // sdot v5 v25 v28
 	WORD $0x4e9c9746 // sdot v6 v26 v28
 	WORD $0x4e9c9767 // sdot v7 v27 v28
-	ADD R4<<1, R8, R25
+	ADD R11<<0, R6, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e9c9708 // sdot v8 v24 v28
 	WORD $0x4e9c9729 // sdot v9 v25 v28
 	WORD $0x4e9c974a // sdot v10 v26 v28
 	WORD $0x4e9c976b // sdot v11 v27 v28
-	MOVD $8(R9), R25
+	ADD R11<<0, R7, R25
+	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e9c970c // sdot v12 v24 v28
 	WORD $0x4e9c972d // sdot v13 v25 v28
 	WORD $0x4e9c974e // sdot v14 v26 v28
 	WORD $0x4e9c976f // sdot v15 v27 v28
-	ADD R4<<0, R9, R25
+	ADD R11<<0, R8, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e9c9710 // sdot v16 v24 v28
 	WORD $0x4e9c9731 // sdot v17 v25 v28
 	WORD $0x4e9c9752 // sdot v18 v26 v28
 	WORD $0x4e9c9773 // sdot v19 v27 v28
-	ADD R4<<1, R9, R25
+	ADD R11<<0, R9, R25
 	MOVD $8(R25), R25
 	VLD1R (R25), [V28.S4]
 	WORD $0x4e9c9714 // sdot v20 v24 v28
 	WORD $0x4e9c9735 // sdot v21 v25 v28
 	WORD $0x4e9c9756 // sdot v22 v26 v28
 	WORD $0x4e9c9777 // sdot v23 v27 v28
-	ADD $4, R8
-	ADD $4, R9
+	PRFM (R1), PLDL1KEEP
+	MOVD step+136(FP), R25
+	ADD R25, R1
 	ADD $64, R10
-	SUB $1, R11
+	ADD $4, R11
 	CMP $0, R11
-	BGT l5
+	BLT l5
 	FMOVQ 0(R10), F24
 	FMOVQ 16(R10), F25
 	FMOVQ 32(R10), F26
 	FMOVQ 48(R10), F27
-	MOVD nGroups+88(FP), R11
-	MOVD $64, R25
-	MUL R25, R11
-	VLD1R (R5), [V28.S4]
+	MOVD words+112(FP), R25
+	SUB R25, R11
+	ADD R11<<0, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x4e21d800 // scvtf v0 v0
 	WORD $0x6e38dc00 // fmul v0 v0 v24
 	WORD $0x6e3cdc00 // fmul v0 v0 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd400 // fadd v0 v0 v31
-	FMOVQ F0, 0(R6)
+	FMOVQ F0, 0(R3)
 	WORD $0x4e21d821 // scvtf v1 v1
 	WORD $0x6e39dc21 // fmul v1 v1 v25
 	WORD $0x6e3cdc21 // fmul v1 v1 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd421 // fadd v1 v1 v31
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 16(R3)
 	WORD $0x4e21d842 // scvtf v2 v2
 	WORD $0x6e3adc42 // fmul v2 v2 v26
 	WORD $0x6e3cdc42 // fmul v2 v2 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd442 // fadd v2 v2 v31
-	FMOVQ F2, 32(R6)
+	FMOVQ F2, 32(R3)
 	WORD $0x4e21d863 // scvtf v3 v3
 	WORD $0x6e3bdc63 // fmul v3 v3 v27
 	WORD $0x6e3cdc63 // fmul v3 v3 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd463 // fadd v3 v3 v31
-	FMOVQ F3, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	VLD1R (R5), [V28.S4]
+	FMOVQ F3, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD R11<<0, R5, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x4e21d884 // scvtf v4 v4
 	WORD $0x6e38dc84 // fmul v4 v4 v24
 	WORD $0x6e3cdc84 // fmul v4 v4 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd484 // fadd v4 v4 v31
-	FMOVQ F4, 0(R6)
+	FMOVQ F4, 0(R3)
 	WORD $0x4e21d8a5 // scvtf v5 v5
 	WORD $0x6e39dca5 // fmul v5 v5 v25
 	WORD $0x6e3cdca5 // fmul v5 v5 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd4a5 // fadd v5 v5 v31
-	FMOVQ F5, 16(R6)
+	FMOVQ F5, 16(R3)
 	WORD $0x4e21d8c6 // scvtf v6 v6
 	WORD $0x6e3adcc6 // fmul v6 v6 v26
 	WORD $0x6e3cdcc6 // fmul v6 v6 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd4c6 // fadd v6 v6 v31
-	FMOVQ F6, 32(R6)
+	FMOVQ F6, 32(R3)
 	WORD $0x4e21d8e7 // scvtf v7 v7
 	WORD $0x6e3bdce7 // fmul v7 v7 v27
 	WORD $0x6e3cdce7 // fmul v7 v7 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd4e7 // fadd v7 v7 v31
-	FMOVQ F7, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	VLD1R (R5), [V28.S4]
+	FMOVQ F7, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD R11<<0, R6, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x4e21d908 // scvtf v8 v8
 	WORD $0x6e38dd08 // fmul v8 v8 v24
 	WORD $0x6e3cdd08 // fmul v8 v8 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd508 // fadd v8 v8 v31
-	FMOVQ F8, 0(R6)
+	FMOVQ F8, 0(R3)
 	WORD $0x4e21d929 // scvtf v9 v9
 	WORD $0x6e39dd29 // fmul v9 v9 v25
 	WORD $0x6e3cdd29 // fmul v9 v9 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd529 // fadd v9 v9 v31
-	FMOVQ F9, 16(R6)
+	FMOVQ F9, 16(R3)
 	WORD $0x4e21d94a // scvtf v10 v10
 	WORD $0x6e3add4a // fmul v10 v10 v26
 	WORD $0x6e3cdd4a // fmul v10 v10 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd54a // fadd v10 v10 v31
-	FMOVQ F10, 32(R6)
+	FMOVQ F10, 32(R3)
 	WORD $0x4e21d96b // scvtf v11 v11
 	WORD $0x6e3bdd6b // fmul v11 v11 v27
 	WORD $0x6e3cdd6b // fmul v11 v11 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd56b // fadd v11 v11 v31
-	FMOVQ F11, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	VLD1R (R5), [V28.S4]
+	FMOVQ F11, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD R11<<0, R7, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x4e21d98c // scvtf v12 v12
 	WORD $0x6e38dd8c // fmul v12 v12 v24
 	WORD $0x6e3cdd8c // fmul v12 v12 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd58c // fadd v12 v12 v31
-	FMOVQ F12, 0(R6)
+	FMOVQ F12, 0(R3)
 	WORD $0x4e21d9ad // scvtf v13 v13
 	WORD $0x6e39ddad // fmul v13 v13 v25
 	WORD $0x6e3cddad // fmul v13 v13 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd5ad // fadd v13 v13 v31
-	FMOVQ F13, 16(R6)
+	FMOVQ F13, 16(R3)
 	WORD $0x4e21d9ce // scvtf v14 v14
 	WORD $0x6e3addce // fmul v14 v14 v26
 	WORD $0x6e3cddce // fmul v14 v14 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd5ce // fadd v14 v14 v31
-	FMOVQ F14, 32(R6)
+	FMOVQ F14, 32(R3)
 	WORD $0x4e21d9ef // scvtf v15 v15
 	WORD $0x6e3bddef // fmul v15 v15 v27
 	WORD $0x6e3cddef // fmul v15 v15 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd5ef // fadd v15 v15 v31
-	FMOVQ F15, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	VLD1R (R5), [V28.S4]
+	FMOVQ F15, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD R11<<0, R8, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x4e21da10 // scvtf v16 v16
 	WORD $0x6e38de10 // fmul v16 v16 v24
 	WORD $0x6e3cde10 // fmul v16 v16 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd610 // fadd v16 v16 v31
-	FMOVQ F16, 0(R6)
+	FMOVQ F16, 0(R3)
 	WORD $0x4e21da31 // scvtf v17 v17
 	WORD $0x6e39de31 // fmul v17 v17 v25
 	WORD $0x6e3cde31 // fmul v17 v17 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd631 // fadd v17 v17 v31
-	FMOVQ F17, 16(R6)
+	FMOVQ F17, 16(R3)
 	WORD $0x4e21da52 // scvtf v18 v18
 	WORD $0x6e3ade52 // fmul v18 v18 v26
 	WORD $0x6e3cde52 // fmul v18 v18 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd652 // fadd v18 v18 v31
-	FMOVQ F18, 32(R6)
+	FMOVQ F18, 32(R3)
 	WORD $0x4e21da73 // scvtf v19 v19
 	WORD $0x6e3bde73 // fmul v19 v19 v27
 	WORD $0x6e3cde73 // fmul v19 v19 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd673 // fadd v19 v19 v31
-	FMOVQ F19, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	VLD1R (R5), [V28.S4]
+	FMOVQ F19, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD R11<<0, R9, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V28.S4]
 	WORD $0x4e21da94 // scvtf v20 v20
 	WORD $0x6e38de94 // fmul v20 v20 v24
 	WORD $0x6e3cde94 // fmul v20 v20 v28
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fd694 // fadd v20 v20 v31
-	FMOVQ F20, 0(R6)
+	FMOVQ F20, 0(R3)
 	WORD $0x4e21dab5 // scvtf v21 v21
 	WORD $0x6e39deb5 // fmul v21 v21 v25
 	WORD $0x6e3cdeb5 // fmul v21 v21 v28
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fd6b5 // fadd v21 v21 v31
-	FMOVQ F21, 16(R6)
+	FMOVQ F21, 16(R3)
 	WORD $0x4e21dad6 // scvtf v22 v22
 	WORD $0x6e3aded6 // fmul v22 v22 v26
 	WORD $0x6e3cded6 // fmul v22 v22 v28
 	FMOVQ 96(R10), F31
 	WORD $0x4e3fd6d6 // fadd v22 v22 v31
-	FMOVQ F22, 32(R6)
+	FMOVQ F22, 32(R3)
 	WORD $0x4e21daf7 // scvtf v23 v23
 	WORD $0x6e3bdef7 // fmul v23 v23 v27
 	WORD $0x6e3cdef7 // fmul v23 v23 v28
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fd6f7 // fadd v23 v23 v31
-	FMOVQ F23, 48(R6)
-	ADD R11, R6
-	ADD R4, R5
-	SUB $6, R7
-	CMP $6, R7
-	BGE l4
-l3:
-	CMP $1, R7
-	BLT l6
-l7:
-	MOVD R5, R8
-	MOVD R0, R9
-	MOVD $4(R8), R25
+	FMOVQ F23, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD $24, R2
+	B l3
+l4:
+l6:
+	MOVD picks_len+64(FP), R4
+	SUB $1, R4
+	LSL $2, R4
+	MOVD picks_base+56(FP), R25
+	ADD R25, R4
+	CMP R4, R2
+	BGT l7
+	MOVW 0(R2), R4
+	MOVD rowWords+48(FP), R25
+	MUL R25, R4
+	MOVD rows_base+24(FP), R25
+	ADD R25, R4
+	MOVD words+112(FP), R25
+	ADD R25, R4
+	MOVD groups_base+80(FP), R5
+	MOVD $0, R6
+	MOVD words+112(FP), R25
+	SUB R25, R6
+	ADD R6<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V0.S4]
-	MOVD $4(R8), R25
+	ADD R6<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V1.S4]
-	MOVD $4(R8), R25
+	ADD R6<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V2.S4]
-	MOVD $4(R8), R25
+	ADD R6<<0, R4, R25
+	MOVD $4(R25), R25
 	VLD1R (R25), [V3.S4]
-	MOVD words+96(FP), R10
 l8:
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	MOVD $8(R8), R25
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	ADD R6<<0, R4, R25
+	MOVD $8(R25), R25
 	VLD1R (R25), [V8.S4]
 	WORD $0x4e889480 // sdot v0 v4 v8
 	WORD $0x4e8894a1 // sdot v1 v5 v8
 	WORD $0x4e8894c2 // sdot v2 v6 v8
 	WORD $0x4e8894e3 // sdot v3 v7 v8
-	ADD $4, R8
-	ADD $64, R9
-	SUB $1, R10
-	CMP $0, R10
-	BGT l8
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	MOVD nGroups+88(FP), R10
-	MOVD $64, R25
-	MUL R25, R10
-	VLD1R (R5), [V8.S4]
+	ADD $64, R5
+	ADD $4, R6
+	CMP $0, R6
+	BLT l8
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	MOVD words+112(FP), R25
+	SUB R25, R6
+	ADD R6<<0, R4, R25
+	MOVD $0(R25), R25
+	VLD1R (R25), [V8.S4]
 	WORD $0x4e21d800 // scvtf v0 v0
 	WORD $0x6e24dc00 // fmul v0 v0 v4
 	WORD $0x6e28dc00 // fmul v0 v0 v8
-	FMOVQ 64(R9), F31
+	FMOVQ 64(R5), F31
 	WORD $0x4e3fd400 // fadd v0 v0 v31
-	FMOVQ F0, 0(R6)
+	FMOVQ F0, 0(R3)
 	WORD $0x4e21d821 // scvtf v1 v1
 	WORD $0x6e25dc21 // fmul v1 v1 v5
 	WORD $0x6e28dc21 // fmul v1 v1 v8
-	FMOVQ 80(R9), F31
+	FMOVQ 80(R5), F31
 	WORD $0x4e3fd421 // fadd v1 v1 v31
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 16(R3)
 	WORD $0x4e21d842 // scvtf v2 v2
 	WORD $0x6e26dc42 // fmul v2 v2 v6
 	WORD $0x6e28dc42 // fmul v2 v2 v8
-	FMOVQ 96(R9), F31
+	FMOVQ 96(R5), F31
 	WORD $0x4e3fd442 // fadd v2 v2 v31
-	FMOVQ F2, 32(R6)
+	FMOVQ F2, 32(R3)
 	WORD $0x4e21d863 // scvtf v3 v3
 	WORD $0x6e27dc63 // fmul v3 v3 v7
 	WORD $0x6e28dc63 // fmul v3 v3 v8
-	FMOVQ 112(R9), F31
+	FMOVQ 112(R5), F31
 	WORD $0x4e3fd463 // fadd v3 v3 v31
-	FMOVQ F3, 48(R6)
-	ADD R10, R6
-	ADD R4, R5
-	SUB $1, R7
-	CMP $1, R7
-	BGE l7
-l6:
-	ADD R3<<0, R0, R25
-	MOVD $0(R25), R0
-	ADD $64, R1
+	FMOVQ F3, 48(R3)
+	MOVD nGroups+104(FP), R25
+	ADD R25, R3
+	ADD $4, R2
+	B l6
+l7:
+	MOVD dst_base+0(FP), R3
+	ADD $64, R3
+	MOVD R3, dst_base+0(FP)
+	MOVD groups_base+80(FP), R3
+	ADD R0<<0, R3, R25
+	MOVD $0(R25), R3
+	MOVD R3, groups_base+80(FP)
+	MOVD left+120(FP), R2
 	SUB $1, R2
+	MOVD R2, left+120(FP)
 	CMP $1, R2
-	BGE l2
-l1:
+	BGE l1
+l2:
 	RET
 
 // func sqDistsNEON(dst []float64, x []float64, units []float64, picks []int32)

@@ -6,8 +6,8 @@ package kernel
 
 const assembly = false
 
-func addInt7(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
-	addInt7Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+func addInt7(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
+	addInt7Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 }
 
 func addScaled(dst []float64, by float64, x []float64) {
@@ -16,6 +16,10 @@ func addScaled(dst []float64, by float64, x []float64) {
 
 func asinh(x []float64, cofactors []float64, table []float64) {
 	asinhGo(x, cofactors, table)
+}
+
+func boxGaps(gaps []float32, keys []int32, coords []float32, boxes []box, mask int32) {
+	boxGapsGo(gaps, keys, coords, boxes, mask)
 }
 
 func combine(dst []float64, vectors []float64, picks []int, by []float64) {
@@ -50,8 +54,8 @@ func inhibit(dst []float64, c []float64, from []float64, to []float64, gain floa
 	inhibitGo(dst, c, from, to, gain)
 }
 
-func kthScore(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32) {
-	return kthScoreGo(scores, norms, eps, minima, k)
+func kthScores(bounds []float32, scores []float32, norms []float32, picks []int32, limits []Limit, minima []float32, k int) {
+	kthScoresGo(bounds, scores, norms, picks, limits, minima, k)
 }
 
 func loadRows32(dst []float64, squares []float64, x []float32, stride int, masks []uint64, by []float64) {
@@ -62,8 +66,8 @@ func loadRows64(dst []float64, squares []float64, x []float64, stride int, masks
 	loadRows64Go(dst, squares, x, stride, masks, by)
 }
 
-func markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32) {
-	markScoresGo(marks, scores, norms, eps, bound)
+func markScores(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit) {
+	markScoresGo(marks, scores, norms, picks, limits)
 }
 
 func measure32(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
@@ -84,6 +88,10 @@ func multiply(dst []float64, stride int, x []float64, tile []float64, width int,
 
 func narrow(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64) {
 	return narrowGo(dst, x, centre, by)
+}
+
+func narrow32(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64) {
+	return narrow32Go(dst, x, centre, by, tail)
 }
 
 func pull(sum []float64, x []float64, w []float64, h float64) {
@@ -138,20 +146,20 @@ func scanPoints(scan *BlockScan, v []float64, block *BlockRow, ids *BlockKeys, f
 	scanPointsGo(scan, v, block, ids, first)
 }
 
-func scoreFloat32(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
-	scoreFloat32Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+func scoreFloat32(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
+	scoreFloat32Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 }
 
-func scoreInt16(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
-	scoreInt16Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+func scoreInt16(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
+	scoreInt16Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 }
 
-func scoreInt7(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
-	scoreInt7Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+func scoreInt7(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
+	scoreInt7Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 }
 
-func scoreInt8(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int) {
-	scoreInt8Go(dst, rows, rowWords, nRows, groups, nGroups, words)
+func scoreInt8(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, left int, ahead *byte, step int) {
+	scoreInt8Go(dst, rows, rowWords, picks, groups, nGroups, words, left, ahead, step)
 }
 
 func sqDists(dst []float64, x []float64, units []float64, picks []int32) {

@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -169,17 +170,19 @@ func checkScoresOf(t *testing.T, rng *rand.Rand, format Format, x, w []float64, 
 	for i := range all {
 		all[i] = int32(i)
 	}
-	rows.Pack(format, frame, x, all[:nRows])
+	rows.Pack(format, frame, Stored{F64: x, Stride: stride}, all[:nRows])
 	units.Pack(format, frame, w, all[:nUnits])
 	for i := range rows.parts {
 		rows.parts[i].words, units.parts[i].data = guarded(t, rows.parts[i].words, math.MaxUint32), guarded(t, units.parts[i].data, math.MaxUint32)
 	}
 	scores := normals[float32](t, rng, nRows*units.Len())
-	Score(scores, &rows, 0, nRows, &units, 0, units.Len())
+	picks := slices.Clone(all[:nRows])
+	slices.Reverse(picks)
+	Score(scores, &rows, picks, &units, 0, units.Len(), Stored{})
 
 	worst := map[Format]float64{Int8: 1.0 / 254, Int7: 1.0 / 180, Int16: 1.0 / 65534, Float32: 3e-7}[format] * 1.02 * math.Sqrt(float64(cols))
 	for i, score := range scores {
-		r, u := i/units.Len(), i%units.Len()
+		r, u := int(picks[i/units.Len()]), i%units.Len()
 		if u >= nUnits {
 			if !math.IsInf(float64(score), 1) {
 				t.Fatalf("format %d: a filler scores %v", format, score)
@@ -194,31 +197,76 @@ func checkScoresOf(t *testing.T, rng *rand.Rand, format Format, x, w []float64, 
 	}
 }
 
+func TestRowsOfBothTypesPackAlike(t *testing.T) {
+	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
+		for _, cols := range []int{8, 9, 23, 64, 131, 260} {
+			stored, wide, stride := bothTypes(t, rng, 11, cols, cols%3)
+			centre, _ := padded(t, rng, 1, cols)
+			frame, picks := &Frame{Centre: centre, Scale: 0x1p-4, Cols: cols}, []int32{10, 0, 4, 9}
+			var single, double PackedRows
+			single.Pack(Active().Best(), frame, stored[0], picks)
+			double.Pack(Active().Best(), frame, Stored{F64: wide, Stride: stride}, picks)
+			if !slices.Equal(single.Losses, double.Losses) || !reflect.DeepEqual(single.parts, double.parts) {
+				t.Errorf("%d columns: %v, want %v", cols, single.Losses, double.Losses)
+			}
+		}
+	})
+}
+
 func TestFilter(t *testing.T) {
 	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
 		for n := Group; n <= 20*Group; n += Group {
-			scores, norms := normals[float32](t, rng, n), normals[float32](t, rng, n)
-			upper := make([]float32, n)
-			for u := range norms {
-				scores[u], norms[u] = float32(rng.IntN(200)), float32(rng.IntN(4)) // No rounding, and many ties.
-				upper[u] = scores[u] + norms[u]/2
+			picks, limits := []int32{2, 0, 3}, []Limit{{Eps: 0.5}, {}, {Eps: 2}, {Eps: 0.25}}
+			scores, norms, bounds := normals[float32](t, rng, len(picks)*n), normals[float32](t, rng, n), normals[float32](t, rng, len(picks))
+			for i := range scores {
+				scores[i], norms[i%n] = float32(rng.IntN(200)), float32(rng.IntN(4)) // No rounding, and many ties.
 			}
-			slices.Sort(upper)
 			for _, k := range []int{1, 2, 5, 16, n/3 + 1, n} {
-				filter := Filter{minima: normals[float32](t, rng, (k+k/2+Group)&^(Group-1)), marks: guarded(t, make([]uint64, (n+63)/64), 7)}
-				filter.Reset(k)
-				bound := filter.Bound(scores, norms, 0.5)
-				if bound < upper[k-1] || bound > upper[min(4*k+4, n-1)] || k == 1 && bound != upper[0] {
-					t.Fatalf("%d scores, k %d: bound %v of %v", n, k, bound, upper)
-				}
+				filter := Filter{minima: normals[float32](t, rng, (k+k/2+Group)&^(Group-1)), marks: guarded(t, make([]uint64, (len(scores)+63)/64), 7)}
+				filter.Bounds(bounds, scores, norms, picks, limits, k)
 				var want []int32
-				for u := range int32(n) {
-					if scores[u]-norms[u]/2 <= bound {
-						want = append(want, 100+u)
+				for r, bound := range bounds {
+					var upper []float32
+					for u, norm := range norms {
+						score, off := scores[r*n+u], limits[picks[r]].Eps*norm
+						if upper = append(upper, score+off); score-off <= bound {
+							want = append(want, int32(r*n+u))
+						}
 					}
+					if slices.Sort(upper); bound < upper[k-1] || bound > upper[min(4*k+4, n-1)] || k == 1 && bound != upper[0] {
+						t.Fatalf("%d scores, k %d: bound %v of %v", n, k, bound, upper)
+					}
+					limits[picks[r]].Bound = bound
 				}
-				if got := filter.Pick(nil, 100, scores, norms, 0.5, bound); !slices.Equal(got, want) {
+				if got := filter.Pick(nil, scores, norms, picks, limits); !slices.Equal(got, want) {
 					t.Fatalf("%d scores, k %d: picked %v, want %v", n, k, got, want)
+				}
+			}
+		}
+	})
+}
+
+func TestBoxes(t *testing.T) {
+	onEachTier(t, func(t *testing.T, rng *rand.Rand) {
+		const n, margin = 3 * Group, 0.25
+		var boxes Boxes
+		var corners [][2][]float64
+		for range 7 {
+			a, b := normals[float64](t, rng, BoxAxes), normals[float64](t, rng, BoxAxes)
+			boxes.Add()
+			boxes.Cover(a, margin)
+			boxes.Cover(b, margin)
+			corners = append(corners, [2][]float64{a, b})
+			gaps, nearest, coords := normals[float32](t, rng, n*boxes.Len()), guarded(t, make([]int32, n), -1), normals[float32](t, rng, n*BoxAxes)
+			boxes.Gaps(gaps, nearest, coords)
+			for i, got := range gaps {
+				want, r := 0.0, i%n
+				for axis := range BoxAxes {
+					v, a, b := float64(coords[axis*n+r]), corners[i/n][0][axis], corners[i/n][1][axis]
+					want += math.Pow(max(0, min(a, b)-margin-v, v-max(a, b)-margin), 2)
+				}
+				if !(math.Abs(float64(got)-want) < 1e-4) || gaps[int(nearest[r])*n+r] > got*1.001 {
+					t.Fatalf("point %d is %v from box %d, want %v; its nearest is %d", r, got, i/n, want, nearest[r])
 				}
 			}
 		}

@@ -47,13 +47,13 @@ type rowsPart struct {
 
 func (p *rowsPart) row(i int) []uint32 { return p.words[i*p.stride:][:p.stride] }
 
-// Pack sets p to the picked rows of x, which are padded like the frame's centre.
-func (p *PackedRows) Pack(format Format, frame *Frame, x []float64, picks []int32) {
+// Pack sets p to the picked rows of x. Rows of float64 are padded like the frame's centre.
+func (p *PackedRows) Pack(format Format, frame *Frame, x Stored, picks []int32) {
 	in, width := len(frame.Centre), format.partCols()
 	p.parts, p.Losses = resize(p.parts, (in+width-1)/width), resize(p.Losses, len(picks))
 	clear(p.Losses)
 	for i := range p.parts {
-		p.packPart(&p.parts[i], format, frame, x, picks, i*width)
+		p.packPart(&p.parts[i], format, frame, &x, picks, i*width)
 	}
 	for i := range p.Losses {
 		loss := &p.Losses[i]
@@ -65,9 +65,11 @@ func (p *PackedRows) Pack(format Format, frame *Frame, x []float64, picks []int3
 
 // packPart packs the columns from lo on. It adds to each Loss their squared
 // length, and the square of their error.
-func (p *PackedRows) packPart(part *rowsPart, format Format, frame *Frame, x []float64, picks []int32, lo int) {
-	in := len(frame.Centre)
-	centre := frame.Centre[lo:min(lo+format.partCols(), in)]
+func (p *PackedRows) packPart(part *rowsPart, format Format, frame *Frame, x *Stored, picks []int32, lo int) {
+	centre, tail := frame.Centre[lo:min(lo+format.partCols(), len(frame.Centre))], &tails[0]
+	if lo+len(centre) > frame.Cols {
+		tail = &tails[frame.Cols%8]
+	}
 	n, padded := len(picks), (len(centre)+15)&^15
 	part.stride = rowHeader + padded/format.PerWord()
 	part.words, part.squares = resize(part.words, n*part.stride), resize(part.squares, n)
@@ -84,7 +86,17 @@ func (p *PackedRows) packPart(part *rowsPart, format Format, frame *Frame, x []f
 		for i := range steps {
 			dst := p.narrowed[i*padded:][:padded]
 			*(*[8]float32)(dst[padded-8:]) = [8]float32{}
-			steps[i].square, steps[i].peak = narrow(dst, x[int(picks[first+i])*in+lo:][:len(centre)], centre, frame.Scale)
+			at := int(picks[first+i])*x.Stride + lo
+			if x.F32 == nil {
+				steps[i].square, steps[i].peak = narrow(dst, x.F64[at:][:len(centre)], centre, frame.Scale)
+				continue
+			}
+			row := x.F32[at:]
+			if len(row) < len(centre) { // The last vector would go past the slice.
+				row = dst
+				copy(row, x.F32[at:])
+			}
+			steps[i].square, steps[i].peak = narrow32(dst, row[:len(centre)], centre, frame.Scale, tail)
 		}
 		for i := range steps {
 			steps[i].by = format.factor(p.narrowed[i*padded:][:padded], steps[i].square, steps[i].peak)
@@ -133,7 +145,7 @@ func (p *PackedUnits) Pack(format Format, frame *Frame, w []float64, picks []int
 	}
 	var some PackedRows
 	for first := 0; first < n; first += Group {
-		some.Pack(format, frame, w, picks[first:min(first+Group, n)])
+		some.Pack(format, frame, Stored{F64: w, Stride: len(frame.Centre)}, picks[first:min(first+Group, n)])
 		p.Losses = append(p.Losses, some.Losses...)
 		for i := range p.parts {
 			p.parts[i].setGroup(format, first, &some.parts[i])
@@ -163,9 +175,15 @@ func (p *PackedUnits) Len() int { return p.groups * Group }
 
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-func narrowGo(dst []float32, x, centre []float64, by float64) (square, peak float64) {
+func narrow32Go(dst, x []float32, centre []float64, by float64, tail *[8]uint64) (square, peak float64) {
+	cols := columns(len(x), tail)
+	clear(dst[cols:len(x)])
+	return narrowGo(dst, x[:cols], centre, by)
+}
+
+func narrowGo[T float32 | float64](dst []float32, x []T, centre []float64, by float64) (square, peak float64) {
 	for c := range x {
-		v := (x[c] - centre[c]) * by
+		v := (float64(x[c]) - centre[c]) * by
 		dst[c], square, peak = float32(v), square+v*v, max(peak, math.Abs(v))
 	}
 	return square, peak

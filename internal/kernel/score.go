@@ -10,59 +10,65 @@ import (
 // what is left over.
 const TileRows = 6
 
-// Score writes ‖w‖² − 2·x·w to dst, row after row, for the n packed rows x from
-// first on and the packed units w from lo up to hi, which are whole groups. But
-// for the row's own ‖x‖², that is their squared distance in the Frame. Both must
-// have the same Format and Frame.
-func Score(dst []float32, rows *PackedRows, first, n int, units *PackedUnits, lo, hi int) {
-	dst = dst[:n*(hi-lo)]
+// Score writes ‖w‖² − 2·x·w to dst, row after row, for the picked rows x and the
+// units w from lo up to hi, which are whole groups. But for the row's own ‖x‖², that
+// is their squared distance in the Frame. Both must have the same Format and Frame.
+// Meanwhile it fetches some other rows of float32 into the cache.
+func Score(dst []float32, rows *PackedRows, picks []int32, units *PackedUnits, lo, hi int, ahead Stored) {
+	dst = dst[:len(picks)*(hi-lo)]
+	for _, i := range picks {
+		_ = rows.Losses[i]
+	}
+	groups, size := (hi-lo)/Group, 4*ahead.Len*ahead.Stride/len(units.parts)
 	for i := range units.parts {
-		stride, words := rows.parts[i].stride, units.parts[i].words
-		x, w := rows.parts[i].words[first*stride:][:n*stride], units.parts[i].between(lo, hi)
+		x, stride, words := rows.parts[i].words, rows.parts[i].stride, units.parts[i].words
 		_ = x[:stride][rowHeader+words-1]
-		switch groups := (hi - lo) / Group; {
-		case i > 0: // Only Int7 has more than one part.
-			addInt7(dst, x, stride, n, w, groups, words)
-		case units.format == Int7:
-			scoreInt7(dst, x, stride, n, w, groups, words)
-		case units.format == Int8:
-			scoreInt8(dst, x, stride, n, w, groups, words)
-		case units.format == Int16:
-			scoreInt16(dst, x, stride, n, w, groups, words)
-		default:
-			scoreFloat32(dst, x, stride, n, w, groups, words)
+		score := [Formats]func([]float32, []uint32, int, []int32, []uint32, int, int, int, *byte, int){
+			Float32: scoreFloat32, Int16: scoreInt16, Int7: scoreInt7, Int8: scoreInt8,
+		}[units.format]
+		if i > 0 { // Only Int7 has more than one part.
+			score = addInt7
 		}
+		fetch, step := firstByte(x), 0
+		if size > 0 {
+			panels := groups
+			if active.set == avx512 {
+				panels = groups/4 + bits.OnesCount(uint(groups%4))
+			}
+			fetch, step = firstByte(ahead.F32[i*size/4:]), min(64, 1+size/(panels*words))
+		}
+		score(dst, x, stride, picks, units.parts[i].between(lo, hi), groups, words, groups, fetch, step)
 	}
 }
 
-func scoreFloat32Go(dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
-	scoreGo(Float32, dst, rows, rowWords, nRows, groups, nGroups, words)
+func scoreFloat32Go(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups, words, _ int, _ *byte, _ int) {
+	scoreGo(Float32, dst, rows, rowWords, picks, groups, nGroups, words)
 }
 
-func scoreInt16Go(dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
-	scoreGo(Int16, dst, rows, rowWords, nRows, groups, nGroups, words)
+func scoreInt16Go(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups, words, _ int, _ *byte, _ int) {
+	scoreGo(Int16, dst, rows, rowWords, picks, groups, nGroups, words)
 }
 
-func scoreInt8Go(dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
-	scoreGo(Int8, dst, rows, rowWords, nRows, groups, nGroups, words)
+func scoreInt8Go(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups, words, _ int, _ *byte, _ int) {
+	scoreGo(Int8, dst, rows, rowWords, picks, groups, nGroups, words)
 }
 
-func scoreInt7Go(dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
-	scoreGo(Int7, dst, rows, rowWords, nRows, groups, nGroups, words)
+func scoreInt7Go(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups, words, _ int, _ *byte, _ int) {
+	scoreGo(Int7, dst, rows, rowWords, picks, groups, nGroups, words)
 }
 
-func addInt7Go(dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
-	addGo(Int7, dst, rows, rowWords, nRows, groups, nGroups, words)
+func addInt7Go(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups, words, _ int, _ *byte, _ int) {
+	addGo(Int7, dst, rows, rowWords, picks, groups, nGroups, words)
 }
 
-func scoreGo(f Format, dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
+func scoreGo(f Format, dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups, words int) {
 	clear(dst)
-	addGo(f, dst, rows, rowWords, nRows, groups, nGroups, words)
+	addGo(f, dst, rows, rowWords, picks, groups, nGroups, words)
 }
 
-func addGo(f Format, dst []float32, rows []uint32, rowWords, nRows int, groups []uint32, nGroups, words int) {
-	for r := range nRows {
-		row := rows[r*rowWords:]
+func addGo(f Format, dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups, words int) {
+	for r, pick := range picks {
+		row := rows[int(pick)*rowWords:]
 		for u := range nGroups * Group {
 			unit := groups[u/Group*(words+2)*Group+u%Group:]
 			step, square := math.Float32frombits(unit[words*Group]), math.Float32frombits(unit[(words+1)*Group])
@@ -95,57 +101,52 @@ func (f Format) dot(row, unit []uint32, words int) float32 {
 	return sum + float32(whole)
 }
 
-// A Filter picks, from one row's scores, the units that may be among its k
-// nearest. It can be shown the units a run at a time. The true score of unit u
-// is within eps·norms[u] of scores[u], and both slices hold whole groups.
+// A Limit belongs to a row. The true score of a unit is within Eps times its norm
+// of the computed one, and only those that may be at most Bound are wanted.
+type Limit struct{ Eps, Bound float32 }
+
+// A Filter finds, among scores, the units that may be nearest. Its methods take the
+// norms of whole groups of units, and a line of their scores for each picked row.
 type Filter struct {
-	k      int
-	minima []float32 // the least upper bound that each lane has seen
+	minima []float32 // the least upper bound in each lane
 	marks  []uint64
 }
 
-// Reset readies the filter for a row.
-func (s *Filter) Reset(k int) {
-	s.k, s.minima = k, resize(s.minima, (k+k/2+Group)&^(Group-1))
-	for i := 0; i < len(s.minima); i += Group {
-		*(*[Group]float32)(s.minima[i:]) = infinities
+func checkLines(scores, norms []float32, picks []int32, limits []Limit) {
+	_, _ = scores[len(picks)*len(norms)-1], norms[(len(norms)-1)|(Group-1)]
+	for _, i := range picks {
+		_ = limits[i]
 	}
 }
 
-var infinities = [Group]float32(slices.Repeat([]float32{float32(math.Inf(1))}, Group))
-
-// Bound returns infinity, or a value that at least k true scores do not exceed,
-// of these and of those that it has seen. It is the k-th least of the lanes'
-// minima, so a few more than k may be below it.
-func (s *Filter) Bound(scores, norms []float32, eps float32) float32 {
-	return kthScore(scores, norms[:len(scores)], eps, s.minima, s.k)
+// Bounds gives each picked row infinity, or a value that at least k true scores do
+// not exceed. It is the k-th least of the lanes' minima, so a few more than k may be below it.
+func (s *Filter) Bounds(bounds, scores, norms []float32, picks []int32, limits []Limit, k int) {
+	checkLines(scores, norms, picks, limits)
+	s.minima = resize(s.minima, (k+k/2+Group)&^(Group-1))
+	kthScores(bounds[:len(picks)], scores, norms, picks, limits, s.minima, k)
 }
 
-func kthScoreGo(scores, norms []float32, eps float32, minima []float32, k int) (bound float32) {
-	for u, score := range scores {
-		minima[u%len(minima)] = min(minima[u%len(minima)], score+eps*norms[u])
-	}
-	bound = float32(math.Inf(-1))
-	for _, mine := range minima {
-		below := 0
-		for _, other := range minima {
-			if other < mine {
-				below++
-			}
+func kthScoresGo(bounds, scores, norms []float32, picks []int32, limits []Limit, minima []float32, k int) {
+	for r, pick := range picks {
+		for i := range minima {
+			minima[i] = float32(math.Inf(1))
 		}
-		if below < k {
-			bound = max(bound, mine)
+		for u, norm := range norms {
+			minima[u%len(minima)] = min(minima[u%len(minima)], scores[r*len(norms)+u]+limits[pick].Eps*norm)
 		}
+		slices.Sort(minima)
+		bounds[r] = minima[k-1]
 	}
-	return bound
 }
 
-// Pick appends first+u to list for each unit u whose true score may be at most bound.
-func (s *Filter) Pick(list []int32, first int, scores, norms []float32, eps, bound float32) []int32 {
-	s.marks = resize(s.marks, (len(scores)+63)/64)
+// Pick appends to list the index of each score that may truly be at most its row's bound.
+func (s *Filter) Pick(list []int32, scores, norms []float32, picks []int32, limits []Limit) []int32 {
+	checkLines(scores, norms, picks, limits)
+	s.marks = resize(s.marks, (len(picks)*len(norms)+63)/64)
 	s.marks[len(s.marks)-1] = 0
-	markScores(s.marks, scores, norms[:len(scores)], eps, bound)
-	n, base := len(list), int32(first)
+	markScores(s.marks, scores, norms, picks, limits)
+	n, base := len(list), int32(0)
 	for _, word := range s.marks {
 		if cap(list)-n <= 64 {
 			list = slices.Grow(list[:n], 128)
@@ -163,11 +164,13 @@ func (s *Filter) Pick(list []int32, first int, scores, norms []float32, eps, bou
 	return list[:n]
 }
 
-func markScoresGo(marks []uint64, scores, norms []float32, eps, bound float32) {
+func markScoresGo(marks []uint64, scores, norms []float32, picks []int32, limits []Limit) {
 	clear(marks)
-	for u, score := range scores {
-		if score-eps*norms[u] <= bound {
-			marks[u/64] |= 1 << (u % 64)
+	for r, pick := range picks {
+		for u, norm := range norms {
+			if at := r*len(norms) + u; scores[at]-limits[pick].Eps*norm <= limits[pick].Bound {
+				marks[at/64] |= 1 << (at % 64)
+			}
 		}
 	}
 }

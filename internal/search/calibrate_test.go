@@ -118,7 +118,7 @@ func timeAdaptCosts(b *testing.B, hertz float64) (repack, candidate float64) {
 
 	var filter kernel.Filter
 	zeros, picks := make([]float32, n), make([]int32, 0, 2*n)
-	candidate = leastSeconds(func() { filter.Pick(picks, 0, zeros, zeros, 0, 1) })
+	candidate = leastSeconds(func() { filter.Pick(picks, zeros, zeros, firstRows[:1], []kernel.Limit{{Bound: 1}}) })
 	return hertz * repack / (n * cols), hertz * candidate / n
 }
 

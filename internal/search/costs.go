@@ -115,8 +115,12 @@ const (
 	islandsAtValues               = 1 << 16 // rows × columns, beside which assigning a unit is
 	maxIslands                    = 1024
 
-	costlyDistance   = 70   // cycles, from which ruling a candidate out is cheaper than measuring it
-	intervalsAtUnits = 2048 // from which candidates keep their scores even so
+	costlyDistance = 70 // cycles, from which ruling a candidate out is cheaper than measuring it
+
+	boxesAtUnits, boxesAtValues = 256, 1 << 15
+	boxesPayBelow               = 0.7 // the share of the units that a row scores
+	maxBoxK                     = boxUnits / 2
+	maxGaps                     = 1 << 22 // rows × boxes, in a batch
 )
 
 // The limits on a block of rows.

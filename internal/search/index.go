@@ -139,7 +139,7 @@ func (ix *Index) Block(ctx context.Context, dst []Match, b *rows.Block, k int) (
 		err = ix.search(ctx, s, dst, b, k)
 	} else if err = b.Load(); err == nil {
 		err = d.search(ctx, s, &ix.ranker, dst, b, k)
-		ix.remeasureAll(dst, b, k, err)
+		ix.remeasureAll(s, dst, b, k, err)
 	}
 	scratches.Put(s)
 	return err
@@ -160,18 +160,23 @@ func (ix *Index) searchBy(ctx context.Context, m method, s *scratch, dst []Match
 	case byAnchors:
 		return ix.searchAnchors(ctx, s, dst, b, k)
 	}
-	err := b.Load()
-	if err == nil {
+	var err error
+	if m == byScreen && b.Stored().F32 != nil && !ix.islands.peek().useful() && ix.getScreen(ctx) != nil {
+		s.allRows = sequence(s.allRows, 0, b.Len)
+		err = ix.getScreen(ctx).search(ctx, s, dst, b, s.allRows, k)
+	} else if err = b.Load(); err == nil {
 		err = ix.searchLoaded(ctx, m, s, dst, b, k)
 	}
-	ix.remeasureAll(dst, b, k, err)
+	ix.remeasureAll(s, dst, b, k, err)
 	return err
 }
 
-func (r *ranker) remeasureAll(dst []Match, b *rows.Block, k int, err error) {
+func (r *ranker) remeasureAll(s *scratch, dst []Match, b *rows.Block, k int, err error) {
 	if err == nil && b.Cols >= rows.Wide && (k > 1 || b.Cols > maxFastCols) {
 		for i := range b.Len {
-			r.remeasureTies(dst[i*k:][:k], b.Row(i))
+			if list := dst[i*k:][:k]; r.needsReference(list) {
+				r.remeasureTies(list, b.Widen(&s.wide, i))
+			}
 		}
 	}
 }

@@ -18,7 +18,7 @@ func TestOutliersLetFewUnitsThroughTheScreen(t *testing.T) {
 		"a log-normal column":   logNormalColumn,
 	} {
 		rng := rand.New(rand.NewPCG(7, 0))
-		sc, x := New(draw(rng, data, units, cols, true)).getScreen(t.Context()), draw(rng, data, batchRows, cols, false)
+		sc, x := New(draw(rng, data, units, cols, true)).getScreen(t.Context()), draw(rng, data, denseRows, cols, false)
 		format := kernel.Active().Finer(kernel.Int8)
 		b := batch{screen: sc, scratch: new(scratch), block: x, rows: sequence(nil, 0, x.Len), dst: make([]Match, x.Len), k: 1, format: format}
 		if err := b.run(t.Context()); err != nil || b.measured > 5*x.Len {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -51,14 +52,13 @@ type screen struct {
 	frame   kernel.Frame
 	order   []int32 // the unit at each position
 	distant []int32 // the units that have none, being longer than kernel.MaxSquare allows
-	axis    *axis   // nil if that order is random
+	boxes   *boxes  // nil if that order is random
 	fastest kernel.Format
 	chunks  [kernel.Formats][]chunk // by format
 
 	delta float64 // the greatest δ of any format
 
-	costly        bool // a distance costs more than the work of avoiding it
-	keepIntervals bool // candidates keep their scores, so that a later bound can rule them out
+	costly bool // a distance costs more than the work of avoiding it
 
 	format  atomic.Int32 // in use
 	untried atomic.Int64 // the rows that are expected, until a format has passed a trial
@@ -69,10 +69,11 @@ type screen struct {
 // A chunk is the units at consecutive positions, as many as stay in a core's
 // cache. They are packed when first needed.
 type chunk struct {
-	span
+	first             int // position
 	pack              sync.Once
 	units             kernel.PackedUnits
 	norms             []float32 // the N of each
+	greatestNorm      float32
 	rho, gamma, delta float64
 }
 
@@ -112,9 +113,8 @@ func newScreen(ctx context.Context, r ranker, members []int32) *screen {
 		}
 	}
 	order = sc.order
-	sc.keepIntervals = sc.costly || len(order) > intervalsAtUnits
 	if members == nil {
-		sc.axis = newAxis(ctx, &r, &sc.frame, order)
+		sc.boxes = newBoxes(ctx, units, &sc.frame, order)
 	}
 	for format := range kernel.Formats {
 		_, delta := format.Rounding(units.Cols)
@@ -160,19 +160,23 @@ func (sc *screen) prepare(ctx context.Context, n int) {
 func (sc *screen) chunk(format kernel.Format, i int) *chunk {
 	c := &sc.chunks[format][i]
 	c.pack.Do(func() {
-		c.lo = i * sc.chunkUnits(format)
-		c.units.Pack(format, &sc.frame, sc.units.Data, sc.order[c.lo:min(c.lo+sc.chunkUnits(format), len(sc.order))])
-		c.hi = c.lo + c.units.Len()
-		c.gamma, c.delta = format.Rounding(sc.units.Cols)
-		for _, loss := range c.units.Losses {
-			c.rho += loss.Error / max(loss.Length, loss.Error) / float64(len(c.units.Losses))
-		}
-		c.norms = make([]float32, c.units.Len())
-		for u, loss := range c.units.Losses {
-			c.norms[u] = float32(max(loss.Length, loss.Error/c.rho))
-		}
+		c.first = i * sc.chunkUnits(format)
+		c.fill(format, &sc.frame, sc.units, sc.order[c.first:min(c.first+sc.chunkUnits(format), len(sc.order))])
 	})
 	return c
+}
+
+func (c *chunk) fill(format kernel.Format, frame *kernel.Frame, units *rows.Block, members []int32) {
+	c.units.Pack(format, frame, units.Data, members)
+	c.gamma, c.delta = format.Rounding(units.Cols)
+	for _, loss := range c.units.Losses {
+		c.rho += loss.Error / max(loss.Length, loss.Error) / float64(len(c.units.Losses))
+	}
+	c.norms = make([]float32, c.units.Len())
+	for u, loss := range c.units.Losses {
+		c.norms[u] = float32(max(loss.Length, loss.Error/c.rho))
+	}
+	c.greatestNorm = slices.Max(c.norms)
 }
 
 // eps returns the ε of a row, with a little to spare for its own rounding.
@@ -181,15 +185,15 @@ func (c *chunk) eps(row kernel.Loss) float32 {
 	return float32(2.001 * (row.Error + length*(c.rho+c.gamma*(1+c.rho)+c.delta)))
 }
 
-// margin returns what a bound on a row's scores is raised by. Its last term exceeds
-// all that underflow can do in float32.
-func (sc *screen) margin(bound float64, row kernel.Loss) float64 {
-	return 4*sc.delta*math.Abs(bound) + 4*sc.tolerance*(math.Abs(bound)+row.Square) + 0x1p-100
+// margin returns what a bound on the scores of a row with a squared length is raised by.
+// Its last term exceeds all that underflow can do in float32.
+func (sc *screen) margin(bound, square float64) float64 {
+	return 4*sc.delta*math.Abs(bound) + 4*sc.tolerance*(math.Abs(bound)+square) + 0x1p-100
 }
 
 // adapt changes to a finer format once the needless distances have cost more than
-// that would. The batch counts weight times, which is over 1 for a trial.
-func (sc *screen) adapt(b *batch, weight float64) {
+// that would.
+func (sc *screen) adapt(b *batch) {
 	tier, format, n := kernel.Active(), b.format, len(b.rows)
 	if format != sc.fastest && sc.since.Add(int64(n)) > retryRows {
 		sc.use(sc.fastest)
@@ -198,12 +202,12 @@ func (sc *screen) adapt(b *batch, weight float64) {
 	units, cols := float64(len(sc.order)), float64(sc.units.Cols)
 	needed := candidatesPerMatch * float64(n*b.k)
 	extra := float64(b.scored) * (scoreCost(tier.Finer(format), cols, n) - scoreCost(format, cols, n))
-	saved := weight * ((float64(b.measured)-needed)*(sc.distanceCost()+costs.Candidate) - finerFormatMargin*extra)
+	saved := b.weight * ((float64(b.measured)-needed)*(sc.distanceCost()+costs.Candidate) - finerFormatMargin*extra)
 	wasted := float64(sc.wasted.Load())
 	switch {
 	case format != kernel.Float32 && wasted+saved > costs.RepackValue*units*cols:
 		sc.use(tier.Finer(format))
-	case weight > 1:
+	case b.weight > 1:
 		sc.untried.Store(0)
 	case format != kernel.Float32 && (saved > 0 || wasted > 0):
 		sc.wasted.Store(int64(max(0, wasted+saved)))

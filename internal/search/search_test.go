@@ -279,7 +279,7 @@ func TestWorstRounding(t *testing.T) {
 	}
 }
 
-func TestSearchAlongAnAxis(t *testing.T) {
+func TestSearchInBoxes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 0))
 	for i, data := range kinds {
 		stretched := func(rng *rand.Rand, i, c int, unit bool) float64 {
@@ -289,10 +289,10 @@ func TestSearchAlongAnAxis(t *testing.T) {
 			}
 			return v
 		}
-		s := []struct{ units, cols, k int }{{520, 65, 1}, {300, 130, 2}, {2200, 15, 7}, {600, 70, 40}}[i%4]
+		s := []struct{ units, cols, k int }{{520, 65, 1}, {300, 130, 2}, {2200, 15, 7}, {600, 70, 16}, {513, 64, 40}}[i%5]
 		units := draw(rng, stretched, s.units, s.cols, true)
-		if i < 4 && New(units).getScreen(context.Background()).axis == nil {
-			t.Errorf("%s: no axis", data.name)
+		if i < 4 && New(units).getScreen(context.Background()).boxes == nil {
+			t.Errorf("%s: no boxes", data.name)
 		}
 		if !testing.Short() || i < 4 {
 			checkEveryWay(t, units, draw(rng, stretched, 20, s.cols, false), s.k)

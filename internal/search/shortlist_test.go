@@ -14,13 +14,14 @@ import (
 )
 
 // everyRawWay calls f on every tier, with each method that reads raw blocks forced.
-func everyRawWay(f func(name string)) {
+func everyRawWay(cols int, f func(name string)) {
 	defer func() { forced = nil }()
 	for _, tier := range kernel.Tiers() {
 		restore := kernel.Use(tier)
-		for _, m := range []method{byShortlist, byAnchors} {
-			forced = &m
-			f(fmt.Sprint(tier.Name, ", method ", m))
+		for _, m := range []method{byShortlist, byAnchors, byScreen} {
+			if forced = &m; m != byScreen || cols >= rows.Wide {
+				f(fmt.Sprint(tier.Name, ", method ", m))
+			}
 		}
 		restore()
 	}
@@ -38,7 +39,7 @@ func checkRaw(t *testing.T, units, x *rows.Block, k int) {
 		}
 		want = append(want, plainSearch(units, x.Row(r), k)...)
 	}
-	everyRawWay(func(name string) {
+	everyRawWay(x.Cols, func(name string) {
 		src, _ := rows.Open(single, 0, rows.Space{})
 		got, err := newDistinct(units).Search(t.Context(), "", src, k)
 		same, _ := newDistinct(units).Search(t.Context(), "", x.Source(), k)
@@ -53,7 +54,7 @@ func checkRaw(t *testing.T, units, x *rows.Block, k int) {
 	})
 }
 
-func TestShortlistOnRawHardData(t *testing.T) {
+func TestRawHardData(t *testing.T) {
 	for seed, data := range kinds {
 		t.Run(data.name, func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(7, uint64(seed)))
@@ -91,9 +92,29 @@ func TestShortlistChecksRawRows(t *testing.T) {
 			units, x := draw(rng, scaled(size, 0), 3, 5, true), draw(rng, scaled(size/8, 0), 100, 5, false)
 			x.Data[rng.IntN(len(x.Data))] = bad
 			src, _ := rows.Open(x.Dense(), 0, rows.Space{})
-			everyRawWay(func(name string) {
+			everyRawWay(x.Cols, func(name string) {
 				if _, err := New(units).Search(t.Context(), "", src, 1); !errors.Is(err, fault.ErrValue) {
 					t.Errorf("%s: %g among values near %g gives the error %v", name, bad, size, err)
+				}
+			})
+		}
+	}
+}
+
+func TestRawFloat32IsChecked(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 0))
+	stretched := func(rng *rand.Rand, _, c int, _ bool) float64 { return rng.NormFloat64() * float64(1+30*oneIf(c == 1)) }
+	for _, count := range []int{20, 300} { // without boxes, and with them
+		units := draw(rng, stretched, count, 131, true)
+		for _, bad := range []float64{math.NaN(), -math.NaN(), math.Inf(1)} {
+			x := &rows.Float32{Rows: 40, Cols: units.Cols, Data: make([]float32, 40*units.Cols)}
+			row := rng.IntN(x.Rows)
+			x.Data[row*x.Cols+rng.IntN(2)*(x.Cols-1)], x.Data[len(x.Data)-1] = float32(bad), float32(bad)
+			src, _ := rows.Open(x, 0, rows.Space{})
+			_, want := src.All()
+			everyRawWay(x.Cols, func(name string) {
+				if _, err := New(units).Search(t.Context(), "", src, 2); err == nil || err.Error() != want.Error() {
+					t.Errorf("%s: %g in row %d gives the error %v", name, bad, row, err)
 				}
 			})
 		}
@@ -105,7 +126,7 @@ func TestStraysAreExactlyTheFarRows(t *testing.T) {
 		rng := rand.New(rand.NewPCG(8, uint64(seed)))
 		cols := 1 + rng.IntN(20)
 		units, x := draw(rng, data.kind, 1+rng.IntN(9), cols, true), draw(rng, data.kind, 60, cols, false)
-		onShortlists(func(tier string) {
+		everyRawWay(x.Cols, func(tier string) {
 			found, _ := New(units).Search(t.Context(), "", x.Source(), 1)
 			limit := found[0].SqDist * (1 - 1e-9)
 			var got, want []Stray

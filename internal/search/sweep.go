@@ -35,10 +35,7 @@ func (ix *Index) Prepare(ctx context.Context, n, k int) (blockRows int) {
 	case chosen == byScreen && ix.getScreen(ctx) != nil:
 		sc := ix.getScreen(ctx)
 		sc.prepare(ctx, n)
-		size, cost = max(cached/2, 2*kernel.TileRows), min(cost, maxBlockCycles/batchRows) // It looks at the context itself.
-		if sc.axis != nil || ix.Units.Len > sc.chunkUnits(sc.fastest) {
-			size = min(max(size, batchRows), 4*cached)
-		}
+		size, cost = min(max(cached, batchRows), 8*cached), min(cost, maxBlockCycles/batchRows) // It looks at the context itself.
 	case chosen == byWideTree:
 		ix.getWideTree(ctx)
 		fallthrough

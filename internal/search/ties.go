@@ -51,14 +51,19 @@ func (r *ranker) breakTies(s *scratch, list []Match, x []float64) {
 	slices.SortFunc(list, compare)
 }
 
-// remeasureTies gives a finished list the reference's distances and order if it
-// has a near tie, so that its distances never fall and equal ones are equal.
-func (r *ranker) remeasureTies(list []Match, x []float64) {
+// needsReference reports whether a finished list has a near tie, or distances that may be too coarse.
+func (r *ranker) needsReference(list []Match) bool {
 	redo := r.units.Cols > maxFastCols
 	for i := 1; i < len(list) && !redo; i++ {
 		redo = list[i].SqDist <= r.above(list[i-1].SqDist)
 	}
-	if redo && !r.exact(x, list[len(list)-1].SqDist) {
+	return redo && r.units.Cols >= rows.Wide
+}
+
+// remeasureTies gives such a list the reference's distances
+// and order, so that its distances never fall and equal ones are equal.
+func (r *ranker) remeasureTies(list []Match, x []float64) {
+	if !r.exact(x, list[len(list)-1].SqDist) {
 		r.remeasure(list, x)
 		slices.SortFunc(list, compare)
 	}

@@ -27,6 +27,8 @@ type radiusSearch struct {
 	scratch
 }
 
+type span struct{ lo, hi int }
+
 var radiusSearches = sync.Pool{New: func() any { return new(radiusSearch) }}
 
 // Within appends the units whose kernel.Reference from a padded row is at most
@@ -54,7 +56,7 @@ func (ix *Index) SearchWithin(ctx context.Context, stage string, src *rows.Sourc
 	var total atomic.Int64
 	pass := rows.Pass[struct{}]{
 		Stage:     stage,
-		BlockRows: min(4*batchRows, (share/kernel.TileRows+1)*kernel.TileRows),
+		BlockRows: min(batchRows, (share/kernel.TileRows+1)*kernel.TileRows),
 		Work: func(_ *struct{}, b *rows.Block) error {
 			s := radiusSearches.Get().(*radiusSearch)
 			defer s.release()
@@ -93,8 +95,10 @@ func (s *radiusSearch) run(ctx context.Context, ix *Index, b *rows.Block, sqRadi
 	switch chosen, _ := ix.chooseWithin(ctx, b.Len); {
 	case chosen == byScreen && ix.getScreen(ctx) != nil:
 		s.allRows = sequence(s.allRows, 0, b.Len)
-		for picks := range slices.Chunk(s.allRows, batchRows) {
-			s.screenRows(ctx, ix.getScreen(ctx), b, picks)
+		for picks := s.allRows; len(picks) > 0; {
+			next := ix.getScreen(ctx).nextBatch(&s.scratch, b, picks, 0)
+			s.screenRows(ctx, &next)
+			picks = picks[len(next.rows):]
 		}
 		return
 	case chosen == byWideTree:
@@ -119,60 +123,25 @@ func (s *radiusSearch) run(ctx context.Context, ix *Index, b *rows.Block, sqRadi
 func (s *radiusSearch) outerLimit() float64 { return s.above(s.above(s.sqRadius)) }
 
 // screenRows searches a batch of rows. Their bounds are known from the start.
-func (s *radiusSearch) screenRows(ctx context.Context, sc *screen, block *rows.Block, picks []int32) {
-	b := batch{screen: sc, scratch: &s.scratch, block: block, rows: picks, format: kernel.Format(sc.format.Load())}
-	if copy(b.rowOrder[:], picks); b.axis != nil {
-		b.sortRows()
-	}
-	b.packed.Pack(b.format, &b.frame, block.Data, b.rowOrder[:len(picks)])
-	states := b.states[:len(picks)]
+func (s *radiusSearch) screenRows(ctx context.Context, b *batch) {
+	b.pack()
 	for i, loss := range b.packed.Losses {
-		row := &states[i]
-		row.loss, row.bound, row.near, row.candidates = loss, math.MaxFloat32, span{0, len(b.order)}.panels(), row.candidates[:0]
-		if loss.Square > kernel.MaxSquare { // Its scores would mean nothing.
-			row.candidates, row.near = sequence(row.candidates, 0, len(b.order)), span{row.near.hi, 0}
-		} else {
-			b.tighten(row, s.outerLimit()*b.frame.Scale*b.frame.Scale-loss.Square)
-		}
+		b.tighten(i, s.outerLimit()*b.frame.Scale*b.frame.Scale-loss.Square)
 	}
-	for i := 0; i < len(b.chunks[b.format]) && ctx.Err() == nil; i++ {
-		for first := 0; first < len(states); first += kernel.TileRows {
-			b.pickInTile(b.chunk(b.format, i), first, states[first:min(first+kernel.TileRows, len(states))])
-		}
-	}
+	b.scoreUnits(ctx)
 	before := len(s.matches)
-	for i := 0; i < len(states) && ctx.Err() == nil; i++ {
-		row := &states[i]
-		for j, position := range row.candidates {
-			row.candidates[j] = b.order[position]
+	for i := 0; i < len(b.rows) && ctx.Err() == nil; i++ {
+		if s.picks = append(s.picks[:0], b.distant...); b.states[i].unscored {
+			s.picks = append(s.picks, b.order...)
 		}
-		b.measured += len(row.candidates)
-		row.candidates = append(row.candidates, b.distant...)
-		s.measure(block, int(b.rowOrder[i]), row.candidates)
-	}
-	b.k = 1 + (len(s.matches)-before)/len(picks)
-	sc.adapt(&b, 1)
-}
-
-// pickInTile scores a tile against the part of a chunk that its rows need, and
-// adds the positions within their bounds to their candidates.
-func (b *batch) pickInTile(c *chunk, first int, tile []rowState) {
-	needed := tile[0].near
-	for t := range tile {
-		needed = needed.covering(tile[t].near)
-	}
-	if needed = needed.within(c.span); needed.empty() {
-		return
-	}
-	n := needed.hi - needed.lo
-	b.scores = rows.Resize(b.scores, len(tile)*n)
-	b.scored += len(b.scores)
-	kernel.Score(b.scores, &b.packed, first, len(tile), &c.units, needed.lo-c.lo, needed.hi-c.lo)
-	for t := range tile {
-		if row := &tile[t]; !row.near.empty() {
-			row.candidates = row.filter.Pick(row.candidates, needed.lo, b.scores[t*n:][:n], c.norms[needed.lo-c.lo:], c.eps(row.loss), row.bound)
+		for _, c := range b.states[i].candidates {
+			s.picks = append(s.picks, c.unit)
 		}
+		b.measured += len(b.states[i].candidates)
+		s.measure(b.block, int(b.rows[i]), s.picks)
 	}
+	b.k = 1 + (len(s.matches)-before)/len(b.rows)
+	b.adapt(b)
 }
 
 // measure makes the matches of row r from its candidates.
@@ -199,7 +168,7 @@ func (s *radiusSearch) measure(b *rows.Block, r int, picks []int32) {
 		s.remeasure(list, x)
 		slices.SortFunc(list, compare)
 		list = slices.DeleteFunc(list, func(m Match) bool { return m.SqDist > s.sqRadius })
-	} else if len(list) > 0 && b.Cols >= rows.Wide {
+	} else if len(list) > 0 && s.needsReference(list) {
 		s.remeasureTies(list, x)
 	}
 	s.matches = s.matches[:start+len(list)]

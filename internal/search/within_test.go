@@ -20,7 +20,7 @@ func checkWithin(t *testing.T, units, x *rows.Block, sqRadius float64) {
 	}
 	near := func(g, w Match) bool { return g.Unit == w.Unit && math.Abs(g.SqDist-w.SqDist) <= 1e-12*w.SqDist }
 	onTier := map[kernel.Tier][]Match{}
-	everyWay(units, func(name string, ix *Index) {
+	everyWay(units, 1, func(name string, ix *Index) {
 		got, err := ix.SearchWithin(t.Context(), "", x.Source(), sqRadius, math.MaxInt64)
 		if err != nil {
 			t.Fatal(err)
@@ -60,12 +60,12 @@ func TestWithinOnHardData(t *testing.T) {
 	}
 }
 
-func TestWithinAlongAnAxisAndOverChunks(t *testing.T) {
+func TestWithinInBoxesAndOverChunks(t *testing.T) {
 	rng := rand.New(rand.NewPCG(8, 0))
 	stretched := func(rng *rand.Rand, _, c int, _ bool) float64 { return rng.NormFloat64() * float64(1+30*oneIf(c == 1)) }
 	units, x := draw(rng, stretched, 2300, 15, true), draw(rng, stretched, 110, 15, false)
-	if New(units).getScreen(t.Context()).axis == nil {
-		t.Error("no axis")
+	if New(units).getScreen(t.Context()).boxes == nil {
+		t.Error("no boxes")
 	}
 	checkWithin(t, units, x, 25)
 	two := x.Slice(0, 2)

@@ -7,7 +7,10 @@ import (
 
 // The kernels of ../pack.go and ../format.go.
 func init() {
-	define("narrow(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64)", narrow)
+	define("narrow(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64)",
+		func(a *asm) { narrow(a, f64, nil) })
+	define("narrow32(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64)",
+		func(a *asm) { narrow(a, f32, tailMasks(a)) })
 	define("greaterHalf(x []float32) (square float32)", greaterHalf, "AVX2")
 	for _, size := range []int{1, 2} {
 		define(fmt.Sprintf("quantize%d(dst []uint32, x []float32, by float32) (lost float32, sum int32)", 8*size),
@@ -15,12 +18,12 @@ func init() {
 	}
 }
 
-func narrow(a *asm) {
+func narrow(a *asm, e elem, tail []vec) {
 	dst, x, centre := a.Reg(a.Base("dst")), a.Reg(a.Base("x")), a.Reg(a.Base("centre"))
 	by, size := a.Vec(f64, a.Arg("by")), a.Pattern(f64, math.MaxInt64)
 	squares, peaks := a.Zeros(f64, 4), a.Zeros(f64, 4)
-	a.Sweep(f64, a.Len("x"), 4, func(i reg, ahead, which int) {
-		v := difference(a, x, centre, i, ahead)
+	eachDifference(a, e, x, centre, a.Len("x"), tail, func(v vec, i reg, ahead, which int) {
+		fetchAhead(a, x, e, i, ahead)
 		a.Do(mul, v, v, by)
 		a.StoreNarrowed(element(dst, f32, i, ahead), v)
 		a.Do(mulAdd, squares[which], v, v)

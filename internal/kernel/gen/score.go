@@ -15,44 +15,65 @@ const (
 
 // The kernels of ../score.go.
 func init() {
-	const args = "(dst []float32, rows []uint32, rowWords int, nRows int, groups []uint32, nGroups int, words int)"
+	const args = "(dst []float32, rows []uint32, rowWords int, picks []int32, groups []uint32, nGroups int, words int, " +
+		"left int, ahead *byte, step int)"
 	define("scoreFloat32"+args, func(a *asm) { score(a, mulAdd, false) })
 	define("scoreInt16"+args, func(a *asm) { score(a, dotInt16, false) }, "AVX512", "AVX2")
 	define("scoreInt8"+args, func(a *asm) { score(a, dotInt8, false) })
 	define("scoreInt7"+args, func(a *asm) { score(a, dotInt7, false) }, "AVX2")
 	define("addInt7"+args, func(a *asm) { score(a, dotInt7, true) }, "AVX2")
 
-	define("kthScore(scores []float32, norms []float32, eps float32, minima []float32, k int) (bound float32)", kthScore)
-	define("markScores(marks []uint64, scores []float32, norms []float32, eps float32, bound float32)", markScores)
+	const filtered = "scores []float32, norms []float32, picks []int32, limits []Limit"
+	define("kthScores(bounds []float32, "+filtered+", minima []float32, k int)", kthScores)
+	define("markScores(marks []uint64, "+filtered+")", markScores)
 }
 
 // score goes through the units a panel of groups at a time, and with each
 // panel through the rows a tile at a time, so that the panel stays in cache.
-// It overwrites dst, or adds to it.
+// It overwrites dst, or adds to it. It moves through the panels in its arguments,
+// since x86 has no register left.
 func score(a *asm, dot op, adds bool) {
-	panel, column, groupsLeft := a.Reg(a.Base("groups")), a.Reg(a.Base("dst")), a.Reg(a.Arg("nGroups"))
-	groupStep, rowStep := a.Reg(a.Arg("words")), a.Reg(a.Arg("rowWords"))
+	groupStep, ahead := a.Reg(a.Arg("words")), a.Reg(a.Arg("ahead"))
 	a.Int(add, groupStep, 2)
 	a.Int(mul, groupStep, groupWord)
-	a.Int(mul, rowStep, 4)
+	toBytes(a, "rowWords", 4)
+	toBytes(a, "nGroups", groupWord)
+	toBytes(a, "words", 4)
 
-	widest := 1 // A tile has room for 64 units on AVX-512, and for one group elsewhere.
+	panels := []int{1} // A tile has room for 64 units on AVX-512, and for one group elsewhere.
 	if a.width() == groupWord {
-		widest = 4
+		panels = []int{4, 2, 1}
 	}
-	for _, groups := range slices.Compact([]int{widest, 1}) {
-		a.While(groupsLeft, ">=", groups, func() {
-			row, dst, rowsLeft := a.Reg(a.Base("rows")), a.Reg(column), a.Reg(a.Arg("nRows"))
+	for _, groups := range panels {
+		top, end := a.Label(), a.Label()
+		a.Scope(func() { a.JumpIf(a.Reg(a.Arg("left")), "<", groups, end) })
+		a.Mark(top)
+		a.Scope(func() {
+			pick, dst := a.Reg(a.Base("picks")), a.Reg(a.Base("dst"))
 			for _, rows := range []int{tileRows, 1} {
-				a.While(rowsLeft, ">=", rows, func() {
-					scoreTile(a, dot, adds, dst, stepper{row, rowStep, rows}, stepper{panel, groupStep, groups})
-					a.Int(sub, rowsLeft, rows)
+				next, done := a.Label(), a.Label()
+				a.Mark(next)
+				a.Scope(func() {
+					last := a.Reg(a.Len("picks"))
+					a.Int(sub, last, rows)
+					a.Int(shiftLeft, last, 2)
+					a.Int(add, last, a.Base("picks"))
+					a.JumpIf(pick, ">", last, done)
 				})
+				a.Scope(func() { scoreTile(a, dot, adds, tile{dst, pick, groupStep, ahead, rows, groups}) })
+				a.Int(add, pick, 4*rows)
+				a.Jump(next)
+				a.Mark(done)
 			}
-			a.Address(panel, panel.plus(groupStep, groups))
-			a.Int(add, column, groups*groupWord)
-			a.Int(sub, groupsLeft, groups)
+			a.Set(dst, a.Base("dst"))
+			a.Int(add, dst, groups*groupWord)
+			a.Put(a.Base("dst"), dst, 8)
+			a.Set(dst, a.Base("groups"))
+			a.Address(dst, dst.plus(groupStep, groups))
+			a.Put(a.Base("groups"), dst, 8)
 		})
+		countDown(a, a.Arg("left"), groups, top)
+		a.Mark(end)
 	}
 }
 
@@ -80,34 +101,55 @@ func (s stepper) cursors(a *asm) (at []mem, advance func(bytes int)) {
 	}
 }
 
-// scoreTile scores a few rows against a few groups, with every sum in a
-// register. It moves dst and the first row on to the next tile.
-func scoreTile(a *asm, dot op, adds bool, dst reg, rows, groups stepper) {
-	rowAt, advanceRows := rows.cursors(a)
-	groupAt, advanceGroups := groups.cursors(a)
-	var unitAt []mem // for each vector of units
-	for _, group := range groupAt {
-		for offset := 0; offset < groupWord; offset += a.width() {
-			unitAt = append(unitAt, group.at(offset))
-		}
+// A tile is a few rows and a few groups.
+type tile struct {
+	dst, pick, groupStep, ahead reg
+	rows, groups                int
+}
+
+// scoreTile has every sum in a register. It moves dst on to the next tile. At
+// every word it fetches a little more of the rows that come later.
+func scoreTile(a *asm, dot op, adds bool, t tile) {
+	rows := make([]reg, t.rows) // Each points to its end.
+	for r := range rows {
+		rows[r] = a.Reg(nil)
+		a.SetInt32(rows[r], t.pick.at(4*r))
+		a.Int(mul, rows[r], a.Arg("rowWords"))
+		a.Int(add, rows[r], a.Base("rows"))
+		a.Int(add, rows[r], a.Arg("words"))
 	}
-	sums := make([][]vec, rows.n)
+	cursors := []reg{a.Reg(a.Base("groups"))}
+	groupAt := []mem{cursors[0].at(0), cursors[0].plus(t.groupStep, 1)}
+	if t.groups > 2 {
+		cursors = append(cursors, a.Reg(nil))
+		a.Address(cursors[1], cursors[0].plus(t.groupStep, 2))
+		groupAt = append(groupAt, cursors[1].at(0), cursors[1].plus(t.groupStep, 1))
+	}
+	unitAt, i := lineVectors(a, groupAt[:t.groups]), a.Reg(0)
+	a.Int(sub, i, a.Arg("words"))
+	sums := make([][]vec, t.rows)
 	for r := range sums {
 		for range unitAt {
-			sums[r] = append(sums[r], a.Vec(f32, splat(rowAt[r].at(4))))
+			sums[r] = append(sums[r], a.Vec(f32, splat(rows[r].plus(i, 1).at(4))))
 		}
 	}
 
-	a.Times(a.Arg("words"), func() {
+	a.Repeat(i, "<", 0, func() {
 		units, x := loadAll(a, unitAt, 0), a.Vec(f32, nil)
 		for r := range sums {
-			a.Load(x, splat(rowAt[r].at(rowHeader)))
+			a.Load(x, splat(rows[r].plus(i, 1).at(rowHeader)))
 			for u, sum := range sums[r] {
 				a.Do(dot, sum, units[u], x)
 			}
 		}
-		advanceRows(4)
-		advanceGroups(groupWord)
+		if t.rows > 1 {
+			a.Prefetch(t.ahead.at(0))
+			a.Int(add, t.ahead, a.Arg("step"))
+		}
+		for _, cursor := range cursors {
+			a.Int(add, cursor, groupWord)
+		}
+		a.Int(add, i, 4)
 	})
 
 	if dot == dotInt7 {
@@ -120,10 +162,10 @@ func scoreTile(a *asm, dot op, adds bool, dst reg, rows, groups stepper) {
 	}
 
 	// After its words a group has its units' steps, and then their squared lengths.
-	steps, rowScale, dstStep := loadAll(a, unitAt, 0), a.Vec(f32, nil), a.Reg(a.Arg("nGroups"))
-	a.Int(mul, dstStep, groupWord)
+	steps, rowScale, dst := loadAll(a, unitAt, 0), a.Vec(f32, nil), t.dst
+	a.Int(sub, i, a.Arg("words"))
 	for r := range sums {
-		a.Load(rowScale, splat(rows.first.at(0)))
+		a.Load(rowScale, splat(rows[r].plus(i, 1)))
 		for u, sum := range sums[r] {
 			if dot != mulAdd {
 				a.Convert(toFloat32, sum, sum)
@@ -136,8 +178,7 @@ func scoreTile(a *asm, dot op, adds bool, dst reg, rows, groups stepper) {
 			}
 			a.Store(dst.at(u*a.width()), sum)
 		}
-		a.Int(add, dst, dstStep)
-		a.Int(add, rows.first, rows.step)
+		a.Int(add, dst, a.Arg("nGroups"))
 	}
 }
 
@@ -148,32 +189,59 @@ func loadAll(a *asm, from []mem, offset int) (vs []vec) {
 	return vs
 }
 
-func kthScore(a *asm) {
-	minima, end := a.Reg(a.Base("minima")), a.Reg(a.Len("minima"))
-	a.Scope(func() { laneMinima(a, minima, end) })
-
-	// The answer is the greatest of the minima that have fewer than k below them.
-	bound, none := a.Const(f32, math.Inf(-1)), a.Const(f32, math.Inf(-1))
-	k := a.Vec(f32, a.Reg(a.Arg("k")))
-	a.Convert(toFloat32, k, k)
-	countBelow(a, f32, minima, end, func(_ reg, mine, below vec) {
-		a.Compare(below, "<", k)
-		a.Select(mine, mine, none)
-		a.Do(maximum, bound, bound, mine)
+// eachLimit calls body with the address of each picked row's Limit.
+func eachLimit(a *asm, body func(limit reg)) {
+	pick := a.Reg(a.Base("picks"))
+	a.Times(a.Len("picks"), func() {
+		limit := a.Reg(nil)
+		a.SetInt32(limit, pick.at(0))
+		a.Int(shiftLeft, limit, 3)
+		a.Int(add, limit, a.Base("limits"))
+		a.Int(add, pick, 4)
+		body(limit)
 	})
-	a.StoreFirst(a.Arg("bound"), a.Reduce(maximum, bound))
 }
 
-// laneMinima lowers minima[i] to the least upper bound among units i, i+period, and so on.
-func laneMinima(a *asm, minima, period reg) {
-	scores, norms, n := a.Reg(a.Base("scores")), a.Reg(a.Base("norms")), a.Reg(a.Len("scores"))
-	eps, start := a.Vec(f32, a.Arg("eps")), a.Reg(0)
+func kthScores(a *asm) {
+	minima, period, scores, dst := a.Reg(a.Base("minima")), a.Reg(a.Len("minima")), a.Reg(a.Base("scores")), a.Reg(a.Base("bounds"))
+	none, k := a.Const(f32, math.Inf(-1)), a.Vec(f32, nil)
+	a.Scope(func() { a.Load(k, a.Reg(a.Arg("k"))) })
+	a.Convert(toFloat32, k, k)
+	eachLimit(a, func(limit reg) {
+		a.Scope(func() { laneMinima(a, minima, period, scores, a.Vec(f32, splat(limit.at(0)))) })
+		bound, many, done := a.Vec(f32, none), a.Label(), a.Label()
+		a.Scope(func() {
+			a.JumpIf(a.Reg(a.Arg("k")), ">", 1, many)
+			a.Load(bound, a.Reduce(minimum, loadAll(a, lineVectors(a, []mem{minima.at(0)}), 0)...))
+			a.Jump(done)
+		})
+
+		// The answer is the greatest of the minima that have fewer than k below them.
+		a.Mark(many)
+		a.Scope(func() {
+			countBelow(a, f32, minima, period, func(_ reg, mine, below vec) {
+				a.Compare(below, "<", k)
+				a.Select(mine, mine, none)
+				a.Do(maximum, bound, bound, mine)
+			})
+		})
+		a.Reduce(maximum, bound)
+		a.Mark(done)
+		a.StoreFirst(dst.at(0), bound)
+		a.Int(add, dst, 4)
+	})
+}
+
+// laneMinima sets minima[i] to the least upper bound among units i, i+period, and
+// so on. It moves the scores on to the next row.
+func laneMinima(a *asm, minima, period, scores reg, eps vec) {
+	norms, n, start, far := a.Reg(a.Base("norms")), a.Reg(a.Len("norms")), a.Reg(0), a.Const(f32, math.Inf(1))
 	a.Repeat(start, "<", period, func() {
 		// Four vectors in turn hide the latency of each.
 		vectors := groupUnits / a.Lanes(f32)
 		least, i := make([]vec, 4), a.Reg(start)
 		for v := range least {
-			least[v] = a.Vec(f32, element(minima, f32, start, v%vectors*a.Lanes(f32)))
+			least[v] = a.Vec(f32, far)
 		}
 		end := a.Label()
 		a.While(i, "<", n, func() {
@@ -199,12 +267,19 @@ func laneMinima(a *asm, minima, period reg) {
 		}
 		a.Int(add, start, groupUnits)
 	})
+	a.Address(scores, scores.plus(n, 4))
 }
 
 func markScores(a *asm) {
-	marks, scores, norms := a.Reg(a.Base("marks")), a.Reg(a.Base("scores")), a.Reg(a.Base("norms"))
-	eps, bound, left := a.Vec(f32, a.Arg("eps")), a.Vec(f32, a.Arg("bound")), a.Reg(a.Len("scores"))
-	for _, units := range []int{64, groupUnits} {
+	marks, scores := a.Reg(a.Base("marks")), a.Reg(a.Base("scores"))
+	eachLimit(a, func(limit reg) {
+		markRow(a, marks, scores, a.Vec(f32, splat(limit.at(0))), a.Vec(f32, splat(limit.at(4))))
+	})
+}
+
+func markRow(a *asm, marks, scores reg, eps, bound vec) {
+	norms, left := a.Reg(a.Base("norms")), a.Reg(a.Len("norms"))
+	for _, units := range []int{64, 32, groupUnits} {
 		a.While(left, ">=", units, func() {
 			word, bits, lower := a.Reg(nil), a.Reg(nil), a.Vec(f32, nil)
 			for u := 0; u < units; u += a.Lanes(f32) {
