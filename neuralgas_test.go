@@ -258,6 +258,50 @@ func TestLearnIsRepeatable(t *testing.T) {
 	}
 }
 
+// Random shapes reach every stage: few and many units, heavy tails, repeats, weights, spaces and starts.
+func TestFitKeepsItsPromisesOnAnyData(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(7))
+	cases := 24
+	if testing.Short() {
+		cases = 2
+	}
+	for seed := range uint64(cases) {
+		rng := rand.New(rand.NewPCG(seed, 5))
+		upTo := func(most float64) int { return int(math.Pow(most, rng.Float64())) }
+		n, cols, kind := 1+upTo(60_000), upTo(40), rng.IntN(6)
+		size, offset := []float64{1, 1, 1e-30, 1e25}[rng.IntN(4)], []float64{0, 0, 1e4}[rng.IntN(3)]
+		single, weights := make([]float32, n*cols), []float64(nil)
+		for i := range single {
+			v := rng.NormFloat64()
+			v = []float64{v, v / rng.NormFloat64(), math.Round(v), v + 1e3*float64(i/cols%7), float64(i / cols % 50), math.Exp(3 * v)}[kind]
+			single[i] = float32((v + offset + 0.25) * size)
+		}
+		x := topomap.Float32(n, cols, single)
+		for weighted := rng.IntN(3) == 0; weighted && len(weights) < n; {
+			weights = append(weights, float64((len(weights)+1)%3)*math.Exp(4*rng.NormFloat64()))
+		}
+		gas := topomap.NeuralGas{Units: upTo(float64(min(n, 6000))), Seed: seed, Effort: []float64{0, 0, 0.01, 0.3}[rng.IntN(4)]}
+		if gas.Space.Cosine = rng.IntN(4) == 0; rng.IntN(5) == 0 {
+			gas.Start = topomap.Float32(gas.Units, cols, single[:gas.Units*cols])
+		}
+		name := fmt.Sprintf("seed %d: %d × %d of kind %d, %d units", seed, n, cols, kind, gas.Units)
+		c, err := gas.Fit(t.Context(), x, weights)
+		alone, again := gas.Fit(topomap.WithWorkers(t.Context(), 1), mat.DenseCopyOf(x), weights)
+		if err != nil || again != nil || !mat.Equal(c.Units(), alone.Units()) {
+			t.Fatalf("%s: the layout or the workers show; errors %v and %v", name, err, again)
+		}
+		found, won, worst := orFail(c.Search(t.Context(), x, 1))(t), map[int]bool{}, 0.0
+		for r, m := range found {
+			if weights == nil || weights[r] > 0 {
+				won[m.Unit], worst = true, max(worst, m.SqDist)
+			}
+		}
+		if len(won) < gas.Units && worst > 0 && (!gas.Space.Cosine || worst > 1e-30) {
+			t.Errorf("%s: %d have rows, and a row is %g from its unit", name, len(won), worst)
+		}
+	}
+}
+
 func TestFitRefuses(t *testing.T) {
 	for _, c := range []struct {
 		gas   topomap.NeuralGas

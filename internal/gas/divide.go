@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
@@ -30,7 +31,11 @@ func (f *Fit) divide(ctx context.Context, s *sample, units rows.Block, ends []in
 	if err != nil {
 		return err
 	}
-	if count == units.Len || cellEnds[0] == len(s.rows) { // Rows that are all the same cannot be divided.
+	starts, sizes, seeds := append([]int{0}, cellEnds...), make([]int, count), make([]uint64, count)
+	for c := range sizes {
+		sizes[c], seeds[c] = starts[c+1]-starts[c], rng.Uint64()
+	}
+	if count == units.Len || slices.Max(sizes) == len(s.rows) { // Rows that are all the same cannot be divided.
 		for u := range units.Len {
 			copy(units.Row(u), coarse.Units.Row(min(u, count-1)))
 			ends[u] = cellEnds[min(u, count-1)]
@@ -38,10 +43,6 @@ func (f *Fit) divide(ctx context.Context, s *sample, units rows.Block, ends []in
 		return nil
 	}
 
-	starts, sizes, seeds := append([]int{0}, cellEnds...), make([]int, count), make([]uint64, count)
-	for c := range sizes {
-		sizes[c], seeds[c] = starts[c+1]-starts[c], rng.Uint64()
-	}
 	shares, firsts := apportion(units.Len, errors, sizes), make([]int, count+1)
 	for c, share := range shares {
 		firsts[c+1] = firsts[c] + share

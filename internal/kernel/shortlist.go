@@ -199,14 +199,26 @@ func (s *Shortlist) Beyond(far []int32, x Stored, sqDist float64, w *ShortlistSc
 	limit := float32(square/2 - loss*(2*square+3*s.longest) - 0x1p-99)
 	for first := 0; first < x.Len; {
 		run := s.findKeys(w, x.Slice(first, x.Len), 1)
-		for r, key := range unsafe.Slice((*float32)(unsafe.Pointer(&w.keys[0])), run.Len) {
-			if !(key < limit) {
-				far = append(far, int32(first+r))
-			}
+		keys := unsafe.Slice((*float32)(unsafe.Pointer(&w.keys[0])), run.Len)
+		for r := skipBelow(keys, 0, limit); r < len(keys); r = skipBelow(keys, r+1, limit) {
+			far = append(far, int32(first+r))
 		}
 		first += run.Len
 	}
 	return far
+}
+
+// skipBelow returns the first place from r on whose key is not below the limit.
+func skipBelow(keys []float32, r int, limit float32) int {
+	for ; r+4 <= len(keys); r += 4 {
+		if four := (*[4]float32)(keys[r:]); !(four[0] < limit && four[1] < limit && four[2] < limit && four[3] < limit) {
+			break
+		}
+	}
+	for r < len(keys) && keys[r] < limit {
+		r++
+	}
+	return r
 }
 
 // aligned is resize, with the start on a cache line.
