@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/topomap/topomap/internal/rows"
+	"github.com/topomap/topomap/internal/search"
 )
 
 // A budget is how much work a fit does, and when. It depends on the shape of the
@@ -58,8 +59,8 @@ func newBudget(n, cols, units int, effort float64) budget {
 	steps, least := 4+3.5*math.Log2(k), 2.0 // Few units need few steps.
 
 	// A cell has few neighbours in few columns, and among few units. The kernel takes eight at a time.
-	neighbours := min(float64(8*(1+cols/2)), 3.6*math.Log2(k), 40) * math.Pow(effort, 0.25)
-	neighbours = 8 * max(1, math.Round(neighbours/8))
+	neighbours := min(float64(8*(1+cols/2)), 3.6*math.Log2(k), 40) * math.Pow(effort, 0.125)
+	neighbours = min(8*max(1, math.Round(neighbours/8)), search.MaxNearby)
 	switch {
 	case sample <= smallRowsPerUnit*k && sample*rowNanoseconds(cols, k) <= smallNanoseconds:
 		b.small, b.relocateEvery, b.firstBatch, b.lastBatch = true, 1, sample, sample

@@ -155,3 +155,16 @@ func TestOfAllRanksEqualsEveryRank(t *testing.T) {
 		}
 	}
 }
+
+func TestBudgetGrowsWithEffortWithinItsLimits(t *testing.T) {
+	for _, units := range []int{1, 50, 1000, 1 << 20} {
+		var less budget
+		for _, effort := range []float64{1e-300, 0.01, 0.5, 1, 30, 1000} {
+			b := newBudget(1<<24, 100, units, effort)
+			if b.sample < max(units, less.sample) || b.neighbours > min(units, search.MaxNearby) || effort >= 1 && b.steps <= less.steps {
+				t.Errorf("effort %g has %+v, after %+v", effort, b, less)
+			}
+			less = b
+		}
+	}
+}

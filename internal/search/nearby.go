@@ -31,8 +31,11 @@ type Nearby struct {
 	Ends []int
 }
 
+// MaxNearby is the most units in a list, each of which has a bit in a word.
+const MaxNearby = 64
+
 // NewNearby returns a searcher with an anchor where each unit now is, and lists
-// of so many units, at most 64. It needs an Update, and another whenever the units have moved far.
+// of so many units. It needs an Update, and another whenever the units have moved far.
 func NewNearby(units *rows.Block, size int) *Nearby {
 	return &Nearby{
 		ranker: newRanker(units), anchors: units.Clone(), size: size,
@@ -71,7 +74,7 @@ func (n *Nearby) Update(ctx context.Context) (err error) {
 // rows, and their guests. Rows far from the anchor may be all that such a unit has.
 // They stay marked, since a batch can miss those rows, until the marks fill the list.
 func (n *Nearby) keepWinners(a int) {
-	var room [128]int32
+	var room [2 * MaxNearby]int32
 	kept, list, next := room[:0], n.of(a), n.next[a*n.size:][:n.size]
 	for won := n.won[a].Load(); won != 0; won &= won - 1 {
 		u := list[bits.TrailingZeros64(won)]

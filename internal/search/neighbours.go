@@ -140,7 +140,7 @@ func (e *explorer) explore(n *Nearby, a int) {
 	kernel.SqDists(e.dists, n.anchors.Row(a), n.units.Data, e.met)
 
 	// An insertion sort suits a list that is almost in order, and few newcomers.
-	var room [65]uint64
+	var room [MaxNearby + 1]uint64
 	keys := room[:0]
 	for j, u := range e.met {
 		key, at := math.Float64bits(e.dists[j])&^(MaxUnits-1)|uint64(u), len(keys)
