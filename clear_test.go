@@ -78,7 +78,7 @@ func TestClearForgetsABallAndKeepsTheWalls(t *testing.T) {
 		seen, empty := camera.frame(ballAt(frame), resolution)
 		learnFrame(t, uncleared, seen)
 		learnFrame(t, g, seen)
-		noError(t, g.Clear(t.Context(), empty, 0.7*resolution))
+		noError(t, g.Clear(t.Context(), empty, resolution/2))
 		if frame == 15 && inMidAir(g) < 5 {
 			t.Errorf("the ball has only %d units while it is in view", inMidAir(g))
 		}

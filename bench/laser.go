@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ var (
 )
 
 func init() {
-	register("laser", "paths that cross a wall or are lost in a map of free space, with and without Clear", raceLaser)
+	register("laser", "paths that cross a wall or are lost in a map of free space, as Clear gets the hits of 0, 1 or 5 scans", raceLaser)
 }
 
 // Lengths are in metres.
@@ -44,39 +45,50 @@ const (
 	laserPaths      = 200 // for each seed
 )
 
-func raceLaser(ctx context.Context, a *arena) error {
+func raceLaser(ctx context.Context, a *arena) (err error) {
 	logs, _ := filepath.Glob(filepath.Join(*laserDir, "*.log.gz"))
 	if *laserDir == "" || logs == nil {
 		return fmt.Errorf("%w: it needs -laser", errSkipped)
 	}
 	for _, log := range logs {
-		name := strings.TrimSuffix(filepath.Base(log), ".log.gz")
-		if !a.wants(name) {
-			continue
-		}
-		scans, err := readScans(log)
-		if err != nil {
-			return fmt.Errorf("%s: %w", log, err)
-		}
-		walls := wallsOf(scans)
-		for _, clear := range []bool{false, true} {
-			var crossing, lost, units [laserSeeds]int
-			learning, clearing := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
-			for seed := range uint64(laserSeeds) {
-				rng := rand.New(rand.NewPCG(seed, 0))
-				g, learned, cleared, err := mapScans(ctx, scans, clear, rng)
-				if err != nil {
-					return err
-				}
-				units[seed], learning, clearing = g.Codebook().Len(), min(learning, learned), min(clearing, cleared)
-				if crossing[seed], lost[seed], err = walls.tryPaths(g, scans, rng); err != nil {
-					return err
-				}
+		var scans []scan
+		var walls walls
+		for _, recent := range []int{0, 1, 5} { // the scans whose hits go to each Clear
+			name := fmt.Sprintf("%s/%d", strings.TrimSuffix(filepath.Base(log), ".log.gz"), recent)
+			if !a.wants(name) {
+				continue
 			}
-			fmt.Printf("%s, Clear %t: %v units; of %d paths, %v cross a wall and %v are lost; a scan's Learn %s, Clear %s\n", name, clear,
-				units, laserPaths, crossing, lost, duration(learning.Seconds()/float64(len(scans))), duration(clearing.Seconds()/float64(len(scans))))
+			if scans == nil {
+				if scans, err = readScans(log); err != nil {
+					return fmt.Errorf("%s: %w", log, err)
+				}
+				walls = wallsOf(scans)
+			}
+			if err := raceLaserOn(ctx, name, scans, walls, recent); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
+}
+
+// raceLaserOn prints the counts for each seed, and the best times.
+func raceLaserOn(ctx context.Context, name string, scans []scan, walls walls, recent int) error {
+	var crossing, lost [laserSeeds]int
+	learning, clearing := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
+	for seed := range uint64(laserSeeds) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		g, learned, cleared, err := mapScans(ctx, scans, recent, rng)
+		if err != nil {
+			return err
+		}
+		learning, clearing = min(learning, learned), min(clearing, cleared)
+		if crossing[seed], lost[seed], err = walls.tryPaths(g, scans, rng); err != nil {
+			return err
+		}
+	}
+	fmt.Printf("%-16s of %d paths, %v cross a wall and %v are lost; a scan's Learn %s, Clear %s\n", name, laserPaths, crossing, lost,
+		duration(learning.Seconds()/float64(len(scans))), duration(clearing.Seconds()/float64(len(scans))))
 	return nil
 }
 
@@ -146,15 +158,18 @@ func (s scan) rows(rng *rand.Rand) (free, hits []float64) {
 	return free, hits
 }
 
-func mapScans(ctx context.Context, scans []scan, clear bool, rng *rand.Rand) (g *topomap.Graph, learning, clearing time.Duration, err error) {
+func mapScans(ctx context.Context, scans []scan, recent int, rng *rand.Rand) (g *topomap.Graph, learning, clearing time.Duration, err error) {
 	gas, err := topomap.NewGrowingGas(2, &topomap.GrowingOptions{Resolution: laserResolution})
+	allHits := make([][]float64, len(scans))
 	for i := 0; i < len(scans) && err == nil; i++ {
-		free, hits := scans[i].rows(rng)
+		var free []float64
+		free, allHits[i] = scans[i].rows(rng)
+		hits := slices.Concat(allHits[max(0, i+1-recent) : i+1]...)
 		if start := time.Now(); free != nil {
 			err = gas.Learn(ctx, mat.NewDense(len(free)/2, 2, free))
 			learning += time.Since(start)
 		}
-		if start := time.Now(); clear && hits != nil && err == nil {
+		if start := time.Now(); len(hits) > 0 && err == nil {
 			err = gas.Clear(ctx, mat.NewDense(len(hits)/2, 2, hits), *laserRadius)
 			clearing += time.Since(start)
 		}

@@ -89,6 +89,7 @@ func mapFloor(ctx context.Context, clear bool) *topomap.Graph {
 	gas, err := topomap.NewGrowingGas(2, &topomap.GrowingOptions{Resolution: 0.3})
 	check(err)
 	random := rand.New(rand.NewPCG(1, 0))
+	var scans []mat.Matrix // the hits of each
 	for _, stop := range slices.Repeat(stops, 3) {
 		var free, hits [][]float64
 		for beam := range beams {
@@ -100,8 +101,9 @@ func mapFloor(ctx context.Context, clear bool) *topomap.Graph {
 				free = append(free, at((depth-0.1)*math.Sqrt(random.Float64())))
 			}
 		}
+		scans = append(scans, topomap.Rows(hits))
 		if check(gas.Learn(ctx, topomap.Rows(free))); clear {
-			check(gas.Clear(ctx, topomap.Rows(hits), 0.15))
+			check(gas.Clear(ctx, topomap.Stack(scans[max(0, len(scans)-5):]...), 0.15))
 		}
 	}
 	return gas.Graph()
