@@ -95,7 +95,7 @@ func TestNeighboursCarryTheFit(t *testing.T) {
 			return rand.New(rand.NewPCG(uint64(r%600), uint64(c))).NormFloat64() + rng.NormFloat64()
 		}},
 		"Cauchy":  {60_000, 3, 300, func(rng *rand.Rand, _, _ int) float64 { return rng.NormFloat64() / rng.NormFloat64() }},
-		"regions": {40_000, 4, 5000, func(rng *rand.Rand, _, _ int) float64 { return rng.Float64() }},
+		"regions": {30_000, 8, 4000, func(rng *rand.Rand, _, _ int) float64 { return rng.Float64() }},
 	} {
 		rng, x := rand.New(rand.NewPCG(2, 0)), rows.NewBlock(c.n, c.cols)
 		for i := range c.n * c.cols {

@@ -50,11 +50,11 @@ func (n *Nearby) of(anchor int) []int32 { return n.lists[anchor*n.size:][:n.size
 // Stale reports whether a unit has been relocated since the last Update.
 func (n *Nearby) Stale() bool { return n.stale }
 
-// Update lists the units nearest to each anchor: exactly if they are few, and
+// Update lists the units nearest to each anchor: exactly if they are few or narrow, and
 // otherwise roughly at first and better with every call.
 func (n *Nearby) Update(ctx context.Context) (err error) {
 	switch {
-	case n.units.Len/regionUnits <= n.probes():
+	case n.units.Len/regionUnits <= n.probes() || n.units.Cols < rows.Wide:
 		err = n.list(ctx, sequence(nil, 0, n.anchors.Len), nil)
 	case n.updates == 0:
 		err = n.listByRegions(ctx)

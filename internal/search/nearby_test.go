@@ -36,7 +36,7 @@ func TestNearbyIsExactWithinItsLists(t *testing.T) {
 
 func TestNearbyListsImproveAndFollowARelocation(t *testing.T) {
 	const size = 16
-	units := draw(rand.New(rand.NewPCG(1, 0)), scaled(1, 0), 2000, 6, true)
+	units := draw(rand.New(rand.NewPCG(1, 0)), scaled(1, 0), 2000, 8, true)
 	n, exact := NewNearby(units, size), New(units)
 	recall := func() (share float64) {
 		if err := n.Update(t.Context()); err != nil {
