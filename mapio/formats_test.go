@@ -3,6 +3,7 @@ package mapio
 import (
 	"cmp"
 	"compress/gzip"
+	"flag"
 	"fmt"
 	"io"
 	"math"
@@ -234,6 +235,27 @@ func TestCompensationOfManyEvents(t *testing.T) {
 		}
 		if first = cmp.Or(first, d.X); !mat.EqualApprox(d.X, want, 1e-9) || !mat.Equal(d.X, first) {
 			t.Errorf("blocks of %d bytes give other values", chunk)
+		}
+	}
+}
+
+var mutations = flag.Int("mutations", 20, "how many damaged copies of each sample to read")
+
+func TestDamagedSamplesDoNotCrash(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	patches := []string{"\x00", "\xff", "\x7f", "\xff\xff\xff\x7f", "0", "-1", "99999999", "9223372036854775807", " ", "\n", "|", ",", "#"}
+	for _, s := range allSamples() {
+		for range *mutations {
+			content := s.content
+			for range 1 + random.IntN(3) {
+				patch := patches[random.IntN(len(patches))]
+				if random.IntN(2) == 0 {
+					patch = string([]byte{byte(random.Uint32())})
+				}
+				at := random.IntN(len(content))
+				content = content[:at] + patch + content[min(at+[]int{len(patch), len(patch), 1, 0}[random.IntN(4)], len(content)):]
+			}
+			checkAnyFile(t, s.name, content)
 		}
 	}
 }

@@ -178,7 +178,8 @@ func arraySamples() []sample {
 	half := 0.5
 	frames := parquetFile([]frame{{3, &half, 1 << 31, -125, true, 5, 9}, {4, nil, 7, 0, false, 6, 8}, {8, &half, 7, 50, false, 7, 1}},
 		parquet.KeyValueMetadata("pandas", `{"index_columns": ["label", {"kind": "range"}]}`), parquet.Compression(&parquet.Snappy))
-	vectors := parquetFile([]embedding{{"a", nil, []int32{1}}, {"b", []float32{1, 2}, []int32{1, 2}}, {"c", []float32{3, 4}, nil}})
+	vectors := parquetFile([]embedding{{"a", nil, []int32{1}}, {"b", []float32{1, 2}, []int32{1, 2}}, {"c", []float32{3, 4}, nil}},
+		parquet.Compression(&parquet.Lz4Raw))
 	array := string(alignedNpy(2, []float32{1, 2, 3, 4}))
 	inf := float32(math.Inf(1))
 	return []sample{

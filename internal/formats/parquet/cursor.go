@@ -63,6 +63,9 @@ func (c *cursor[T]) Read(p []byte) (n int, err error) {
 }
 
 func (c *cursor[T]) nextPage() (values []T, err error) {
+	if err := c.checkPages(); err != nil {
+		return nil, err
+	}
 	pq.Release(c.page)
 	if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
 		c.close()

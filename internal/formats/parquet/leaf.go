@@ -22,6 +22,7 @@ type leaf struct {
 	logical format.LogicalType
 	length  int  // the values in a row
 	numeric bool // it can be read
+	checked bool // by checkPages
 }
 
 // leavesOf walks the schema, whose elements the metadata lists in the same order.
@@ -115,6 +116,9 @@ func (l *leaf) isEmpty() bool {
 // findLength takes the length of the first lists, leaving aside null and empty ones.
 // Lists that differ cannot be read.
 func (l *leaf) findLength() error {
+	if err := l.checkPages(); err != nil {
+		return err
+	}
 	pages := l.Pages()
 	defer pages.Close()
 	var lengths []int
