@@ -3,6 +3,7 @@
 package vecs
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -23,15 +24,18 @@ func Of(t formats.Type) func(*formats.File, *formats.Request) (*formats.Source, 
 }
 
 func open(f *formats.File, req *formats.Request, t formats.Type) (*formats.Source, error) {
-	start, _ := f.Peek(4)
-	if len(start) < 4 {
-		return nil, formats.ErrNoRows
+	start, err := f.Head()
+	if err != nil || len(start) < 4 {
+		return nil, cmp.Or(err, error(formats.ErrNoRows))
 	}
 	length := binary.LittleEndian.Uint32(start)
 	if length == 0 || length > formats.MaxColumns {
 		return nil, fmt.Errorf("the first vector claims %d values, so the file is not what its name says", length)
 	}
 	size := 4 + int(length)*t.Size
+	if len(start) < min(size, formats.HeadSize) {
+		return nil, fmt.Errorf("the file is cut short: row 0 has %d of its %d bytes", len(start), size)
+	}
 	src, err := formats.Records{
 		Columns: formats.NewColumns(nil, slices.Repeat([]formats.Kind{formats.Number}, int(length))),
 		Field:   func(c int) formats.Field { return formats.Field{Type: t, Offset: 4 + c*t.Size} },
