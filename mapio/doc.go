@@ -9,5 +9,6 @@
 // error names the field of [Options] that settles it.
 //
 // [Save] and [Load] keep a map in a file. [Export] and [Write] give it as JSON,
-// DOT, GraphML, PLY, .npy or CSV.
+// DOT, GraphML, PLY, .npy or CSV. [ExportSurface] writes a mesh as OBJ, PLY or
+// STL, and [PaintSurface] gives it a scan's colours.
 package mapio

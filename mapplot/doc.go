@@ -7,5 +7,5 @@
 // who are colour-blind.
 //
 // [New] returns the [Figure] itself, to add other plotters to, to set beside
-// other panels, or to use as a plotter.
+// other panels, or to use as a plotter. [SaveSurface] draws a shaded mesh.
 package mapplot

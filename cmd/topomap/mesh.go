@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -61,7 +62,7 @@ command, but no other file.`,
 
 // check is to be called before the data is read.
 func (m *meshing) check(cmd *cobra.Command, paths []string) error {
-	if err := atLeast(cmd, "units", 3); err != nil {
+	if err := cmp.Or(atLeast(cmd, "units", 3), m.place.check(cmd)); err != nil {
 		return err
 	}
 	if err := checkOutput(m.output, paths...); err != nil {

@@ -31,6 +31,8 @@ func TestMesh(t *testing.T) {
 	if n := strings.Count(f.read("ball.obj"), "\nf "); n != 1996 || !strings.HasPrefix(f.read("ball.png"), "\x89PNG") {
 		t.Errorf("%d faces, or no picture", n)
 	}
+	f.write("wide.txt", sphereText("", " 1 2", " 3 4"))
+	f.contains(f.ok("mesh wide.txt --columns 1,2,3 --units 50 -o ball.obj"), "faces:      96\n")
 	for range 2 { // It replaces its own files.
 		f.ok("mesh ball.xyz --units 100 -o ball.STL")
 		f.ok("mesh ball.xyz --units 100 -o ball.ply")
@@ -75,6 +77,7 @@ func TestMeshRefusals(t *testing.T) {
 	before := f.list()
 	for line, want := range map[string]string{
 		"mesh ball.xyz -o scan.ply":                          "not a mesh from this command",
+		"mesh ball.xyz -o a.obj --schedule 1":                "--schedule needs",
 		"mesh ball.xyz -o a.off":                             ".obj, .ply or .stl",
 		"mesh ball.xyz -o a.obj --units 2":                   "at least 3",
 		"mesh ball.xyz -o a.obj --view 1,2":                  "--picture",
