@@ -71,7 +71,7 @@ func Tabulate(ctx context.Context, c *topomap.Codebook, groups []int, opts *Opti
 	r.use = func(from *origin, b *formats.Block) error {
 		if t.singles == nil { // Later files must have the columns of the first.
 			t.Columns = from.NamesOf(from.Used)
-			t.singles, t.doubles = median.NewColumns[float32](len(t.Groups), b.Width), median.NewColumns[float64](len(t.Groups), b.Width)
+			t.makeStores(min(rows.Workers(ctx), 8)) // as many as read a file
 			if r.req.Others = false; b.Width > c.Dim() {
 				r.req.Columns = nil
 				r.req.Model = &formats.Model{Owner: from.file, Names: t.Columns, Width: b.Width}
@@ -92,7 +92,7 @@ func Tabulate(ctx context.Context, c *topomap.Codebook, groups []int, opts *Opti
 		t.Notes = append(t.Notes, fmt.Sprintf("left out %s without a usable value in each of the map's columns", label.Count(t.leftOut, "row")))
 	}
 	t.Distance /= float64(t.rows)
-	if t.Medians, err = median.OfColumns(ctx, t.singles, t.doubles); err != nil {
+	if t.Medians, err = median.OfColumns(ctx, len(t.Groups), len(t.Columns), t.stores...); err != nil {
 		return nil, err
 	}
 	return &t.GroupTable, nil
@@ -116,8 +116,9 @@ type tabulator struct {
 	lines    []int     // of each unit's group
 	absent   []float64 // the numbers that mark a missing value
 
-	singles       *median.Columns[float32]
-	doubles       *median.Columns[float64]
+	singles       []*median.Columns[float32] // one for each worker
+	doubles       []*median.Columns[float64]
+	stores        []median.Store // all of those
 	rows, leftOut int
 	bytes         int64
 	budget        memory.Budget
@@ -137,8 +138,15 @@ func newTabulator(c *topomap.Codebook, groups []int, paths []string) *tabulator 
 	return t
 }
 
+func (t *tabulator) makeStores(workers int) {
+	for range workers {
+		single, double := median.NewColumns[float32](len(t.Groups), len(t.Columns)), median.NewColumns[float64](len(t.Groups), len(t.Columns))
+		t.singles, t.doubles, t.stores = append(t.singles, single), append(t.doubles, double), append(t.stores, single, double)
+	}
+}
+
 // addBlock counts and keeps the rows of b, whose first columns are the map's.
-func addBlock[T float32 | float64](ctx context.Context, t *tabulator, kept *median.Columns[T], file int, from *origin, b *formats.Block) error {
+func addBlock[T float32 | float64](ctx context.Context, t *tabulator, kept []*median.Columns[T], file int, from *origin, b *formats.Block) error {
 	values, dim := formats.View[T](b.Data), t.codebook.Dim()
 	var leftOut []int
 	if len(b.Missing) > 0 || t.cosine {
@@ -157,15 +165,18 @@ func addBlock[T float32 | float64](ctx context.Context, t *tabulator, kept *medi
 		batch.Missing = leftOut
 		return batch.Locate(err)
 	}
-	for r, m := range matches {
+	for _, m := range matches {
 		line := t.lines[m.Unit]
-		kept.Add(line, values[r*b.Width:][:b.Width])
 		t.Counts[line]++
 		t.FileCounts[line][file]++
 		t.Distance += math.Sqrt(m.SqDist)
 	}
 	t.rows += len(matches)
-	return nil
+	return rows.Each(ctx, len(kept), func(_, part int) {
+		for r := part * len(matches) / len(kept); r < (part+1)*len(matches)/len(kept); r++ {
+			kept[part].Add(t.lines[matches[r].Unit], values[r*b.Width:][:b.Width])
+		}
+	})
 }
 
 // usableRows copies the rows that have a nearest unit, with NaN for what they lack, and lists the others.

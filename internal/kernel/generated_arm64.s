@@ -73,92 +73,410 @@ TEXT ·asinhNEON(SB), NOSPLIT, $0-72
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD $4607182418800017408, R2
 	VDUP R2, V1.D2
-	MOVD $-9223372036854775808, R2
+	MOVD $9223372036854775807, R2
 	VDUP R2, V2.D2
 	MOVD $9218868437227405312, R2
 	VDUP R2, V3.D2
 	MOVD x_base+0(FP), R2
 	MOVD $0, R3
 	MOVD x_len+8(FP), R4
-	SUB $2, R4
+	SUB $8, R4
 	CMP R4, R3
 	BGT l1
 l2:
 	ADD R3<<3, R2, R25
-	FMOVQ 0(R25), F4
+	FMOVQ 0(R25), F31
+	VAND V31.B16, V2.B16, V4.B16
 	ADD R3<<3, R0, R25
-	FMOVQ 0(R25), F5
-	VMOV V1.B16, V7.B16
-	VAND V2.B16, V4.B16, V11.B16
-	VEOR V11.B16, V4.B16, V6.B16
-	WORD $0x6e65fcc6 // fdiv v6 v6 v5
-	WORD $0x4e66ccc7 // fmla v7 v6 v6
-	WORD $0x6ee1f8e7 // fsqrt v7 v7
-	WORD $0x4e67d4c8 // fadd v8 v6 v7
+	FMOVQ 0(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	ADD R3<<3, R2, R25
+	FMOVQ 16(R25), F31
+	VAND V31.B16, V2.B16, V9.B16
+	ADD R3<<3, R0, R25
+	FMOVQ 16(R25), F31
+	WORD $0x6e7ffd29 // fdiv v9 v9 v31
+	ADD R3<<3, R2, R25
+	FMOVQ 32(R25), F31
+	VAND V31.B16, V2.B16, V14.B16
+	ADD R3<<3, R0, R25
+	FMOVQ 32(R25), F31
+	WORD $0x6e7ffdce // fdiv v14 v14 v31
+	ADD R3<<3, R2, R25
+	FMOVQ 48(R25), F31
+	VAND V31.B16, V2.B16, V19.B16
+	ADD R3<<3, R0, R25
+	FMOVQ 48(R25), F31
+	WORD $0x6e7ffe73 // fdiv v19 v19 v31
+	VMOV V1.B16, V5.B16
+	WORD $0x4e64cc85 // fmla v5 v4 v4
+	WORD $0x6ee1f8a5 // fsqrt v5 v5
+	VMOV V1.B16, V10.B16
+	WORD $0x4e69cd2a // fmla v10 v9 v9
+	WORD $0x6ee1f94a // fsqrt v10 v10
+	VMOV V1.B16, V15.B16
+	WORD $0x4e6ecdcf // fmla v15 v14 v14
+	WORD $0x6ee1f9ef // fsqrt v15 v15
+	VMOV V1.B16, V20.B16
+	WORD $0x4e73ce74 // fmla v20 v19 v19
+	WORD $0x6ee1fa94 // fsqrt v20 v20
+	WORD $0x4e65d486 // fadd v6 v4 v5
 	VLD1R (R1), [V31.D2]
-	WORD $0x6e7fdd09 // fmul v9 v8 v31
-	VAND V3.B16, V9.B16, V9.B16
-	WORD $0x4ee9d50a // fsub v10 v8 v9
-	WORD $0x4e69d508 // fadd v8 v8 v9
-	WORD $0x4e61d4e7 // fadd v7 v7 v1
-	WORD $0x4e69e43e // fcmeq v30 v1 v9
-	VBSL V10.B16, V6.B16, V30.B16
-	VMOV V30.B16, V10.B16
-	WORD $0x4e69e43e // fcmeq v30 v1 v9
-	VBSL V8.B16, V7.B16, V30.B16
+	WORD $0x6e7fdcc7 // fmul v7 v6 v31
+	VAND V3.B16, V7.B16, V7.B16
+	WORD $0x4ee7d4c8 // fsub v8 v6 v7
+	WORD $0x4e67d4c6 // fadd v6 v6 v7
+	WORD $0x4e61d4a5 // fadd v5 v5 v1
+	WORD $0x4e67e43e // fcmeq v30 v1 v7
+	VBSL V8.B16, V4.B16, V30.B16
 	VMOV V30.B16, V8.B16
-	WORD $0x6e68fd4a // fdiv v10 v10 v8
-	WORD $0x6e6add46 // fmul v6 v10 v10
+	WORD $0x4e67e43e // fcmeq v30 v1 v7
+	VBSL V6.B16, V5.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x6e66fd08 // fdiv v8 v8 v6
+	WORD $0x4e6ad52b // fadd v11 v9 v10
+	VLD1R (R1), [V31.D2]
+	WORD $0x6e7fdd6c // fmul v12 v11 v31
+	VAND V3.B16, V12.B16, V12.B16
+	WORD $0x4eecd56d // fsub v13 v11 v12
+	WORD $0x4e6cd56b // fadd v11 v11 v12
+	WORD $0x4e61d54a // fadd v10 v10 v1
+	WORD $0x4e6ce43e // fcmeq v30 v1 v12
+	VBSL V13.B16, V9.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4e6ce43e // fcmeq v30 v1 v12
+	VBSL V11.B16, V10.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x6e6bfdad // fdiv v13 v13 v11
+	WORD $0x4e6fd5d0 // fadd v16 v14 v15
+	VLD1R (R1), [V31.D2]
+	WORD $0x6e7fde11 // fmul v17 v16 v31
+	VAND V3.B16, V17.B16, V17.B16
+	WORD $0x4ef1d612 // fsub v18 v16 v17
+	WORD $0x4e71d610 // fadd v16 v16 v17
+	WORD $0x4e61d5ef // fadd v15 v15 v1
+	WORD $0x4e71e43e // fcmeq v30 v1 v17
+	VBSL V18.B16, V14.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	WORD $0x4e71e43e // fcmeq v30 v1 v17
+	VBSL V16.B16, V15.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x6e70fe52 // fdiv v18 v18 v16
+	WORD $0x4e74d675 // fadd v21 v19 v20
+	VLD1R (R1), [V31.D2]
+	WORD $0x6e7fdeb6 // fmul v22 v21 v31
+	VAND V3.B16, V22.B16, V22.B16
+	WORD $0x4ef6d6b7 // fsub v23 v21 v22
+	WORD $0x4e76d6b5 // fadd v21 v21 v22
+	WORD $0x4e61d694 // fadd v20 v20 v1
+	WORD $0x4e76e43e // fcmeq v30 v1 v22
+	VBSL V23.B16, V19.B16, V30.B16
+	VMOV V30.B16, V23.B16
+	WORD $0x4e76e43e // fcmeq v30 v1 v22
+	VBSL V21.B16, V20.B16, V30.B16
+	VMOV V30.B16, V21.B16
+	WORD $0x6e75fef7 // fdiv v23 v23 v21
+	WORD $0x6e68dd04 // fmul v4 v8 v8
 	MOVD $104(R1), R25
-	VLD1R (R25), [V8.D2]
+	VLD1R (R25), [V6.D2]
+	WORD $0x6e6ddda9 // fmul v9 v13 v13
+	MOVD $104(R1), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x6e72de4e // fmul v14 v18 v18
+	MOVD $104(R1), R25
+	VLD1R (R25), [V16.D2]
+	WORD $0x6e77def3 // fmul v19 v23 v23
+	MOVD $104(R1), R25
+	VLD1R (R25), [V21.D2]
 	MOVD $96(R1), R25
-	VLD1R (R25), [V7.D2]
-	WORD $0x4e66cd07 // fmla v7 v8 v6
+	VLD1R (R25), [V5.D2]
+	WORD $0x4e64ccc5 // fmla v5 v6 v4
+	MOVD $96(R1), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e69cd6a // fmla v10 v11 v9
+	MOVD $96(R1), R25
+	VLD1R (R25), [V15.D2]
+	WORD $0x4e6ece0f // fmla v15 v16 v14
+	MOVD $96(R1), R25
+	VLD1R (R25), [V20.D2]
+	WORD $0x4e73ceb4 // fmla v20 v21 v19
 	MOVD $88(R1), R25
-	VLD1R (R25), [V8.D2]
-	WORD $0x4e66cce8 // fmla v8 v7 v6
+	VLD1R (R25), [V6.D2]
+	WORD $0x4e64cca6 // fmla v6 v5 v4
+	MOVD $88(R1), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e69cd4b // fmla v11 v10 v9
+	MOVD $88(R1), R25
+	VLD1R (R25), [V16.D2]
+	WORD $0x4e6ecdf0 // fmla v16 v15 v14
+	MOVD $88(R1), R25
+	VLD1R (R25), [V21.D2]
+	WORD $0x4e73ce95 // fmla v21 v20 v19
 	MOVD $80(R1), R25
-	VLD1R (R25), [V7.D2]
-	WORD $0x4e66cd07 // fmla v7 v8 v6
+	VLD1R (R25), [V5.D2]
+	WORD $0x4e64ccc5 // fmla v5 v6 v4
+	MOVD $80(R1), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e69cd6a // fmla v10 v11 v9
+	MOVD $80(R1), R25
+	VLD1R (R25), [V15.D2]
+	WORD $0x4e6ece0f // fmla v15 v16 v14
+	MOVD $80(R1), R25
+	VLD1R (R25), [V20.D2]
+	WORD $0x4e73ceb4 // fmla v20 v21 v19
 	MOVD $72(R1), R25
-	VLD1R (R25), [V8.D2]
-	WORD $0x4e66cce8 // fmla v8 v7 v6
+	VLD1R (R25), [V6.D2]
+	WORD $0x4e64cca6 // fmla v6 v5 v4
+	MOVD $72(R1), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e69cd4b // fmla v11 v10 v9
+	MOVD $72(R1), R25
+	VLD1R (R25), [V16.D2]
+	WORD $0x4e6ecdf0 // fmla v16 v15 v14
+	MOVD $72(R1), R25
+	VLD1R (R25), [V21.D2]
+	WORD $0x4e73ce95 // fmla v21 v20 v19
 	MOVD $64(R1), R25
-	VLD1R (R25), [V7.D2]
-	WORD $0x4e66cd07 // fmla v7 v8 v6
+	VLD1R (R25), [V5.D2]
+	WORD $0x4e64ccc5 // fmla v5 v6 v4
+	MOVD $64(R1), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e69cd6a // fmla v10 v11 v9
+	MOVD $64(R1), R25
+	VLD1R (R25), [V15.D2]
+	WORD $0x4e6ece0f // fmla v15 v16 v14
+	MOVD $64(R1), R25
+	VLD1R (R25), [V20.D2]
+	WORD $0x4e73ceb4 // fmla v20 v21 v19
 	MOVD $56(R1), R25
-	VLD1R (R25), [V8.D2]
-	WORD $0x4e66cce8 // fmla v8 v7 v6
+	VLD1R (R25), [V6.D2]
+	WORD $0x4e64cca6 // fmla v6 v5 v4
+	MOVD $56(R1), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e69cd4b // fmla v11 v10 v9
+	MOVD $56(R1), R25
+	VLD1R (R25), [V16.D2]
+	WORD $0x4e6ecdf0 // fmla v16 v15 v14
+	MOVD $56(R1), R25
+	VLD1R (R25), [V21.D2]
+	WORD $0x4e73ce95 // fmla v21 v20 v19
 	MOVD $48(R1), R25
-	VLD1R (R25), [V7.D2]
-	WORD $0x4e66cd07 // fmla v7 v8 v6
+	VLD1R (R25), [V5.D2]
+	WORD $0x4e64ccc5 // fmla v5 v6 v4
+	MOVD $48(R1), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e69cd6a // fmla v10 v11 v9
+	MOVD $48(R1), R25
+	VLD1R (R25), [V15.D2]
+	WORD $0x4e6ece0f // fmla v15 v16 v14
+	MOVD $48(R1), R25
+	VLD1R (R25), [V20.D2]
+	WORD $0x4e73ceb4 // fmla v20 v21 v19
 	MOVD $40(R1), R25
-	VLD1R (R25), [V8.D2]
-	WORD $0x4e66cce8 // fmla v8 v7 v6
+	VLD1R (R25), [V6.D2]
+	WORD $0x4e64cca6 // fmla v6 v5 v4
+	MOVD $40(R1), R25
+	VLD1R (R25), [V11.D2]
+	WORD $0x4e69cd4b // fmla v11 v10 v9
+	MOVD $40(R1), R25
+	VLD1R (R25), [V16.D2]
+	WORD $0x4e6ecdf0 // fmla v16 v15 v14
+	MOVD $40(R1), R25
+	VLD1R (R25), [V21.D2]
+	WORD $0x4e73ce95 // fmla v21 v20 v19
 	MOVD $32(R1), R25
-	VLD1R (R25), [V7.D2]
-	WORD $0x4e66cd07 // fmla v7 v8 v6
-	WORD $0x6e6adce7 // fmul v7 v7 v10
-	VUSHR $52, V9.D2, V9.D2
+	VLD1R (R25), [V5.D2]
+	WORD $0x4e64ccc5 // fmla v5 v6 v4
+	MOVD $32(R1), R25
+	VLD1R (R25), [V10.D2]
+	WORD $0x4e69cd6a // fmla v10 v11 v9
+	MOVD $32(R1), R25
+	VLD1R (R25), [V15.D2]
+	WORD $0x4e6ece0f // fmla v15 v16 v14
+	MOVD $32(R1), R25
+	VLD1R (R25), [V20.D2]
+	WORD $0x4e73ceb4 // fmla v20 v21 v19
+	WORD $0x6e65dd08 // fmul v8 v8 v5
+	VUSHR $52, V7.D2, V7.D2
 	MOVD $16(R1), R25
 	VLD1R (R25), [V31.D2]
-	VORR V31.B16, V9.B16, V9.B16
+	VORR V31.B16, V7.B16, V7.B16
 	MOVD $24(R1), R25
 	VLD1R (R25), [V31.D2]
-	WORD $0x4effd529 // fsub v9 v9 v31
+	WORD $0x4effd4e7 // fsub v7 v7 v31
 	MOVD $8(R1), R25
 	VLD1R (R25), [V31.D2]
-	WORD $0x4e7fcd27 // fmla v7 v9 v31
-	VORR V11.B16, V7.B16, V7.B16
-	WORD $0x4e65e41e // fcmeq v30 v0 v5
-	VBSL V7.B16, V4.B16, V30.B16
-	VMOV V30.B16, V7.B16
+	WORD $0x4e7fcce8 // fmla v8 v7 v31
 	ADD R3<<3, R2, R25
-	FMOVQ F7, 0(R25)
-	ADD $2, R3
+	FMOVQ 0(R25), F6
+	VAND V6.B16, V2.B16, V4.B16
+	VEOR V6.B16, V4.B16, V4.B16
+	VORR V4.B16, V8.B16, V8.B16
+	ADD R3<<3, R0, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e60e7fe // fcmeq v30 v31 v0
+	VBSL V8.B16, V6.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	ADD R3<<3, R2, R25
+	FMOVQ F8, 0(R25)
+	WORD $0x6e6addad // fmul v13 v13 v10
+	VUSHR $52, V12.D2, V12.D2
+	MOVD $16(R1), R25
+	VLD1R (R25), [V31.D2]
+	VORR V31.B16, V12.B16, V12.B16
+	MOVD $24(R1), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd58c // fsub v12 v12 v31
+	MOVD $8(R1), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4e7fcd8d // fmla v13 v12 v31
+	ADD R3<<3, R2, R25
+	FMOVQ 16(R25), F11
+	VAND V11.B16, V2.B16, V9.B16
+	VEOR V11.B16, V9.B16, V9.B16
+	VORR V9.B16, V13.B16, V13.B16
+	ADD R3<<3, R0, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4e60e7fe // fcmeq v30 v31 v0
+	VBSL V13.B16, V11.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	ADD R3<<3, R2, R25
+	FMOVQ F13, 16(R25)
+	WORD $0x6e6fde52 // fmul v18 v18 v15
+	VUSHR $52, V17.D2, V17.D2
+	MOVD $16(R1), R25
+	VLD1R (R25), [V31.D2]
+	VORR V31.B16, V17.B16, V17.B16
+	MOVD $24(R1), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd631 // fsub v17 v17 v31
+	MOVD $8(R1), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4e7fce32 // fmla v18 v17 v31
+	ADD R3<<3, R2, R25
+	FMOVQ 32(R25), F16
+	VAND V16.B16, V2.B16, V14.B16
+	VEOR V16.B16, V14.B16, V14.B16
+	VORR V14.B16, V18.B16, V18.B16
+	ADD R3<<3, R0, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4e60e7fe // fcmeq v30 v31 v0
+	VBSL V18.B16, V16.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	ADD R3<<3, R2, R25
+	FMOVQ F18, 32(R25)
+	WORD $0x6e74def7 // fmul v23 v23 v20
+	VUSHR $52, V22.D2, V22.D2
+	MOVD $16(R1), R25
+	VLD1R (R25), [V31.D2]
+	VORR V31.B16, V22.B16, V22.B16
+	MOVD $24(R1), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd6d6 // fsub v22 v22 v31
+	MOVD $8(R1), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4e7fced7 // fmla v23 v22 v31
+	ADD R3<<3, R2, R25
+	FMOVQ 48(R25), F21
+	VAND V21.B16, V2.B16, V19.B16
+	VEOR V21.B16, V19.B16, V19.B16
+	VORR V19.B16, V23.B16, V23.B16
+	ADD R3<<3, R0, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4e60e7fe // fcmeq v30 v31 v0
+	VBSL V23.B16, V21.B16, V30.B16
+	VMOV V30.B16, V23.B16
+	ADD R3<<3, R2, R25
+	FMOVQ F23, 48(R25)
+	ADD $8, R3
 	CMP R4, R3
 	BLE l2
 l1:
+	MOVD x_len+8(FP), R4
+	SUB $2, R4
+	CMP R4, R3
+	BGT l3
+l4:
+	ADD R3<<3, R2, R25
+	FMOVQ 0(R25), F31
+	VAND V31.B16, V2.B16, V4.B16
+	ADD R3<<3, R0, R25
+	FMOVQ 0(R25), F31
+	WORD $0x6e7ffc84 // fdiv v4 v4 v31
+	VMOV V1.B16, V5.B16
+	WORD $0x4e64cc85 // fmla v5 v4 v4
+	WORD $0x6ee1f8a5 // fsqrt v5 v5
+	WORD $0x4e65d486 // fadd v6 v4 v5
+	VLD1R (R1), [V31.D2]
+	WORD $0x6e7fdcc7 // fmul v7 v6 v31
+	VAND V3.B16, V7.B16, V7.B16
+	WORD $0x4ee7d4c8 // fsub v8 v6 v7
+	WORD $0x4e67d4c6 // fadd v6 v6 v7
+	WORD $0x4e61d4a5 // fadd v5 v5 v1
+	WORD $0x4e67e43e // fcmeq v30 v1 v7
+	VBSL V8.B16, V4.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4e67e43e // fcmeq v30 v1 v7
+	VBSL V6.B16, V5.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x6e66fd08 // fdiv v8 v8 v6
+	WORD $0x6e68dd04 // fmul v4 v8 v8
+	MOVD $104(R1), R25
+	VLD1R (R25), [V6.D2]
+	MOVD $96(R1), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x4e64ccc5 // fmla v5 v6 v4
+	MOVD $88(R1), R25
+	VLD1R (R25), [V6.D2]
+	WORD $0x4e64cca6 // fmla v6 v5 v4
+	MOVD $80(R1), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x4e64ccc5 // fmla v5 v6 v4
+	MOVD $72(R1), R25
+	VLD1R (R25), [V6.D2]
+	WORD $0x4e64cca6 // fmla v6 v5 v4
+	MOVD $64(R1), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x4e64ccc5 // fmla v5 v6 v4
+	MOVD $56(R1), R25
+	VLD1R (R25), [V6.D2]
+	WORD $0x4e64cca6 // fmla v6 v5 v4
+	MOVD $48(R1), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x4e64ccc5 // fmla v5 v6 v4
+	MOVD $40(R1), R25
+	VLD1R (R25), [V6.D2]
+	WORD $0x4e64cca6 // fmla v6 v5 v4
+	MOVD $32(R1), R25
+	VLD1R (R25), [V5.D2]
+	WORD $0x4e64ccc5 // fmla v5 v6 v4
+	WORD $0x6e65dd08 // fmul v8 v8 v5
+	VUSHR $52, V7.D2, V7.D2
+	MOVD $16(R1), R25
+	VLD1R (R25), [V31.D2]
+	VORR V31.B16, V7.B16, V7.B16
+	MOVD $24(R1), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4effd4e7 // fsub v7 v7 v31
+	MOVD $8(R1), R25
+	VLD1R (R25), [V31.D2]
+	WORD $0x4e7fcce8 // fmla v8 v7 v31
+	ADD R3<<3, R2, R25
+	FMOVQ 0(R25), F6
+	VAND V6.B16, V2.B16, V4.B16
+	VEOR V6.B16, V4.B16, V4.B16
+	VORR V4.B16, V8.B16, V8.B16
+	ADD R3<<3, R0, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4e60e7fe // fcmeq v30 v31 v0
+	VBSL V8.B16, V6.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	ADD R3<<3, R2, R25
+	FMOVQ F8, 0(R25)
+	ADD $2, R3
+	CMP R4, R3
+	BLE l4
+l3:
 	RET
 
 // func boxGapsNEON(gaps []float32, keys []int32, coords []float32, boxes []box, mask int32)

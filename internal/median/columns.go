@@ -1,6 +1,7 @@
 package median
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -45,27 +46,38 @@ func (c *Columns[T]) Add(group int, row []T) {
 	g.used++
 }
 
-// runs calls use with each run of a group's values in a column.
-func (c *Columns[T]) runs(group, column int, use func([]T)) {
+// feed gives f every strideth of a group's values in a column.
+func (c *Columns[T]) feed(f *finder, group, column, stride int) {
 	g := &c.groups[group]
 	for i, chunk := range g.all {
 		n := len(chunk) / c.cols
 		if chunk = chunk[column*n:][:n]; i == len(g.all)-1 {
 			chunk = chunk[:g.used]
 		}
-		use(chunk)
+		if stride == 1 {
+			take(f, chunk)
+			continue
+		}
+		for at := 0; at < len(chunk); at += stride {
+			take(f, chunk[at:at+1])
+		}
 	}
 }
 
-// OfColumns returns the median of each column in each group, over the rows of both.
-func OfColumns(ctx context.Context, singles *Columns[float32], doubles *Columns[float64]) (*mat.Dense, error) {
-	cols := singles.cols
-	medians, finders := mat.NewDense(len(singles.groups), cols, nil), make([]finder, rows.Workers(ctx))
-	return medians, rows.Each(ctx, len(singles.groups)*cols, func(worker, i int) {
-		f := &finders[worker]
-		medians.RawMatrix().Data[i] = f.median(func(stride int) {
-			singles.runs(i/cols, i%cols, func(run []float32) { take(f, run, stride) })
-			doubles.runs(i/cols, i%cols, func(run []float64) { take(f, run, stride) })
+// A Store is a [Columns] of either type.
+type Store interface {
+	feed(f *finder, group, column, stride int)
+}
+
+// OfColumns returns the median of each column in each group, over the rows of all the stores.
+func OfColumns(ctx context.Context, groups, cols int, stores ...Store) (*mat.Dense, error) {
+	medians, finders := mat.NewDense(groups, cols, nil), make([]*finder, rows.Workers(ctx))
+	return medians, rows.Each(ctx, groups*cols, func(worker, i int) {
+		f := cmp.Or(finders[worker], new(finder))
+		finders[worker], medians.RawMatrix().Data[i] = f, f.median(func(stride int) {
+			for _, s := range stores {
+				s.feed(f, i/cols, i%cols, stride)
+			}
 		})
 	})
 }
@@ -77,19 +89,17 @@ type finder struct {
 	kept         []float64
 }
 
-// take looks at every strideth value. It has no branch that the values could make hard to predict.
-func take[T float32 | float64](f *finder, run []T, stride int) {
+// take has no branch that the values could make hard to predict. NaN passes neither of its tests.
+func take[T float32 | float64](f *finder, run []T) {
 	start := len(f.kept)
 	f.kept = slices.Grow(f.kept, len(run))
-	kept, n, below, above, lo, hi := f.kept[start:start+len(run)], 0, 0, 0, f.lo, f.hi
-	for i := 0; i < len(run); i += stride {
-		v := float64(run[i])
-		kept[n] = v
-		n += one(v >= lo) & one(v <= hi)
-		below += one(v < lo)
-		above += one(v > hi)
+	kept, n, notBelow, notAbove, lo, hi := f.kept[start:start+len(run)], 0, 0, 0, f.lo, f.hi
+	for _, v := range run {
+		kept[n] = float64(v)
+		a, b := one(float64(v) >= lo), one(float64(v) <= hi)
+		n, notBelow, notAbove = n+a&b, notBelow+a, notAbove+b
 	}
-	f.kept, f.below, f.above = f.kept[:start+n], f.below+below, f.above+above
+	f.kept, f.below, f.above = f.kept[:start+n], f.below+notAbove-n, f.above+notBelow-n
 }
 
 func one(b bool) int {
@@ -101,7 +111,7 @@ func one(b bool) int {
 
 // median is Floyd and Rivest's method: a sample gives a narrow range that is all
 // but sure to hold the middle. If it does not, all the values are kept.
-// scan calls take for all the values.
+// scan feeds it the values.
 func (f *finder) median(scan func(stride int)) float64 {
 	within := func(lo, hi float64, stride int) {
 		*f = finder{lo: lo, hi: hi, kept: f.kept[:0]}

@@ -34,7 +34,7 @@ func TestOfColumnsAgainstSorting(t *testing.T) {
 			}
 		}
 	}
-	got, err := OfColumns(t.Context(), singles, doubles)
+	got, err := OfColumns(t.Context(), len(sizes), len(columns), singles, doubles)
 	if err != nil {
 		t.Fatal(err)
 	}

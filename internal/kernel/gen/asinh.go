@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // The kernel of ../asinh.go. For z ≥ 0, asinh z = log y, where y = z + √(z² + 1).
 // With p = 2ᵉ the power of two nearest to y,
@@ -17,49 +20,78 @@ func init() {
 		cofactors, table := a.Reg(a.Base("cofactors")), a.Reg(a.Base("table"))
 		constant := func(place int) splat { return splat(table.at(8 * place)) }
 		zero, one := a.Zeros(f64, 1)[0], a.Const(f64, 1)
-		signBit, exponentBits := a.Pattern(f64, -1<<63), a.Pattern(f64, 0x7ff<<52)
-		x := a.Reg(a.Base("x"))
-		a.Sweep(f64, a.Len("x"), 1, func(i reg, _, _ int) {
-			v, cofactor := a.Vec(f64, element(x, f64, i, 0)), a.Vec(f64, element(cofactors, f64, i, 0))
-			z, root, y, p, t := a.Vec(f64, nil), a.Vec(f64, one), a.Vec(f64, nil), a.Vec(f64, nil), a.Vec(f64, nil)
-			sign := a.Vec(f64, nil)
-			a.Do(and, sign, v, signBit)
-			a.Do(xor, z, v, sign)
-			a.Do(div, z, z, cofactor)
-			a.Do(mulAdd, root, z, z)
-			a.Convert(squareRoot, root, root)
-			a.Do(add, y, z, root)
-			a.Do(mul, p, y, constant(sqrt2))
-			a.Do(and, p, p, exponentBits)
-
-			a.Do(sub, t, y, p)
-			a.Do(add, y, y, p)
-			a.Do(add, root, root, one)
-			a.Compare(p, "==", one)
-			a.Select(t, z, t)
-			a.Compare(p, "==", one)
-			a.Select(y, root, y)
-			a.Do(div, t, t, y)
-
-			square, sum, next := z, y, root
-			a.Do(mul, square, t, t)
-			a.Load(sum, constant(series+terms-1))
-			for n := terms - 2; n >= 0; n-- {
-				a.Load(next, constant(series+n))
-				a.Do(mulAdd, next, sum, square)
-				sum, next = next, sum
-			}
-			a.Do(mul, sum, sum, t)
-
-			shiftLanesRight(a, p, 52) // The exponent becomes the last digits of 2⁵².
-			a.Do(or, p, p, constant(twoTo52))
-			a.Do(sub, p, p, constant(bias))
-			a.Do(mulAdd, sum, p, constant(ln2))
-			a.Do(or, sum, sum, sign)
-			a.Compare(cofactor, "==", zero)
-			a.Select(sum, v, sum)
-			a.Store(element(x, f64, i, 0), sum)
-		})
+		magnitudeBits, exponentBits := a.Pattern(f64, 1<<63-1), a.Pattern(f64, 0x7ff<<52)
+		x, i, end := a.Reg(a.Base("x")), a.Reg(0), a.Reg(nil)
+		// One value's steps all wait for each other, so as many vectors as the registers hold take turns.
+		for _, vectors := range slices.Compact([]int{min(4, len(a.vecs)/5), 1}) {
+			a.Set(end, a.Len("x"))
+			a.Int(sub, end, vectors*a.Lanes(f64))
+			a.While(i, "<=", end, func() {
+				type state struct {
+					value, cofactor  mem
+					z, root, y, p, t vec
+				}
+				all := make([]state, vectors)
+				for n := range all {
+					v, ahead := func() vec { return a.Vec(f64, nil) }, n*a.Lanes(f64)
+					all[n] = state{element(x, f64, i, ahead), element(cofactors, f64, i, ahead), v(), v(), v(), v(), v()}
+				}
+				each := func(step func(s state)) {
+					for _, s := range all {
+						step(s)
+					}
+				}
+				each(func(s state) {
+					a.Do(and, s.z, magnitudeBits, s.value)
+					a.Do(div, s.z, s.z, s.cofactor)
+				})
+				each(func(s state) {
+					a.Load(s.root, one)
+					a.Do(mulAdd, s.root, s.z, s.z)
+					a.Convert(squareRoot, s.root, s.root)
+				})
+				each(func(s state) {
+					a.Do(add, s.y, s.z, s.root)
+					a.Do(mul, s.p, s.y, constant(sqrt2))
+					a.Do(and, s.p, s.p, exponentBits)
+					a.Do(sub, s.t, s.y, s.p)
+					a.Do(add, s.y, s.y, s.p)
+					a.Do(add, s.root, s.root, one)
+					a.Compare(s.p, "==", one)
+					a.Select(s.t, s.z, s.t)
+					a.Compare(s.p, "==", one)
+					a.Select(s.y, s.root, s.y)
+					a.Do(div, s.t, s.t, s.y)
+				})
+				// z becomes t², and the series' sum alternates between y and root, to end in root.
+				each(func(s state) {
+					a.Do(mul, s.z, s.t, s.t)
+					a.Load(s.y, constant(series+terms-1))
+				})
+				for n := terms - 2; n >= 0; n-- {
+					each(func(s state) {
+						sums := [2]vec{s.root, s.y}
+						a.Load(sums[n%2], constant(series+n))
+						a.Do(mulAdd, sums[n%2], sums[1-n%2], s.z)
+					})
+				}
+				each(func(s state) {
+					a.Do(mul, s.t, s.t, s.root)
+					shiftLanesRight(a, s.p, 52) // The exponent becomes the last digits of 2⁵².
+					a.Do(or, s.p, s.p, constant(twoTo52))
+					a.Do(sub, s.p, s.p, constant(bias))
+					a.Do(mulAdd, s.t, s.p, constant(ln2))
+					a.Load(s.y, s.value)
+					a.Do(and, s.z, magnitudeBits, s.y)
+					a.Do(xor, s.z, s.z, s.y) // the sign
+					a.Do(or, s.t, s.t, s.z)
+					a.Compare(zero, "==", s.cofactor)
+					a.Select(s.t, s.y, s.t)
+					a.Store(s.value, s.t)
+				})
+				a.Int(add, i, vectors*a.Lanes(f64))
+			})
+		}
 	})
 }
 
