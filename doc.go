@@ -12,7 +12,7 @@
 // [Codebook.Refine] has it follow new rows. A [Graph] is a gonum graph whose
 // edge weights are lengths; [Graph.Clusters] forms groups on it.
 //
-//   - [Space] scales the columns, or compares rows by direction.
+//   - [Space] transforms or scales the columns, or compares rows by direction.
 //   - [Codebook.Topology] counts components, loops and cavities, and
 //     [Codebook.Delaunay] gives the graph that the Hebb rule learns part of.
 //   - [LearnSurface] and [Codebook.Surface] turn a scan into a triangle mesh.

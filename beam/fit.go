@@ -89,6 +89,9 @@ type placeFn struct {
 	Columns     []string
 }
 
+// mostDefaultUnits sizes the samples when NeuralGas is left to choose its units from them.
+const mostDefaultUnits = 300
+
 // newPlaceFn also returns the number of units.
 func newPlaceFn(gas topomap.NeuralGas, opts *FitOptions) (f *placeFn, units int, err error) {
 	f, units = &placeFn{Standardize: opts.Standardize, Columns: opts.Columns}, gas.Units
@@ -102,9 +105,10 @@ func newPlaceFn(gas topomap.NeuralGas, opts *FitOptions) (f *placeFn, units int,
 		}
 		gas.Start, units = nil, cmp.Or(units, start.Len())
 	}
+	units = cmp.Or(units, mostDefaultUnits)
 	switch {
 	case units < 1 || units > topomap.MaxUnits:
-		return nil, 0, &topomap.SettingError{Field: "NeuralGas.Units", Value: units, Want: fmt.Sprint("1 to ", topomap.MaxUnits)}
+		return nil, 0, &topomap.SettingError{Field: "NeuralGas.Units", Value: units, Want: fmt.Sprint("0 to ", topomap.MaxUnits)}
 	case opts.SampleRows != 0 && opts.SampleRows < fewestRowsPerUnit*units:
 		want := fmt.Sprintf("0, or at least %d for each unit", fewestRowsPerUnit)
 		return nil, 0, &topomap.SettingError{Field: "FitOptions.SampleRows", Value: opts.SampleRows, Want: want}

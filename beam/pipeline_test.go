@@ -195,6 +195,19 @@ func randomRows(n, cols int, value func(rng *rand.Rand, row, col int) float64) *
 	return x
 }
 
+func TestFitChoosesUnitsAndStandardizesAfterAsinh(t *testing.T) {
+	x, space := manifold.Torus(150, 1), topomap.Space{Asinh: []float64{0.05, 0, 1}}
+	g, err := learn(t, func(s beam.Scope) beam.PCollection {
+		return fitAndLink(t, s, inBlocksOf(70)(s, x, nil), topomap.NeuralGas{Space: space}, &topobeam.FitOptions{Standardize: true, Steps: -1})
+	})
+	must(t, err)
+	want, err := topomap.StandardScaleIn(space, x)
+	must(t, err)
+	if got := g.Codebook().Space(); g.Codebook().Len() != 50 || !slices.Equal(got.Asinh, space.Asinh) || math.Abs(got.Scale[0]/want[0]-1) > 1e-9 {
+		t.Errorf("%d units in %v, want 50 with the scale %v", g.Codebook().Len(), got, want)
+	}
+}
+
 func TestFitFromASampleIsNearTheLibrarys(t *testing.T) {
 	const n, units = 100_000, 40
 	uneven := make([]float64, n)
@@ -211,6 +224,7 @@ func TestFitFromASampleIsNearTheLibrarys(t *testing.T) {
 		"torus":    {x: manifold.Torus(n, 1)},
 		"weighted": {x: manifold.Torus(n, 1), weights: uneven},
 		"cosine":   {x: manifold.Torus(n, 1), space: topomap.Space{Scale: []float64{1, 3, 0.5}, Cosine: true}},
+		"asinh":    {x: manifold.Torus(n, 1), space: topomap.Space{Asinh: []float64{0.05, 0, 1}}},
 		"sorted and far": {x: randomRows(n, 10, func(rng *rand.Rand, row, col int) float64 {
 			return 1e9 + 4*math.Sin(float64(row/4000*(col+1))) + rng.NormFloat64()
 		})},
@@ -425,7 +439,7 @@ func TestBadSettingsFailBeforeTheJob(t *testing.T) {
 		gas  topomap.NeuralGas
 		opts topobeam.FitOptions
 	}{
-		"NeuralGas.Units":        {},
+		"NeuralGas.Units":        {gas: topomap.NeuralGas{Units: -1}},
 		"FitOptions.SampleRows":  {topomap.NeuralGas{Units: 10}, topobeam.FitOptions{SampleRows: 100}},
 		"FitOptions.Standardize": {topomap.NeuralGas{Units: 2, Space: topomap.Space{Scale: []float64{1}}}, topobeam.FitOptions{Standardize: true}},
 		"not finite":             {gas: topomap.NeuralGas{Units: 2, Effort: math.NaN()}},

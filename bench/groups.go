@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -21,6 +22,7 @@ var labelledDir = flag.String("labelled", "", "the `folder` of sets with known g
 
 func init() {
 	register("groups", "the adjusted Rand index and F1 of groups, against Leiden, HDBSCAN and k-means; ours are means of five seeds", raceGroups)
+	register("groupunits", "the median and the worst groups of five seeds, with a third to three times the default units", raceGroupUnits)
 }
 
 // groupMethods are the columns of the race. The first two are ours, and the others are in peers/groups.py.
@@ -33,12 +35,67 @@ func (g *grouping) add(other grouping, share float64) {
 	g.rand, g.f1, g.seconds = g.rand+share*other.rand, g.f1+share*other.f1, g.seconds+share*other.seconds
 }
 
-func raceGroups(ctx context.Context, a *arena) error {
+// A labelled set is rows with their true groups.
+type labelled struct {
+	name  string
+	x     *table
+	truth []int
+}
+
+func labelledSets(ctx context.Context, a *arena) (sets []labelled, err error) {
 	if *labelledDir == "" {
-		return fmt.Errorf("%w: it needs -labelled", errSkipped)
+		return nil, fmt.Errorf("%w: it needs -labelled", errSkipped)
+	}
+	read := func(path string) *table {
+		data, failure := mapio.Open(ctx, nil, path)
+		defer func() { err = errors.Join(err, failure, data.Close()) }()
+		if failure != nil {
+			return new(table)
+		}
+		return tableOf(data.X)
 	}
 	paths, _ := filepath.Glob(filepath.Join(*labelledDir, "*.labels.npy"))
-	paths = slices.DeleteFunc(paths, func(path string) bool { return !a.wants(filepath.Base(path)) })
+	for _, path := range paths {
+		if set := strings.TrimSuffix(path, ".labels.npy"); a.wants(filepath.Base(set)) {
+			sets = append(sets, labelled{filepath.Base(set), read(set + ".npy"), wholeNumbers(read(path))})
+		}
+	}
+	return sets, err
+}
+
+func raceGroupUnits(ctx context.Context, a *arena) error {
+	sets, err := labelledSets(ctx, a)
+	if err != nil {
+		return err
+	}
+	for _, set := range sets {
+		c, err := topomap.NeuralGas{}.Fit(ctx, set.x.float32(), nil)
+		if err != nil {
+			return err
+		}
+		var rands, f1s []float64
+		for run := range 25 {
+			sixths := []int{2, 3, 6, 12, 18}[run%5]
+			gas := topomap.NeuralGas{Units: min(c.Len()*sixths/6, set.x.rows), Seed: uint64(run / 5)}
+			found, err := groupRows(ctx, set.x.float32(), slices.Max(set.truth), gas)
+			if err != nil {
+				return err
+			}
+			result := scoreGroups(set.truth, found, 0)
+			rands, f1s = append(rands, result.rand), append(f1s, result.f1)
+		}
+		slices.Sort(rands)
+		slices.Sort(f1s)
+		fmt.Printf("%-24s index %.3f, at worst %.3f; F1 %.3f, at worst %.3f\n", set.name, rands[12], rands[0], f1s[12], f1s[0])
+	}
+	return nil
+}
+
+func raceGroups(ctx context.Context, a *arena) error {
+	sets, err := labelledSets(ctx, a)
+	if err != nil {
+		return err
+	}
 	methods := groupMethods
 	if *solo {
 		methods = methods[:2]
@@ -49,18 +106,17 @@ func raceGroups(ctx context.Context, a *arena) error {
 	}
 	fmt.Println()
 	means := make([]grouping, len(methods))
-	for _, path := range paths {
-		set := strings.TrimSuffix(path, ".labels.npy")
+	for _, set := range sets {
 		results, err := groupInEachWay(ctx, a, set, methods)
 		if err != nil {
 			return err
 		}
-		printGroupings(filepath.Base(set), results)
+		printGroupings(set.name, results)
 		for i, result := range results {
-			means[i].add(result, 1/float64(len(paths)))
+			means[i].add(result, 1/float64(len(sets)))
 		}
 	}
-	printGroupings(fmt.Sprintf("mean of %d", len(paths)), means)
+	printGroupings(fmt.Sprintf("mean of %d", len(sets)), means)
 	return nil
 }
 
@@ -72,19 +128,9 @@ func printGroupings(name string, results []grouping) {
 	fmt.Println()
 }
 
-func groupInEachWay(ctx context.Context, a *arena, set string, methods []string) ([]grouping, error) {
+func groupInEachWay(ctx context.Context, a *arena, set labelled, methods []string) ([]grouping, error) {
 	const seeds = 5
-	data, err := mapio.Open(ctx, nil, set+".npy")
-	if err != nil {
-		return nil, err
-	}
-	defer data.Close()
-	labels, err := mapio.Open(ctx, nil, set+".labels.npy")
-	if err != nil {
-		return nil, err
-	}
-	defer labels.Close()
-	x, truth := tableOf(data.X), wholeNumbers(labels.X)
+	x, truth := set.x, set.truth
 	k, results := slices.Max(truth), make([]grouping, len(methods))
 	for i, method := range methods {
 		if i >= 2 {
@@ -92,13 +138,13 @@ func groupInEachWay(ctx context.Context, a *arena, set string, methods []string)
 			if err != nil {
 				return nil, err
 			}
-			results[i] = scoreGroups(truth, wholeNumbers(found.result.float32()), found.seconds)
+			results[i] = scoreGroups(truth, wholeNumbers(found.result), found.seconds)
 			continue
 		}
 		for seed := range uint64(seeds) {
 			var found []int
 			seconds, err := fastest(func() (err error) {
-				found, err = groupRows(ctx, x.float32(), k*(1-i), seed)
+				found, err = groupRows(ctx, x.float32(), k*(1-i), topomap.NeuralGas{Seed: seed})
 				return err
 			})
 			if err != nil {
@@ -110,9 +156,9 @@ func groupInEachWay(ctx context.Context, a *arena, set string, methods []string)
 	return results, nil
 }
 
-// groupRows returns the group of each row, with all settings at their defaults. A k of 0 is chosen.
-func groupRows(ctx context.Context, x mat.Matrix, k int, seed uint64) ([]int, error) {
-	g, err := topomap.Learn(ctx, x, nil, topomap.NeuralGas{Seed: seed})
+// groupRows returns the group of each row. A k of 0 is chosen.
+func groupRows(ctx context.Context, x mat.Matrix, k int, gas topomap.NeuralGas) ([]int, error) {
+	g, err := topomap.Learn(ctx, x, nil, gas)
 	if err != nil {
 		return nil, err
 	}
@@ -134,8 +180,8 @@ func groupRows(ctx context.Context, x mat.Matrix, k int, seed uint64) ([]int, er
 	return cells.Labels, nil
 }
 
-func wholeNumbers(column mat.Matrix) (numbers []int) {
-	for _, v := range mat.Col(nil, 0, column) {
+func wholeNumbers(column *table) (numbers []int) {
+	for _, v := range column.data {
 		numbers = append(numbers, int(v))
 	}
 	return numbers

@@ -43,7 +43,9 @@ func TestMain(m *testing.M) {
 	defer func() { check(os.Chdir(home)) }()
 
 	rng := rand.New(rand.NewPCG(1, 1))
-	writeCells("cells.csv", rng)
+	check(os.MkdirAll("samples", 0o777))
+	writeCells("samples/a.fcs", rng, 3000, 1000, 1000, 100, 70)
+	writeCells("samples/b.fcs", rng, 2000, 2000, 500, 300, 30)
 	query = topomap.Float32(1, embeddingColumns, writeEmbeddings("embeddings.parquet", 2000, rng)[queryRow*embeddingColumns:][:embeddingColumns])
 	writeEmbeddings("today.npy", 200, rng)
 	writeScan("scan.pcd")
@@ -65,24 +67,23 @@ func TestThePageShowsCodeThatRuns(t *testing.T) {
 	}
 }
 
-// writeCells writes five populations, in 30 transformed markers.
-func writeCells(path string, rng *rand.Rand) {
-	const markers = 30
-	var file bytes.Buffer
-	file.WriteString("sample")
-	for m := range markers {
-		fmt.Fprintf(&file, ",CD%d", m+1)
-	}
-	for population, size := range []int{5000, 3000, 1500, 400, 100} {
-		for range size {
-			file.WriteString("\nblood")
-			for m := range markers {
-				level := 4 * float64((m+1)>>population&1)
-				fmt.Fprintf(&file, ",%.4g", level+rng.NormFloat64())
-			}
+// writeCells writes an FCS file of 12 markers, with populations of the given sizes.
+func writeCells(path string, rng *rand.Rand, sizes ...int) {
+	const markers = 12
+	var values []float32
+	for population, size := range sizes {
+		for i := range size * markers {
+			level := 2 * float64((5*(i%markers)+3)>>population&1) * (1 + float64(i%markers%3)/2)
+			values = append(values, float32(150*math.Sinh(level+0.5*rng.NormFloat64())))
 		}
 	}
-	check(os.WriteFile(path, file.Bytes(), 0o666))
+	text := fmt.Sprintf("/$BYTEORD/1,2,3,4/$DATATYPE/F/$MODE/L/$PAR/%d/$TOT/%d/", markers, len(values)/markers)
+	for m := 1; m <= markers; m++ {
+		text += fmt.Sprintf("$P%[1]dN/CD%[1]d/$P%[1]dB/32/$P%[1]dE/0,0/$P%[1]dR/262144/", m)
+	}
+	start := 58 + len(text)
+	file := fmt.Appendf(nil, "FCS3.1    %8d%8d%8d%8d%8d%8d%s", 58, start-1, start, start+4*len(values)-1, 0, 0, text)
+	check(os.WriteFile(path, must(binary.Append(file, binary.LittleEndian, values)), 0o666))
 }
 
 const embeddingColumns = 768

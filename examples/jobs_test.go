@@ -2,7 +2,10 @@ package examples
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/topomap/topomap"
@@ -24,28 +27,25 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// Transformed cells by markers: groups, a label for every cell, a
-// picture, and a table of counts and medians for R or Python.
+// From a cytometer's files to groups, their counts and medians, and two pictures.
 func Example_cytometry() {
-	data := must(mapio.Open(ctx, nil, "cells.csv"))
+	files := must(filepath.Glob("samples/*.fcs"))
+	data := must(mapio.Open(ctx, nil, files...))
 	defer data.Close()
-	g := must(topomap.Learn(ctx, data.X, nil, topomap.NeuralGas{Units: 100}))
+	space := topomap.Space{Asinh: data.Cytometry.Cofactors()}
+	g := must(topomap.Learn(ctx, data.X, nil, topomap.NeuralGas{Space: space}))
 	g = must(g.WithColumns(data.Columns))
 
 	groups := must(g.Clusters(5))
-	cells := must(g.Codebook().Assign(ctx, data.X))
-	sizes := make([]int, 5)
-	for _, unit := range cells.Labels {
-		sizes[groups[unit]]++ // this cell's group
-	}
+	table := must(mapio.Tabulate(ctx, g.Codebook(), groups, nil, files...))
+	out := must(os.Create("groups.csv"))
+	check(errors.Join(table.WriteCSV(out, nil), out.Close()))
 
-	values := mapio.ColumnValues("median_", data.Columns, must(cells.Medians(ctx, data.X)))
-	values = append(values, mapio.IntValues("cells", cells.Counts), mapio.IntValues("group", groups))
-	check(mapio.Export("units.csv", g, values...))
-	check(mapplot.Save(ctx, "cells.png", g, &mapplot.Options{Groups: groups, Size: mapplot.Counts(cells)}))
+	heat := &mapplot.HeatmapOptions{Columns: table.Columns, Counts: table.Counts, Asinh: table.Cytometry.Cofactors()}
+	check(must(mapplot.NewHeatmap(table.Medians, heat)).Save("heat.png"))
+	check(mapplot.Save(ctx, "cells.png", g, &mapplot.Options{Groups: groups, Rows: data.X}))
 
-	slices.Sort(sizes)
-	fmt.Println("cells in each group:", sizes)
+	fmt.Println("cells in each group:", slices.Sorted(slices.Values(table.Counts)))
 	// Output: cells in each group: [100 400 1500 3000 5000]
 }
 

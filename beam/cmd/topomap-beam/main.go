@@ -35,6 +35,7 @@ type job struct {
 	read          topobeam.ReadOptions
 	gas           topomap.NeuralGas
 	fit           topobeam.FitOptions
+	cofactor      float64
 }
 
 func (j *job) bind(flags *flag.FlagSet) {
@@ -43,7 +44,7 @@ func (j *job) bind(flags *flag.FlagSet) {
 	}
 	flags.StringVar(&j.input, "input", "", "a `glob` of .npy files or tables, in quotes (required)")
 	flags.StringVar(&j.output, "output", "", "the `file` to save the map in (required)")
-	flags.IntVar(&j.gas.Units, "units", 0, "the number of units (required)")
+	flags.IntVar(&j.gas.Units, "units", 0, "the number of units (by default up to 300, as suits groups)")
 	flags.Uint64Var(&j.gas.Seed, "seed", 0, "the seed of every random choice")
 	flags.Func("columns", "the columns to use, as `a,b,c`", list(&j.read.Columns))
 	flags.Func("exclude", "columns to leave out, as `a,b,c`", list(&j.read.Exclude))
@@ -55,6 +56,7 @@ func (j *job) bind(flags *flag.FlagSet) {
 		map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', "bar": '|', "space": ' '})
 	choice(flags, "decimal", "a table's decimal mark", &j.read.Decimal, map[string]byte{"point": '.', "comma": ','})
 	flags.BoolVar(&j.read.SkipMissing, "skip_missing", false, "leave out rows with a missing value, instead of failing")
+	flags.Float64Var(&j.cofactor, "asinh", 0, "take asinh(v/`cofactor`) of each value v; 5 suits mass cytometry, and 150 fluorescence")
 	flags.BoolVar(&j.fit.Standardize, "standardize", false, "divide each column by its standard deviation")
 	flags.BoolVar(&j.gas.Space.Cosine, "cosine", false, "compare directions only")
 	flags.IntVar(&j.fit.SampleRows, "sample_rows", 0, "about how many rows one worker fits (default 256 for each unit)")
@@ -94,8 +96,8 @@ func main() {
 		slog.SetDefault(slog.New(slog.DiscardHandler))
 	}
 
-	if flag.NArg() > 0 || j.input == "" || j.output == "" || j.gas.Units < 2 {
-		fmt.Fprintln(os.Stderr, "usage: topomap-beam --input 'GLOB' --units N --output MAP, with N at least 2; -h lists every flag")
+	if flag.NArg() > 0 || j.input == "" || j.output == "" || j.gas.Units < 0 || j.gas.Units == 1 {
+		fmt.Fprintln(os.Stderr, "usage: topomap-beam --input 'GLOB' [--units N] --output MAP, with N at least 2; -h lists every flag")
 		os.Exit(2)
 	}
 	if err := j.run(context.Background()); err != nil {
@@ -125,7 +127,12 @@ func (j *job) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j.fit.Columns = columns
+	if j.fit.Columns = columns; j.cofactor != 0 {
+		if columns == nil {
+			return errors.New("--asinh needs files with a header, or --columns")
+		}
+		j.gas.Space.Asinh = slices.Repeat([]float64{j.cofactor}, len(columns))
+	}
 	j.fit.Steps = cmp.Or(j.fit.Steps, -1) // To Fit, zero means the default.
 	codebook, err := topobeam.Fit(s, rows, j.gas, &j.fit)
 	if err != nil {

@@ -77,6 +77,7 @@ func TestCommand(t *testing.T) {
 		{"--input odd.txt --columns a,b", 1, "name it with --missing", 2001},
 		{"--input *.csv --output none/map", 1, "--output", 2001},
 		{"--input *.csv --output unknown://map", 1, "not registered", 2001},
+		{"--input 0.csv --exclude id --asinh -5", 1, "Space.Asinh[0] is -5", 2001},
 		{"--input 0.csv 1.csv", 2, "usage", 2001},
 		{"--input odd.txt --units 2 --exclude id --missing oops,-999 --skip_missing --header yes --separator semicolon --decimal point", 0, "", 2},
 	} {
