@@ -69,6 +69,23 @@ func boxGapsAVX512(gaps []float32, keys []int32, coords []float32, boxes []box, 
 //go:noescape
 func boxGapsAVX2(gaps []float32, keys []int32, coords []float32, boxes []box, mask int32)
 
+func centreRows(dst []float32, sizes []size, x []float32, stride int, picks []int32, centre []float32, by float32, tail []int32) {
+	switch active.set {
+	case avx512:
+		centreRowsAVX512(dst, sizes, x, stride, picks, centre, by, tail)
+	case avx2:
+		centreRowsAVX2(dst, sizes, x, stride, picks, centre, by, tail)
+	default:
+		centreRowsGo(dst, sizes, x, stride, picks, centre, by, tail)
+	}
+}
+
+//go:noescape
+func centreRowsAVX512(dst []float32, sizes []size, x []float32, stride int, picks []int32, centre []float32, by float32, tail []int32)
+
+//go:noescape
+func centreRowsAVX2(dst []float32, sizes []size, x []float32, stride int, picks []int32, centre []float32, by float32, tail []int32)
+
 func combine(dst []float64, vectors []float64, picks []int, by []float64) {
 	switch active.set {
 	case avx512:
@@ -251,23 +268,6 @@ func loadRows64AVX512(dst []float64, squares []float64, x []float64, stride int,
 //go:noescape
 func loadRows64AVX2(dst []float64, squares []float64, x []float64, stride int, masks []uint64, by []float64)
 
-func markScores(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit) {
-	switch active.set {
-	case avx512:
-		markScoresAVX512(marks, scores, norms, picks, limits)
-	case avx2:
-		markScoresAVX2(marks, scores, norms, picks, limits)
-	default:
-		markScoresGo(marks, scores, norms, picks, limits)
-	}
-}
-
-//go:noescape
-func markScoresAVX512(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit)
-
-//go:noescape
-func markScoresAVX2(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit)
-
 func measure32(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
 	switch active.set {
 	case avx512:
@@ -353,22 +353,56 @@ func narrowAVX512(dst []float32, x []float64, centre []float64, by float64) (squ
 //go:noescape
 func narrowAVX2(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64)
 
-func narrow32(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64) {
+func pairDists32(dst []float64, x []float32, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair) {
 	switch active.set {
 	case avx512:
-		return narrow32AVX512(dst, x, centre, by, tail)
+		pairDists32AVX512(dst, x, stride, rows, units, padded, tail, pairs)
 	case avx2:
-		return narrow32AVX2(dst, x, centre, by, tail)
+		pairDists32AVX2(dst, x, stride, rows, units, padded, tail, pairs)
 	default:
-		return narrow32Go(dst, x, centre, by, tail)
+		pairDists32Go(dst, x, stride, rows, units, padded, tail, pairs)
 	}
 }
 
 //go:noescape
-func narrow32AVX512(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64)
+func pairDists32AVX512(dst []float64, x []float32, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair)
 
 //go:noescape
-func narrow32AVX2(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64)
+func pairDists32AVX2(dst []float64, x []float32, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair)
+
+func pairDists64(dst []float64, x []float64, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair) {
+	switch active.set {
+	case avx512:
+		pairDists64AVX512(dst, x, stride, rows, units, padded, tail, pairs)
+	case avx2:
+		pairDists64AVX2(dst, x, stride, rows, units, padded, tail, pairs)
+	default:
+		pairDists64Go(dst, x, stride, rows, units, padded, tail, pairs)
+	}
+}
+
+//go:noescape
+func pairDists64AVX512(dst []float64, x []float64, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair)
+
+//go:noescape
+func pairDists64AVX2(dst []float64, x []float64, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair)
+
+func pickScores(list []int32, scores []float32, norms []float32, picks []int32, limits []Limit, table *bitTable) (n int) {
+	switch active.set {
+	case avx512:
+		return pickScoresAVX512(list, scores, norms, picks, limits, table)
+	case avx2:
+		return pickScoresAVX2(list, scores, norms, picks, limits, table)
+	default:
+		return pickScoresGo(list, scores, norms, picks, limits, table)
+	}
+}
+
+//go:noescape
+func pickScoresAVX512(list []int32, scores []float32, norms []float32, picks []int32, limits []Limit, table *bitTable) (n int)
+
+//go:noescape
+func pickScoresAVX2(list []int32, scores []float32, norms []float32, picks []int32, limits []Limit, table *bitTable) (n int)
 
 func pull(sum []float64, x []float64, w []float64, h float64) {
 	switch active.set {

@@ -46,6 +46,18 @@ func boxGaps(gaps []float32, keys []int32, coords []float32, boxes []box, mask i
 //go:noescape
 func boxGapsNEON(gaps []float32, keys []int32, coords []float32, boxes []box, mask int32)
 
+func centreRows(dst []float32, sizes []size, x []float32, stride int, picks []int32, centre []float32, by float32, tail []int32) {
+	switch active.set {
+	case neon:
+		centreRowsNEON(dst, sizes, x, stride, picks, centre, by, tail)
+	default:
+		centreRowsGo(dst, sizes, x, stride, picks, centre, by, tail)
+	}
+}
+
+//go:noescape
+func centreRowsNEON(dst []float32, sizes []size, x []float32, stride int, picks []int32, centre []float32, by float32, tail []int32)
+
 func combine(dst []float64, vectors []float64, picks []int, by []float64) {
 	switch active.set {
 	case neon:
@@ -170,18 +182,6 @@ func loadRows64(dst []float64, squares []float64, x []float64, stride int, masks
 //go:noescape
 func loadRows64NEON(dst []float64, squares []float64, x []float64, stride int, masks []uint64, by []float64)
 
-func markScores(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit) {
-	switch active.set {
-	case neon:
-		markScoresNEON(marks, scores, norms, picks, limits)
-	default:
-		markScoresGo(marks, scores, norms, picks, limits)
-	}
-}
-
-//go:noescape
-func markScoresNEON(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit)
-
 func measure32(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
 	switch active.set {
 	case neon:
@@ -242,17 +242,41 @@ func narrow(dst []float32, x []float64, centre []float64, by float64) (square fl
 //go:noescape
 func narrowNEON(dst []float32, x []float64, centre []float64, by float64) (square float64, peak float64)
 
-func narrow32(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64) {
+func pairDists32(dst []float64, x []float32, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair) {
 	switch active.set {
 	case neon:
-		return narrow32NEON(dst, x, centre, by, tail)
+		pairDists32NEON(dst, x, stride, rows, units, padded, tail, pairs)
 	default:
-		return narrow32Go(dst, x, centre, by, tail)
+		pairDists32Go(dst, x, stride, rows, units, padded, tail, pairs)
 	}
 }
 
 //go:noescape
-func narrow32NEON(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64)
+func pairDists32NEON(dst []float64, x []float32, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair)
+
+func pairDists64(dst []float64, x []float64, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair) {
+	switch active.set {
+	case neon:
+		pairDists64NEON(dst, x, stride, rows, units, padded, tail, pairs)
+	default:
+		pairDists64Go(dst, x, stride, rows, units, padded, tail, pairs)
+	}
+}
+
+//go:noescape
+func pairDists64NEON(dst []float64, x []float64, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair)
+
+func pickScores(list []int32, scores []float32, norms []float32, picks []int32, limits []Limit, table *bitTable) (n int) {
+	switch active.set {
+	case neon:
+		return pickScoresNEON(list, scores, norms, picks, limits, table)
+	default:
+		return pickScoresGo(list, scores, norms, picks, limits, table)
+	}
+}
+
+//go:noescape
+func pickScoresNEON(list []int32, scores []float32, norms []float32, picks []int32, limits []Limit, table *bitTable) (n int)
 
 func pull(sum []float64, x []float64, w []float64, h float64) {
 	switch active.set {

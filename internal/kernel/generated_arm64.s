@@ -609,6 +609,168 @@ l3:
 l1:
 	RET
 
+// func centreRowsNEON(dst []float32, sizes []size, x []float32, stride int, picks []int32, centre []float32, by float32, tail []int32)
+TEXT ·centreRowsNEON(SB), NOSPLIT, $0-160
+	MOVD dst_base+0(FP), R0
+	MOVD sizes_base+24(FP), R1
+	MOVD picks_base+80(FP), R2
+	MOVD centre_base+104(FP), R3
+	MOVWU by+128(FP), R25
+	VDUP R25, V0.S4
+	MOVD $2147483647, R4
+	VDUP R4, V1.S4
+	MOVD tail_base+136(FP), R4
+	MOVD centre_len+112(FP), R5
+	SUB $16, R5
+	MOVD stride+72(FP), R6
+	MOVD $4, R25
+	MUL R25, R6
+	MOVD R6, stride+72(FP)
+	MOVD picks_len+88(FP), R6
+l1:
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	MOVW 0(R2), R7
+	MOVD stride+72(FP), R25
+	MUL R25, R7
+	MOVD x_base+48(FP), R25
+	ADD R25, R7
+	MOVD $0, R8
+	MOVD R5, R9
+	SUB $8, R9
+	CMP R9, R8
+	BGT l2
+l3:
+	ADD R8<<2, R7, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R8<<2, R7, R25
+	FMOVQ 0(R25), F6
+	ADD R8<<2, R3, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebfd4c6 // fsub v6 v6 v31
+	WORD $0x6e20dcc6 // fmul v6 v6 v0
+	ADD R8<<2, R0, R25
+	FMOVQ F6, 0(R25)
+	WORD $0x4e26ccc2 // fmla v2 v6 v6
+	VAND V1.B16, V6.B16, V6.B16
+	WORD $0x4ea66484 // smax v4 v4 v6
+	ADD R8<<2, R7, R25
+	FMOVQ 16(R25), F6
+	ADD R8<<2, R3, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4ebfd4c6 // fsub v6 v6 v31
+	WORD $0x6e20dcc6 // fmul v6 v6 v0
+	ADD R8<<2, R0, R25
+	FMOVQ F6, 16(R25)
+	WORD $0x4e26ccc3 // fmla v3 v6 v6
+	VAND V1.B16, V6.B16, V6.B16
+	WORD $0x4ea664a5 // smax v5 v5 v6
+	ADD $8, R8
+	CMP R9, R8
+	BLE l3
+l2:
+	MOVD R5, R9
+	SUB $4, R9
+	CMP R9, R8
+	BGT l4
+l5:
+	ADD R8<<2, R7, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R8<<2, R7, R25
+	FMOVQ 0(R25), F6
+	ADD R8<<2, R3, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebfd4c6 // fsub v6 v6 v31
+	WORD $0x6e20dcc6 // fmul v6 v6 v0
+	ADD R8<<2, R0, R25
+	FMOVQ F6, 0(R25)
+	WORD $0x4e26ccc2 // fmla v2 v6 v6
+	VAND V1.B16, V6.B16, V6.B16
+	WORD $0x4ea66484 // smax v4 v4 v6
+	ADD $4, R8
+	CMP R9, R8
+	BLE l5
+l4:
+	ADD R5<<2, R7, R25
+	MOVD $2048(R25), R25
+	PRFM (R25), PLDL1KEEP
+	ADD R5<<2, R7, R25
+	FMOVQ 0(R25), F6
+	ADD R5<<2, R3, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebfd4c6 // fsub v6 v6 v31
+	WORD $0x6e20dcc6 // fmul v6 v6 v0
+	FMOVQ 0(R4), F31
+	VAND V31.B16, V6.B16, V6.B16
+	ADD R5<<2, R0, R25
+	FMOVQ F6, 0(R25)
+	WORD $0x4e26ccc3 // fmla v3 v6 v6
+	VAND V1.B16, V6.B16, V6.B16
+	WORD $0x4ea664a5 // smax v5 v5 v6
+	ADD R5<<2, R7, R25
+	FMOVQ 16(R25), F6
+	ADD R5<<2, R3, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4ebfd4c6 // fsub v6 v6 v31
+	WORD $0x6e20dcc6 // fmul v6 v6 v0
+	FMOVQ 16(R4), F31
+	VAND V31.B16, V6.B16, V6.B16
+	ADD R5<<2, R0, R25
+	FMOVQ F6, 16(R25)
+	WORD $0x4e26ccc3 // fmla v3 v6 v6
+	VAND V1.B16, V6.B16, V6.B16
+	WORD $0x4ea664a5 // smax v5 v5 v6
+	ADD R5<<2, R7, R25
+	FMOVQ 32(R25), F6
+	ADD R5<<2, R3, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4ebfd4c6 // fsub v6 v6 v31
+	WORD $0x6e20dcc6 // fmul v6 v6 v0
+	FMOVQ 32(R4), F31
+	VAND V31.B16, V6.B16, V6.B16
+	ADD R5<<2, R0, R25
+	FMOVQ F6, 32(R25)
+	WORD $0x4e26ccc3 // fmla v3 v6 v6
+	VAND V1.B16, V6.B16, V6.B16
+	WORD $0x4ea664a5 // smax v5 v5 v6
+	ADD R5<<2, R7, R25
+	FMOVQ 48(R25), F6
+	ADD R5<<2, R3, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4ebfd4c6 // fsub v6 v6 v31
+	WORD $0x6e20dcc6 // fmul v6 v6 v0
+	FMOVQ 48(R4), F31
+	VAND V31.B16, V6.B16, V6.B16
+	ADD R5<<2, R0, R25
+	FMOVQ F6, 48(R25)
+	WORD $0x4e26ccc3 // fmla v3 v6 v6
+	VAND V1.B16, V6.B16, V6.B16
+	WORD $0x4ea664a5 // smax v5 v5 v6
+	WORD $0x4e23d442 // fadd v2 v2 v3
+	VEXT $8, V2.B16, V2.B16, V6.B16
+	WORD $0x4e26d442 // fadd v2 v2 v6
+	VREV64 V2.S4, V6.S4
+	WORD $0x4e26d442 // fadd v2 v2 v6
+	FMOVS F2, 0(R1)
+	WORD $0x4ea56484 // smax v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V6.B16
+	WORD $0x4ea66484 // smax v4 v4 v6
+	VREV64 V4.S4, V6.S4
+	WORD $0x4ea66484 // smax v4 v4 v6
+	FMOVS F4, 4(R1)
+	ADD R5<<2, R0, R25
+	MOVD $64(R25), R0
+	ADD $8, R1
+	ADD $4, R2
+	SUB $1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
 // func combineNEON(dst []float64, vectors []float64, picks []int, by []float64)
 TEXT ·combineNEON(SB), NOSPLIT, $0-96
 	MOVD dst_base+0(FP), R0
@@ -2022,391 +2184,6 @@ l11:
 	CMP $0, R7
 	BGT l8
 l7:
-	RET
-
-// func markScoresNEON(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit)
-TEXT ·markScoresNEON(SB), NOSPLIT, $0-120
-	MOVD marks_base+0(FP), R0
-	MOVD scores_base+24(FP), R1
-	MOVD picks_base+72(FP), R2
-	MOVD picks_len+80(FP), R3
-l1:
-	MOVW 0(R2), R4
-	LSL $3, R4
-	MOVD limits_base+96(FP), R25
-	ADD R25, R4
-	ADD $4, R2
-	VLD1R (R4), [V0.S4]
-	MOVD $4(R4), R25
-	VLD1R (R25), [V1.S4]
-	MOVD norms_base+48(FP), R5
-	MOVD norms_len+56(FP), R6
-	CMP $64, R6
-	BLT l2
-l3:
-	FMOVQ 0(R1), F2
-	FMOVQ 0(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R7
-	AND $281479271743489, R7
-	MOVD $1152956690052710400, R25
-	MUL R25, R7
-	LSR $60, R7
-	FMOVQ 16(R1), F2
-	FMOVQ 16(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $4, R8
-	ORR R8, R7
-	FMOVQ 32(R1), F2
-	FMOVQ 32(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $8, R8
-	ORR R8, R7
-	FMOVQ 48(R1), F2
-	FMOVQ 48(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $12, R8
-	ORR R8, R7
-	FMOVQ 64(R1), F2
-	FMOVQ 64(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $16, R8
-	ORR R8, R7
-	FMOVQ 80(R1), F2
-	FMOVQ 80(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $20, R8
-	ORR R8, R7
-	FMOVQ 96(R1), F2
-	FMOVQ 96(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $24, R8
-	ORR R8, R7
-	FMOVQ 112(R1), F2
-	FMOVQ 112(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $28, R8
-	ORR R8, R7
-	FMOVQ 128(R1), F2
-	FMOVQ 128(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $32, R8
-	ORR R8, R7
-	FMOVQ 144(R1), F2
-	FMOVQ 144(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $36, R8
-	ORR R8, R7
-	FMOVQ 160(R1), F2
-	FMOVQ 160(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $40, R8
-	ORR R8, R7
-	FMOVQ 176(R1), F2
-	FMOVQ 176(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $44, R8
-	ORR R8, R7
-	FMOVQ 192(R1), F2
-	FMOVQ 192(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $48, R8
-	ORR R8, R7
-	FMOVQ 208(R1), F2
-	FMOVQ 208(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $52, R8
-	ORR R8, R7
-	FMOVQ 224(R1), F2
-	FMOVQ 224(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $56, R8
-	ORR R8, R7
-	FMOVQ 240(R1), F2
-	FMOVQ 240(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $60, R8
-	ORR R8, R7
-	MOVD R7, 0(R0)
-	ADD $8, R0
-	ADD $256, R1
-	ADD $256, R5
-	SUB $64, R6
-	CMP $64, R6
-	BGE l3
-l2:
-	CMP $32, R6
-	BLT l4
-l5:
-	FMOVQ 0(R1), F2
-	FMOVQ 0(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R7
-	AND $281479271743489, R7
-	MOVD $1152956690052710400, R25
-	MUL R25, R7
-	LSR $60, R7
-	FMOVQ 16(R1), F2
-	FMOVQ 16(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $4, R8
-	ORR R8, R7
-	FMOVQ 32(R1), F2
-	FMOVQ 32(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $8, R8
-	ORR R8, R7
-	FMOVQ 48(R1), F2
-	FMOVQ 48(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $12, R8
-	ORR R8, R7
-	FMOVQ 64(R1), F2
-	FMOVQ 64(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $16, R8
-	ORR R8, R7
-	FMOVQ 80(R1), F2
-	FMOVQ 80(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $20, R8
-	ORR R8, R7
-	FMOVQ 96(R1), F2
-	FMOVQ 96(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $24, R8
-	ORR R8, R7
-	FMOVQ 112(R1), F2
-	FMOVQ 112(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $28, R8
-	ORR R8, R7
-	MOVW R7, 0(R0)
-	ADD $4, R0
-	ADD $128, R1
-	ADD $128, R5
-	SUB $32, R6
-	CMP $32, R6
-	BGE l5
-l4:
-	CMP $16, R6
-	BLT l6
-l7:
-	FMOVQ 0(R1), F2
-	FMOVQ 0(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R7
-	AND $281479271743489, R7
-	MOVD $1152956690052710400, R25
-	MUL R25, R7
-	LSR $60, R7
-	FMOVQ 16(R1), F2
-	FMOVQ 16(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $4, R8
-	ORR R8, R7
-	FMOVQ 32(R1), F2
-	FMOVQ 32(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $8, R8
-	ORR R8, R7
-	FMOVQ 48(R1), F2
-	FMOVQ 48(R5), F31
-	WORD $0x4ebfcc02 // fmls v2 v0 v31
-	WORD $0x6e22e43e // fcmge v30 v1 v2
-	WORD $0x0e612bde // xtn.4h v30 v30
-	FMOVD F30, R8
-	AND $281479271743489, R8
-	MOVD $1152956690052710400, R25
-	MUL R25, R8
-	LSR $60, R8
-	LSL $12, R8
-	ORR R8, R7
-	MOVH R7, 0(R0)
-	ADD $2, R0
-	ADD $64, R1
-	ADD $64, R5
-	SUB $16, R6
-	CMP $16, R6
-	BGE l7
-l6:
-	SUB $1, R3
-	CMP $0, R3
-	BGT l1
 	RET
 
 // func measure32NEON(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)
@@ -3988,144 +3765,85 @@ TEXT ·narrowNEON(SB), NOSPLIT, $0-96
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	MOVD x_len+32(FP), R3
-	SUB $8, R3
-	MOVD $0, R4
-	MOVD R3, R5
-	SUB $8, R5
-	CMP R5, R4
+	MOVD $0, R3
+	MOVD x_len+32(FP), R4
+	SUB $8, R4
+	CMP R4, R3
 	BGT l1
 l2:
-	ADD R4<<3, R1, R25
+	ADD R3<<3, R1, R25
 	FMOVQ 0(R25), F10
-	ADD R4<<3, R2, R25
+	ADD R3<<3, R2, R25
 	FMOVQ 0(R25), F31
 	WORD $0x4effd54a // fsub v10 v10 v31
-	ADD R4<<3, R1, R25
-	MOVD $2048(R25), R25
-	PRFM (R25), PLDL1KEEP
 	WORD $0x6e60dd4a // fmul v10 v10 v0
 	WORD $0x0e61695f // fcvtn v31 v10
-	ADD R4<<2, R0, R25
+	ADD R3<<2, R0, R25
 	FMOVD F31, 0(R25)
 	WORD $0x4e6acd42 // fmla v2 v10 v10
 	VAND V1.B16, V10.B16, V10.B16
 	WORD $0x4e6af4c6 // fmax v6 v6 v10
-	ADD R4<<3, R1, R25
+	ADD R3<<3, R1, R25
 	FMOVQ 16(R25), F10
-	ADD R4<<3, R2, R25
+	ADD R3<<3, R2, R25
 	FMOVQ 16(R25), F31
 	WORD $0x4effd54a // fsub v10 v10 v31
 	WORD $0x6e60dd4a // fmul v10 v10 v0
 	WORD $0x0e61695f // fcvtn v31 v10
-	ADD R4<<2, R0, R25
+	ADD R3<<2, R0, R25
 	FMOVD F31, 8(R25)
 	WORD $0x4e6acd43 // fmla v3 v10 v10
 	VAND V1.B16, V10.B16, V10.B16
 	WORD $0x4e6af4e7 // fmax v7 v7 v10
-	ADD R4<<3, R1, R25
+	ADD R3<<3, R1, R25
 	FMOVQ 32(R25), F10
-	ADD R4<<3, R2, R25
+	ADD R3<<3, R2, R25
 	FMOVQ 32(R25), F31
 	WORD $0x4effd54a // fsub v10 v10 v31
 	WORD $0x6e60dd4a // fmul v10 v10 v0
 	WORD $0x0e61695f // fcvtn v31 v10
-	ADD R4<<2, R0, R25
+	ADD R3<<2, R0, R25
 	FMOVD F31, 16(R25)
 	WORD $0x4e6acd44 // fmla v4 v10 v10
 	VAND V1.B16, V10.B16, V10.B16
 	WORD $0x4e6af508 // fmax v8 v8 v10
-	ADD R4<<3, R1, R25
+	ADD R3<<3, R1, R25
 	FMOVQ 48(R25), F10
-	ADD R4<<3, R2, R25
+	ADD R3<<3, R2, R25
 	FMOVQ 48(R25), F31
 	WORD $0x4effd54a // fsub v10 v10 v31
 	WORD $0x6e60dd4a // fmul v10 v10 v0
 	WORD $0x0e61695f // fcvtn v31 v10
-	ADD R4<<2, R0, R25
+	ADD R3<<2, R0, R25
 	FMOVD F31, 24(R25)
 	WORD $0x4e6acd45 // fmla v5 v10 v10
 	VAND V1.B16, V10.B16, V10.B16
 	WORD $0x4e6af529 // fmax v9 v9 v10
-	ADD $8, R4
-	CMP R5, R4
+	ADD $8, R3
+	CMP R4, R3
 	BLE l2
 l1:
-	MOVD R3, R5
-	SUB $2, R5
-	CMP R5, R4
+	MOVD x_len+32(FP), R4
+	SUB $2, R4
+	CMP R4, R3
 	BGT l3
 l4:
-	ADD R4<<3, R1, R25
+	ADD R3<<3, R1, R25
 	FMOVQ 0(R25), F10
-	ADD R4<<3, R2, R25
+	ADD R3<<3, R2, R25
 	FMOVQ 0(R25), F31
 	WORD $0x4effd54a // fsub v10 v10 v31
-	ADD R4<<3, R1, R25
-	MOVD $2048(R25), R25
-	PRFM (R25), PLDL1KEEP
 	WORD $0x6e60dd4a // fmul v10 v10 v0
 	WORD $0x0e61695f // fcvtn v31 v10
-	ADD R4<<2, R0, R25
+	ADD R3<<2, R0, R25
 	FMOVD F31, 0(R25)
 	WORD $0x4e6acd42 // fmla v2 v10 v10
 	VAND V1.B16, V10.B16, V10.B16
 	WORD $0x4e6af4c6 // fmax v6 v6 v10
-	ADD $2, R4
-	CMP R5, R4
+	ADD $2, R3
+	CMP R4, R3
 	BLE l4
 l3:
-	ADD R3<<3, R1, R25
-	FMOVQ 0(R25), F10
-	ADD R3<<3, R2, R25
-	FMOVQ 0(R25), F31
-	WORD $0x4effd54a // fsub v10 v10 v31
-	ADD R3<<3, R1, R25
-	MOVD $2048(R25), R25
-	PRFM (R25), PLDL1KEEP
-	WORD $0x6e60dd4a // fmul v10 v10 v0
-	WORD $0x0e61695f // fcvtn v31 v10
-	ADD R3<<2, R0, R25
-	FMOVD F31, 0(R25)
-	WORD $0x4e6acd45 // fmla v5 v10 v10
-	VAND V1.B16, V10.B16, V10.B16
-	WORD $0x4e6af529 // fmax v9 v9 v10
-	ADD R3<<3, R1, R25
-	FMOVQ 16(R25), F10
-	ADD R3<<3, R2, R25
-	FMOVQ 16(R25), F31
-	WORD $0x4effd54a // fsub v10 v10 v31
-	WORD $0x6e60dd4a // fmul v10 v10 v0
-	WORD $0x0e61695f // fcvtn v31 v10
-	ADD R3<<2, R0, R25
-	FMOVD F31, 8(R25)
-	WORD $0x4e6acd44 // fmla v4 v10 v10
-	VAND V1.B16, V10.B16, V10.B16
-	WORD $0x4e6af508 // fmax v8 v8 v10
-	ADD R3<<3, R1, R25
-	FMOVQ 32(R25), F10
-	ADD R3<<3, R2, R25
-	FMOVQ 32(R25), F31
-	WORD $0x4effd54a // fsub v10 v10 v31
-	WORD $0x6e60dd4a // fmul v10 v10 v0
-	WORD $0x0e61695f // fcvtn v31 v10
-	ADD R3<<2, R0, R25
-	FMOVD F31, 16(R25)
-	WORD $0x4e6acd43 // fmla v3 v10 v10
-	VAND V1.B16, V10.B16, V10.B16
-	WORD $0x4e6af4e7 // fmax v7 v7 v10
-	ADD R3<<3, R1, R25
-	FMOVQ 48(R25), F10
-	ADD R3<<3, R2, R25
-	FMOVQ 48(R25), F31
-	WORD $0x4effd54a // fsub v10 v10 v31
-	WORD $0x6e60dd4a // fmul v10 v10 v0
-	WORD $0x0e61695f // fcvtn v31 v10
-	ADD R3<<2, R0, R25
-	FMOVD F31, 24(R25)
-	WORD $0x4e6acd42 // fmla v2 v10 v10
-	VAND V1.B16, V10.B16, V10.B16
-	WORD $0x4e6af4c6 // fmax v6 v6 v10
 	WORD $0x4e64d442 // fadd v2 v2 v4
 	WORD $0x4e65d463 // fadd v3 v3 v5
 	WORD $0x4e63d442 // fadd v2 v2 v3
@@ -4140,191 +3858,1067 @@ l3:
 	FMOVD F6, peak+88(FP)
 	RET
 
-// func narrow32NEON(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64)
-TEXT ·narrow32NEON(SB), NOSPLIT, $0-104
-	MOVD tail+80(FP), R0
-	FMOVQ 0(R0), F0
-	FMOVQ 16(R0), F1
-	FMOVQ 32(R0), F2
-	FMOVQ 48(R0), F3
+// func pairDists32NEON(dst []float64, x []float32, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair)
+TEXT ·pairDists32NEON(SB), NOSPLIT, $0-144
 	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD centre_base+48(FP), R2
-	MOVD by+72(FP), R25
-	VDUP R25, V4.D2
-	MOVD $9223372036854775807, R3
-	VDUP R3, V5.D2
+	MOVD pairs_base+120(FP), R1
+	MOVD rows_base+56(FP), R2
+	MOVD tail+112(FP), R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	MOVD stride+48(FP), R3
+	MOVD $4, R25
+	MUL R25, R3
+	MOVD R3, stride+48(FP)
+	MOVD pairs_len+128(FP), R3
+l1:
+	MOVW 0(R1), R4
+	ADD R4<<2, R2, R25
+	MOVW 0(R25), R4
+	MOVD stride+48(FP), R25
+	MUL R25, R4
+	MOVD x_base+24(FP), R25
+	ADD R25, R4
+	MOVW 4(R1), R5
+	MOVD padded+104(FP), R25
+	MUL R25, R5
+	LSL $3, R5
+	MOVD units_base+80(FP), R25
+	ADD R25, R5
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	MOVD x_len+32(FP), R3
-	SUB $8, R3
-	MOVD $0, R4
-	MOVD R3, R5
-	SUB $8, R5
-	CMP R5, R4
-	BGT l1
-l2:
-	ADD R4<<2, R1, R25
-	FMOVD 0(R25), F14
-	WORD $0x0e6179ce // fcvtl v14 v14
-	ADD R4<<3, R2, R25
-	FMOVQ 0(R25), F31
-	WORD $0x4effd5ce // fsub v14 v14 v31
-	ADD R4<<2, R1, R25
-	MOVD $2048(R25), R25
-	PRFM (R25), PLDL1KEEP
-	WORD $0x6e64ddce // fmul v14 v14 v4
-	WORD $0x0e6169df // fcvtn v31 v14
-	ADD R4<<2, R0, R25
-	FMOVD F31, 0(R25)
-	WORD $0x4e6ecdc6 // fmla v6 v14 v14
-	VAND V5.B16, V14.B16, V14.B16
-	WORD $0x4e6ef54a // fmax v10 v10 v14
-	ADD R4<<2, R1, R25
-	FMOVD 8(R25), F14
-	WORD $0x0e6179ce // fcvtl v14 v14
-	ADD R4<<3, R2, R25
-	FMOVQ 16(R25), F31
-	WORD $0x4effd5ce // fsub v14 v14 v31
-	WORD $0x6e64ddce // fmul v14 v14 v4
-	WORD $0x0e6169df // fcvtn v31 v14
-	ADD R4<<2, R0, R25
-	FMOVD F31, 8(R25)
-	WORD $0x4e6ecdc7 // fmla v7 v14 v14
-	VAND V5.B16, V14.B16, V14.B16
-	WORD $0x4e6ef56b // fmax v11 v11 v14
-	ADD R4<<2, R1, R25
-	FMOVD 16(R25), F14
-	WORD $0x0e6179ce // fcvtl v14 v14
-	ADD R4<<3, R2, R25
-	FMOVQ 32(R25), F31
-	WORD $0x4effd5ce // fsub v14 v14 v31
-	WORD $0x6e64ddce // fmul v14 v14 v4
-	WORD $0x0e6169df // fcvtn v31 v14
-	ADD R4<<2, R0, R25
-	FMOVD F31, 16(R25)
-	WORD $0x4e6ecdc8 // fmla v8 v14 v14
-	VAND V5.B16, V14.B16, V14.B16
-	WORD $0x4e6ef58c // fmax v12 v12 v14
-	ADD R4<<2, R1, R25
-	FMOVD 24(R25), F14
-	WORD $0x0e6179ce // fcvtl v14 v14
-	ADD R4<<3, R2, R25
-	FMOVQ 48(R25), F31
-	WORD $0x4effd5ce // fsub v14 v14 v31
-	WORD $0x6e64ddce // fmul v14 v14 v4
-	WORD $0x0e6169df // fcvtn v31 v14
-	ADD R4<<2, R0, R25
-	FMOVD F31, 24(R25)
-	WORD $0x4e6ecdc9 // fmla v9 v14 v14
-	VAND V5.B16, V14.B16, V14.B16
-	WORD $0x4e6ef5ad // fmax v13 v13 v14
-	ADD $8, R4
-	CMP R5, R4
-	BLE l2
-l1:
-	MOVD R3, R5
-	SUB $2, R5
-	CMP R5, R4
-	BGT l3
-l4:
-	ADD R4<<2, R1, R25
-	FMOVD 0(R25), F14
-	WORD $0x0e6179ce // fcvtl v14 v14
-	ADD R4<<3, R2, R25
-	FMOVQ 0(R25), F31
-	WORD $0x4effd5ce // fsub v14 v14 v31
-	ADD R4<<2, R1, R25
-	MOVD $2048(R25), R25
-	PRFM (R25), PLDL1KEEP
-	WORD $0x6e64ddce // fmul v14 v14 v4
-	WORD $0x0e6169df // fcvtn v31 v14
-	ADD R4<<2, R0, R25
-	FMOVD F31, 0(R25)
-	WORD $0x4e6ecdc6 // fmla v6 v14 v14
-	VAND V5.B16, V14.B16, V14.B16
-	WORD $0x4e6ef54a // fmax v10 v10 v14
-	ADD $2, R4
-	CMP R5, R4
-	BLE l4
+	MOVD padded+104(FP), R6
+	SUB $8, R6
+	MOVD $0, R7
+	MOVD R6, R8
+	SUB $8, R8
+	CMP R8, R7
+	BGT l2
 l3:
-	ADD R3<<2, R1, R25
-	FMOVD 0(R25), F14
-	WORD $0x0e6179ce // fcvtl v14 v14
-	ADD R3<<3, R2, R25
+	ADD R7<<2, R4, R25
+	FMOVD 0(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R7<<3, R5, R25
 	FMOVQ 0(R25), F31
-	WORD $0x4effd5ce // fsub v14 v14 v31
-	VAND V0.B16, V14.B16, V14.B16
-	ADD R3<<2, R1, R25
-	MOVD $2048(R25), R25
-	PRFM (R25), PLDL1KEEP
-	WORD $0x6e64ddce // fmul v14 v14 v4
-	WORD $0x0e6169df // fcvtn v31 v14
-	ADD R3<<2, R0, R25
-	FMOVD F31, 0(R25)
-	WORD $0x4e6ecdc9 // fmla v9 v14 v14
-	VAND V5.B16, V14.B16, V14.B16
-	WORD $0x4e6ef5ad // fmax v13 v13 v14
-	ADD R3<<2, R1, R25
-	FMOVD 8(R25), F14
-	WORD $0x0e6179ce // fcvtl v14 v14
-	ADD R3<<3, R2, R25
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	ADD R7<<2, R4, R25
+	FMOVD 8(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R7<<3, R5, R25
 	FMOVQ 16(R25), F31
-	WORD $0x4effd5ce // fsub v14 v14 v31
-	VAND V1.B16, V14.B16, V14.B16
-	WORD $0x6e64ddce // fmul v14 v14 v4
-	WORD $0x0e6169df // fcvtn v31 v14
-	ADD R3<<2, R0, R25
-	FMOVD F31, 8(R25)
-	WORD $0x4e6ecdc8 // fmla v8 v14 v14
-	VAND V5.B16, V14.B16, V14.B16
-	WORD $0x4e6ef58c // fmax v12 v12 v14
-	ADD R3<<2, R1, R25
-	FMOVD 16(R25), F14
-	WORD $0x0e6179ce // fcvtl v14 v14
-	ADD R3<<3, R2, R25
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	ADD R7<<2, R4, R25
+	FMOVD 16(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R7<<3, R5, R25
 	FMOVQ 32(R25), F31
-	WORD $0x4effd5ce // fsub v14 v14 v31
-	VAND V2.B16, V14.B16, V14.B16
-	WORD $0x6e64ddce // fmul v14 v14 v4
-	WORD $0x0e6169df // fcvtn v31 v14
-	ADD R3<<2, R0, R25
-	FMOVD F31, 16(R25)
-	WORD $0x4e6ecdc7 // fmla v7 v14 v14
-	VAND V5.B16, V14.B16, V14.B16
-	WORD $0x4e6ef56b // fmax v11 v11 v14
-	ADD R3<<2, R1, R25
-	FMOVD 24(R25), F14
-	WORD $0x0e6179ce // fcvtl v14 v14
-	ADD R3<<3, R2, R25
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	ADD R7<<2, R4, R25
+	FMOVD 24(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R7<<3, R5, R25
 	FMOVQ 48(R25), F31
-	WORD $0x4effd5ce // fsub v14 v14 v31
-	VAND V3.B16, V14.B16, V14.B16
-	WORD $0x6e64ddce // fmul v14 v14 v4
-	WORD $0x0e6169df // fcvtn v31 v14
-	ADD R3<<2, R0, R25
-	FMOVD F31, 24(R25)
-	WORD $0x4e6ecdc6 // fmla v6 v14 v14
-	VAND V5.B16, V14.B16, V14.B16
-	WORD $0x4e6ef54a // fmax v10 v10 v14
-	WORD $0x4e68d4c6 // fadd v6 v6 v8
-	WORD $0x4e69d4e7 // fadd v7 v7 v9
-	WORD $0x4e67d4c6 // fadd v6 v6 v7
-	VEXT $8, V6.B16, V6.B16, V14.B16
-	WORD $0x4e6ed4c6 // fadd v6 v6 v14
-	FMOVD F6, square+88(FP)
-	WORD $0x4e6cf54a // fmax v10 v10 v12
-	WORD $0x4e6df56b // fmax v11 v11 v13
-	WORD $0x4e6bf54a // fmax v10 v10 v11
-	VEXT $8, V10.B16, V10.B16, V14.B16
-	WORD $0x4e6ef54a // fmax v10 v10 v14
-	FMOVD F10, peak+96(FP)
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	ADD $8, R7
+	CMP R8, R7
+	BLE l3
+l2:
+	MOVD R6, R8
+	SUB $2, R8
+	CMP R8, R7
+	BGT l4
+l5:
+	ADD R7<<2, R4, R25
+	FMOVD 0(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R7<<3, R5, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	ADD $2, R7
+	CMP R8, R7
+	BLE l5
+l4:
+	ADD R6<<2, R4, R25
+	FMOVD 0(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R6<<3, R5, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	ADD R6<<2, R4, R25
+	FMOVD 8(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R6<<3, R5, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	ADD R6<<2, R4, R25
+	FMOVD 16(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R6<<3, R5, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	ADD R6<<2, R4, R25
+	FMOVD 24(R25), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	ADD R6<<3, R5, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	SUB $1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+// func pairDists64NEON(dst []float64, x []float64, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair)
+TEXT ·pairDists64NEON(SB), NOSPLIT, $0-144
+	MOVD dst_base+0(FP), R0
+	MOVD pairs_base+120(FP), R1
+	MOVD rows_base+56(FP), R2
+	MOVD tail+112(FP), R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	MOVD stride+48(FP), R3
+	MOVD $8, R25
+	MUL R25, R3
+	MOVD R3, stride+48(FP)
+	MOVD pairs_len+128(FP), R3
+l1:
+	MOVW 0(R1), R4
+	ADD R4<<2, R2, R25
+	MOVW 0(R25), R4
+	MOVD stride+48(FP), R25
+	MUL R25, R4
+	MOVD x_base+24(FP), R25
+	ADD R25, R4
+	MOVW 4(R1), R5
+	MOVD padded+104(FP), R25
+	MUL R25, R5
+	LSL $3, R5
+	MOVD units_base+80(FP), R25
+	ADD R25, R5
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD padded+104(FP), R6
+	SUB $8, R6
+	MOVD $0, R7
+	MOVD R6, R8
+	SUB $8, R8
+	CMP R8, R7
+	BGT l2
+l3:
+	ADD R7<<3, R4, R25
+	FMOVQ 0(R25), F8
+	ADD R7<<3, R5, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	ADD R7<<3, R4, R25
+	FMOVQ 16(R25), F8
+	ADD R7<<3, R5, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	ADD R7<<3, R4, R25
+	FMOVQ 32(R25), F8
+	ADD R7<<3, R5, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	ADD R7<<3, R4, R25
+	FMOVQ 48(R25), F8
+	ADD R7<<3, R5, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	ADD $8, R7
+	CMP R8, R7
+	BLE l3
+l2:
+	MOVD R6, R8
+	SUB $2, R8
+	CMP R8, R7
+	BGT l4
+l5:
+	ADD R7<<3, R4, R25
+	FMOVQ 0(R25), F8
+	ADD R7<<3, R5, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	ADD $2, R7
+	CMP R8, R7
+	BLE l5
+l4:
+	ADD R6<<3, R4, R25
+	FMOVQ 0(R25), F8
+	ADD R6<<3, R5, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	ADD R6<<3, R4, R25
+	FMOVQ 16(R25), F8
+	ADD R6<<3, R5, R25
+	FMOVQ 16(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	ADD R6<<3, R4, R25
+	FMOVQ 32(R25), F8
+	ADD R6<<3, R5, R25
+	FMOVQ 32(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	ADD R6<<3, R4, R25
+	FMOVQ 48(R25), F8
+	ADD R6<<3, R5, R25
+	FMOVQ 48(R25), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 0(R0)
+	ADD $8, R0
+	ADD $8, R1
+	SUB $1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+// func pickScoresNEON(list []int32, scores []float32, norms []float32, picks []int32, limits []Limit, table *bitTable) (n int)
+TEXT ·pickScoresNEON(SB), NOSPLIT, $0-136
+	MOVD list_base+0(FP), R0
+	MOVD scores_base+24(FP), R1
+	MOVD table+120(FP), R2
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD $4, R3
+	VDUP R3, V1.S4
+	MOVD $64, R3
+	VDUP R3, V2.S4
+	MOVD picks_base+72(FP), R3
+	MOVD picks_len+80(FP), R4
+l1:
+	MOVW 0(R3), R5
+	LSL $3, R5
+	MOVD limits_base+96(FP), R25
+	ADD R25, R5
+	ADD $4, R3
+	VLD1R (R5), [V3.S4]
+	MOVD $4(R5), R25
+	VLD1R (R25), [V4.S4]
+	MOVD norms_base+48(FP), R6
+	MOVD norms_len+56(FP), R7
+	CMP $64, R7
+	BLT l2
+l3:
+	MOVD $0, R8
+	FMOVQ 0(R1), F5
+	FMOVQ 0(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 16(R1), F5
+	FMOVQ 16(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 32(R1), F5
+	FMOVQ 32(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 48(R1), F5
+	FMOVQ 48(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 64(R1), F5
+	FMOVQ 64(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 80(R1), F5
+	FMOVQ 80(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 96(R1), F5
+	FMOVQ 96(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 112(R1), F5
+	FMOVQ 112(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 128(R1), F5
+	FMOVQ 128(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 144(R1), F5
+	FMOVQ 144(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 160(R1), F5
+	FMOVQ 160(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 176(R1), F5
+	FMOVQ 176(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 192(R1), F5
+	FMOVQ 192(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 208(R1), F5
+	FMOVQ 208(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 224(R1), F5
+	FMOVQ 224(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	FMOVQ 240(R1), F5
+	FMOVQ 240(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	ORR R9, R8
+	CMP $0, R8
+	BNE l5
+	WORD $0x4ea28400 // add v0 v0 v2
+	B l4
+l5:
+	FMOVQ 0(R1), F5
+	FMOVQ 0(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $2, R8
+	ADD R8<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8405 // add v5 v0 v31
+	ADD R8<<0, R2, R25
+	MOVW 8192(R25), R8
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 16(R1), F6
+	FMOVQ 16(R6), F31
+	WORD $0x4ebfcc66 // fmls v6 v3 v31
+	WORD $0x6e26e49e // fcmge v30 v4 v6
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	LSL $2, R9
+	ADD R9<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8406 // add v6 v0 v31
+	ADD R9<<0, R2, R25
+	MOVW 8192(R25), R9
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 32(R1), F7
+	FMOVQ 32(R6), F31
+	WORD $0x4ebfcc67 // fmls v7 v3 v31
+	WORD $0x6e27e49e // fcmge v30 v4 v7
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R10
+	AND $281479271743489, R10
+	MOVD $1152956690052710400, R25
+	MUL R25, R10
+	LSR $60, R10
+	LSL $2, R10
+	ADD R10<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8407 // add v7 v0 v31
+	ADD R10<<0, R2, R25
+	MOVW 8192(R25), R10
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 48(R1), F8
+	FMOVQ 48(R6), F31
+	WORD $0x4ebfcc68 // fmls v8 v3 v31
+	WORD $0x6e28e49e // fcmge v30 v4 v8
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R11
+	AND $281479271743489, R11
+	MOVD $1152956690052710400, R25
+	MUL R25, R11
+	LSR $60, R11
+	LSL $2, R11
+	ADD R11<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8408 // add v8 v0 v31
+	ADD R11<<0, R2, R25
+	MOVW 8192(R25), R11
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ F5, 0(R0)
+	ADD R8<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F6, 0(R0)
+	ADD R9<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F7, 0(R0)
+	ADD R10<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F8, 0(R0)
+	ADD R11<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ 64(R1), F5
+	FMOVQ 64(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $2, R8
+	ADD R8<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8405 // add v5 v0 v31
+	ADD R8<<0, R2, R25
+	MOVW 8192(R25), R8
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 80(R1), F6
+	FMOVQ 80(R6), F31
+	WORD $0x4ebfcc66 // fmls v6 v3 v31
+	WORD $0x6e26e49e // fcmge v30 v4 v6
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	LSL $2, R9
+	ADD R9<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8406 // add v6 v0 v31
+	ADD R9<<0, R2, R25
+	MOVW 8192(R25), R9
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 96(R1), F7
+	FMOVQ 96(R6), F31
+	WORD $0x4ebfcc67 // fmls v7 v3 v31
+	WORD $0x6e27e49e // fcmge v30 v4 v7
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R10
+	AND $281479271743489, R10
+	MOVD $1152956690052710400, R25
+	MUL R25, R10
+	LSR $60, R10
+	LSL $2, R10
+	ADD R10<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8407 // add v7 v0 v31
+	ADD R10<<0, R2, R25
+	MOVW 8192(R25), R10
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 112(R1), F8
+	FMOVQ 112(R6), F31
+	WORD $0x4ebfcc68 // fmls v8 v3 v31
+	WORD $0x6e28e49e // fcmge v30 v4 v8
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R11
+	AND $281479271743489, R11
+	MOVD $1152956690052710400, R25
+	MUL R25, R11
+	LSR $60, R11
+	LSL $2, R11
+	ADD R11<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8408 // add v8 v0 v31
+	ADD R11<<0, R2, R25
+	MOVW 8192(R25), R11
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ F5, 0(R0)
+	ADD R8<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F6, 0(R0)
+	ADD R9<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F7, 0(R0)
+	ADD R10<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F8, 0(R0)
+	ADD R11<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ 128(R1), F5
+	FMOVQ 128(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $2, R8
+	ADD R8<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8405 // add v5 v0 v31
+	ADD R8<<0, R2, R25
+	MOVW 8192(R25), R8
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 144(R1), F6
+	FMOVQ 144(R6), F31
+	WORD $0x4ebfcc66 // fmls v6 v3 v31
+	WORD $0x6e26e49e // fcmge v30 v4 v6
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	LSL $2, R9
+	ADD R9<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8406 // add v6 v0 v31
+	ADD R9<<0, R2, R25
+	MOVW 8192(R25), R9
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 160(R1), F7
+	FMOVQ 160(R6), F31
+	WORD $0x4ebfcc67 // fmls v7 v3 v31
+	WORD $0x6e27e49e // fcmge v30 v4 v7
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R10
+	AND $281479271743489, R10
+	MOVD $1152956690052710400, R25
+	MUL R25, R10
+	LSR $60, R10
+	LSL $2, R10
+	ADD R10<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8407 // add v7 v0 v31
+	ADD R10<<0, R2, R25
+	MOVW 8192(R25), R10
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 176(R1), F8
+	FMOVQ 176(R6), F31
+	WORD $0x4ebfcc68 // fmls v8 v3 v31
+	WORD $0x6e28e49e // fcmge v30 v4 v8
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R11
+	AND $281479271743489, R11
+	MOVD $1152956690052710400, R25
+	MUL R25, R11
+	LSR $60, R11
+	LSL $2, R11
+	ADD R11<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8408 // add v8 v0 v31
+	ADD R11<<0, R2, R25
+	MOVW 8192(R25), R11
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ F5, 0(R0)
+	ADD R8<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F6, 0(R0)
+	ADD R9<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F7, 0(R0)
+	ADD R10<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F8, 0(R0)
+	ADD R11<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ 192(R1), F5
+	FMOVQ 192(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $2, R8
+	ADD R8<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8405 // add v5 v0 v31
+	ADD R8<<0, R2, R25
+	MOVW 8192(R25), R8
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 208(R1), F6
+	FMOVQ 208(R6), F31
+	WORD $0x4ebfcc66 // fmls v6 v3 v31
+	WORD $0x6e26e49e // fcmge v30 v4 v6
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	LSL $2, R9
+	ADD R9<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8406 // add v6 v0 v31
+	ADD R9<<0, R2, R25
+	MOVW 8192(R25), R9
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 224(R1), F7
+	FMOVQ 224(R6), F31
+	WORD $0x4ebfcc67 // fmls v7 v3 v31
+	WORD $0x6e27e49e // fcmge v30 v4 v7
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R10
+	AND $281479271743489, R10
+	MOVD $1152956690052710400, R25
+	MUL R25, R10
+	LSR $60, R10
+	LSL $2, R10
+	ADD R10<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8407 // add v7 v0 v31
+	ADD R10<<0, R2, R25
+	MOVW 8192(R25), R10
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 240(R1), F8
+	FMOVQ 240(R6), F31
+	WORD $0x4ebfcc68 // fmls v8 v3 v31
+	WORD $0x6e28e49e // fcmge v30 v4 v8
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R11
+	AND $281479271743489, R11
+	MOVD $1152956690052710400, R25
+	MUL R25, R11
+	LSR $60, R11
+	LSL $2, R11
+	ADD R11<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8408 // add v8 v0 v31
+	ADD R11<<0, R2, R25
+	MOVW 8192(R25), R11
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ F5, 0(R0)
+	ADD R8<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F6, 0(R0)
+	ADD R9<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F7, 0(R0)
+	ADD R10<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F8, 0(R0)
+	ADD R11<<2, R0, R25
+	MOVD $0(R25), R0
+l4:
+	ADD $256, R1
+	ADD $256, R6
+	SUB $64, R7
+	CMP $64, R7
+	BGE l3
+l2:
+	CMP $32, R7
+	BLT l6
+l7:
+	FMOVQ 0(R1), F5
+	FMOVQ 0(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $2, R8
+	ADD R8<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8405 // add v5 v0 v31
+	ADD R8<<0, R2, R25
+	MOVW 8192(R25), R8
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 16(R1), F6
+	FMOVQ 16(R6), F31
+	WORD $0x4ebfcc66 // fmls v6 v3 v31
+	WORD $0x6e26e49e // fcmge v30 v4 v6
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	LSL $2, R9
+	ADD R9<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8406 // add v6 v0 v31
+	ADD R9<<0, R2, R25
+	MOVW 8192(R25), R9
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 32(R1), F7
+	FMOVQ 32(R6), F31
+	WORD $0x4ebfcc67 // fmls v7 v3 v31
+	WORD $0x6e27e49e // fcmge v30 v4 v7
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R10
+	AND $281479271743489, R10
+	MOVD $1152956690052710400, R25
+	MUL R25, R10
+	LSR $60, R10
+	LSL $2, R10
+	ADD R10<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8407 // add v7 v0 v31
+	ADD R10<<0, R2, R25
+	MOVW 8192(R25), R10
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 48(R1), F8
+	FMOVQ 48(R6), F31
+	WORD $0x4ebfcc68 // fmls v8 v3 v31
+	WORD $0x6e28e49e // fcmge v30 v4 v8
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R11
+	AND $281479271743489, R11
+	MOVD $1152956690052710400, R25
+	MUL R25, R11
+	LSR $60, R11
+	LSL $2, R11
+	ADD R11<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8408 // add v8 v0 v31
+	ADD R11<<0, R2, R25
+	MOVW 8192(R25), R11
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ F5, 0(R0)
+	ADD R8<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F6, 0(R0)
+	ADD R9<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F7, 0(R0)
+	ADD R10<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F8, 0(R0)
+	ADD R11<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ 64(R1), F5
+	FMOVQ 64(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $2, R8
+	ADD R8<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8405 // add v5 v0 v31
+	ADD R8<<0, R2, R25
+	MOVW 8192(R25), R8
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 80(R1), F6
+	FMOVQ 80(R6), F31
+	WORD $0x4ebfcc66 // fmls v6 v3 v31
+	WORD $0x6e26e49e // fcmge v30 v4 v6
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	LSL $2, R9
+	ADD R9<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8406 // add v6 v0 v31
+	ADD R9<<0, R2, R25
+	MOVW 8192(R25), R9
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 96(R1), F7
+	FMOVQ 96(R6), F31
+	WORD $0x4ebfcc67 // fmls v7 v3 v31
+	WORD $0x6e27e49e // fcmge v30 v4 v7
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R10
+	AND $281479271743489, R10
+	MOVD $1152956690052710400, R25
+	MUL R25, R10
+	LSR $60, R10
+	LSL $2, R10
+	ADD R10<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8407 // add v7 v0 v31
+	ADD R10<<0, R2, R25
+	MOVW 8192(R25), R10
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 112(R1), F8
+	FMOVQ 112(R6), F31
+	WORD $0x4ebfcc68 // fmls v8 v3 v31
+	WORD $0x6e28e49e // fcmge v30 v4 v8
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R11
+	AND $281479271743489, R11
+	MOVD $1152956690052710400, R25
+	MUL R25, R11
+	LSR $60, R11
+	LSL $2, R11
+	ADD R11<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8408 // add v8 v0 v31
+	ADD R11<<0, R2, R25
+	MOVW 8192(R25), R11
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ F5, 0(R0)
+	ADD R8<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F6, 0(R0)
+	ADD R9<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F7, 0(R0)
+	ADD R10<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F8, 0(R0)
+	ADD R11<<2, R0, R25
+	MOVD $0(R25), R0
+l8:
+	ADD $128, R1
+	ADD $128, R6
+	SUB $32, R7
+	CMP $32, R7
+	BGE l7
+l6:
+	CMP $16, R7
+	BLT l10
+l11:
+	FMOVQ 0(R1), F5
+	FMOVQ 0(R6), F31
+	WORD $0x4ebfcc65 // fmls v5 v3 v31
+	WORD $0x6e25e49e // fcmge v30 v4 v5
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R8
+	AND $281479271743489, R8
+	MOVD $1152956690052710400, R25
+	MUL R25, R8
+	LSR $60, R8
+	LSL $2, R8
+	ADD R8<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8405 // add v5 v0 v31
+	ADD R8<<0, R2, R25
+	MOVW 8192(R25), R8
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 16(R1), F6
+	FMOVQ 16(R6), F31
+	WORD $0x4ebfcc66 // fmls v6 v3 v31
+	WORD $0x6e26e49e // fcmge v30 v4 v6
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R9
+	AND $281479271743489, R9
+	MOVD $1152956690052710400, R25
+	MUL R25, R9
+	LSR $60, R9
+	LSL $2, R9
+	ADD R9<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8406 // add v6 v0 v31
+	ADD R9<<0, R2, R25
+	MOVW 8192(R25), R9
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 32(R1), F7
+	FMOVQ 32(R6), F31
+	WORD $0x4ebfcc67 // fmls v7 v3 v31
+	WORD $0x6e27e49e // fcmge v30 v4 v7
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R10
+	AND $281479271743489, R10
+	MOVD $1152956690052710400, R25
+	MUL R25, R10
+	LSR $60, R10
+	LSL $2, R10
+	ADD R10<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8407 // add v7 v0 v31
+	ADD R10<<0, R2, R25
+	MOVW 8192(R25), R10
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ 48(R1), F8
+	FMOVQ 48(R6), F31
+	WORD $0x4ebfcc68 // fmls v8 v3 v31
+	WORD $0x6e28e49e // fcmge v30 v4 v8
+	WORD $0x0e612bde // xtn.4h v30 v30
+	FMOVD F30, R11
+	AND $281479271743489, R11
+	MOVD $1152956690052710400, R25
+	MUL R25, R11
+	LSR $60, R11
+	LSL $2, R11
+	ADD R11<<3, R2, R25
+	FMOVQ 0(R25), F31
+	WORD $0x4ebf8408 // add v8 v0 v31
+	ADD R11<<0, R2, R25
+	MOVW 8192(R25), R11
+	WORD $0x4ea18400 // add v0 v0 v1
+	FMOVQ F5, 0(R0)
+	ADD R8<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F6, 0(R0)
+	ADD R9<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F7, 0(R0)
+	ADD R10<<2, R0, R25
+	MOVD $0(R25), R0
+	FMOVQ F8, 0(R0)
+	ADD R11<<2, R0, R25
+	MOVD $0(R25), R0
+l12:
+	ADD $64, R1
+	ADD $64, R6
+	SUB $16, R7
+	CMP $16, R7
+	BGE l11
+l10:
+	SUB $1, R4
+	CMP $0, R4
+	BGT l1
+	MOVD list_base+0(FP), R25
+	SUB R25, R0
+	LSR $2, R0
+	MOVD R0, n+128(FP)
 	RET
 
 // func pullNEON(sum []float64, x []float64, w []float64, h float64)

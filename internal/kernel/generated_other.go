@@ -22,6 +22,10 @@ func boxGaps(gaps []float32, keys []int32, coords []float32, boxes []box, mask i
 	boxGapsGo(gaps, keys, coords, boxes, mask)
 }
 
+func centreRows(dst []float32, sizes []size, x []float32, stride int, picks []int32, centre []float32, by float32, tail []int32) {
+	centreRowsGo(dst, sizes, x, stride, picks, centre, by, tail)
+}
+
 func combine(dst []float64, vectors []float64, picks []int, by []float64) {
 	combineGo(dst, vectors, picks, by)
 }
@@ -66,10 +70,6 @@ func loadRows64(dst []float64, squares []float64, x []float64, stride int, masks
 	loadRows64Go(dst, squares, x, stride, masks, by)
 }
 
-func markScores(marks []uint64, scores []float32, norms []float32, picks []int32, limits []Limit) {
-	markScoresGo(marks, scores, norms, picks, limits)
-}
-
 func measure32(dst *Match, k int, keys []int32, x []float32, stride int, cols int, units []float64, padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int) {
 	return measure32Go(dst, k, keys, x, stride, cols, units, padded, members, tail, mask, shift, doubts)
 }
@@ -90,8 +90,16 @@ func narrow(dst []float32, x []float64, centre []float64, by float64) (square fl
 	return narrowGo(dst, x, centre, by)
 }
 
-func narrow32(dst []float32, x []float32, centre []float64, by float64, tail *[8]uint64) (square float64, peak float64) {
-	return narrow32Go(dst, x, centre, by, tail)
+func pairDists32(dst []float64, x []float32, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair) {
+	pairDists32Go(dst, x, stride, rows, units, padded, tail, pairs)
+}
+
+func pairDists64(dst []float64, x []float64, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair) {
+	pairDists64Go(dst, x, stride, rows, units, padded, tail, pairs)
+}
+
+func pickScores(list []int32, scores []float32, norms []float32, picks []int32, limits []Limit, table *bitTable) (n int) {
+	return pickScoresGo(list, scores, norms, picks, limits, table)
 }
 
 func pull(sum []float64, x []float64, w []float64, h float64) {

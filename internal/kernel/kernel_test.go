@@ -3,7 +3,6 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"testing"
 
@@ -202,11 +201,13 @@ func TestRowsOfBothTypesPackAlike(t *testing.T) {
 		for _, cols := range []int{8, 9, 23, 64, 131, 260} {
 			stored, wide, stride := bothTypes(t, rng, 11, cols, cols%3)
 			centre, _ := padded(t, rng, 1, cols)
-			frame, picks := &Frame{Centre: centre, Scale: 0x1p-4, Cols: cols}, []int32{10, 0, 4, 9}
+			frame, picks := &Frame{Centre: centre, Scale: 0x1p-4, Cols: cols}, []int32{8, 0, 4, 9}
 			var single, double PackedRows
-			single.Pack(Active().Best(), frame, stored[0], picks)
-			double.Pack(Active().Best(), frame, Stored{F64: wide, Stride: stride}, picks)
-			if !slices.Equal(single.Losses, double.Losses) || !reflect.DeepEqual(single.parts, double.parts) {
+			frame.Round(1)
+			single.Pack(Float32, frame, stored[0], picks)
+			double.Pack(Float32, frame, Stored{F64: wide, Stride: stride}, picks)
+			near := func(a, b Loss) bool { return math.Abs(a.Square-b.Square) <= frame.SquareRounding()*b.Square }
+			if !slices.EqualFunc(single.Losses, double.Losses, near) || !slices.Equal(single.parts[0].words, double.parts[0].words) {
 				t.Errorf("%d columns: %v, want %v", cols, single.Losses, double.Losses)
 			}
 		}
@@ -222,7 +223,7 @@ func TestFilter(t *testing.T) {
 				scores[i], norms[i%n] = float32(rng.IntN(200)), float32(rng.IntN(4)) // No rounding, and many ties.
 			}
 			for _, k := range []int{1, 2, 5, 16, n/3 + 1, n} {
-				filter := Filter{minima: normals[float32](t, rng, (k+k/2+Group)&^(Group-1)), marks: guarded(t, make([]uint64, (len(scores)+63)/64), 7)}
+				filter := Filter{minima: normals[float32](t, rng, (k+k/2+Group)&^(Group-1))}
 				filter.Bounds(bounds, scores, norms, picks, limits, k)
 				var want []int32
 				for r, bound := range bounds {
@@ -238,7 +239,7 @@ func TestFilter(t *testing.T) {
 					}
 					limits[picks[r]].Bound = bound
 				}
-				if got := filter.Pick(nil, scores, norms, picks, limits); !slices.Equal(got, want) {
+				if got := Pick(guarded(t, make([]int32, len(scores)), -1), scores, norms, picks, limits); !slices.Equal(got, want) {
 					t.Fatalf("%d scores, k %d: picked %v, want %v", n, k, got, want)
 				}
 			}

@@ -18,7 +18,28 @@ type Frame struct {
 	Centre []float64 // padded like the rows, to a multiple of 8
 	Scale  float64
 	Cols   int // without the padding
+
+	centre32 []float32 // padded to a multiple of 16, or nil
 }
+
+// Round moves the centre to the nearest float32, if that is within a squared length in the frame.
+func (f *Frame) Round(within float64) {
+	single, wide := make([]float32, (f.Cols+15)&^15), make([]float64, len(f.Centre))
+	narrow(single, f.Centre, wide, 1)
+	Widen(wide, single[:len(wide)])
+	if 0x1p-100 < f.Scale && f.Scale < 0x1p100 && SqDist(f.Centre, wide)*f.Scale*f.Scale <= within {
+		f.Centre, f.centre32 = wide, single
+	}
+}
+
+// Takes reports whether x is float32 that can be packed as it is, with no check:
+// a row that is not finite gets a Square that is not.
+func (f *Frame) Takes(x Stored) bool {
+	return x.F32 != nil && f.centre32 != nil && x.readable(len(f.centre32)) >= x.Len
+}
+
+// SquareRounding bounds the relative error of a Loss's Square, if that is over 2⁻¹⁰⁰.
+func (f *Frame) SquareRounding() float64 { return float64(f.Cols+64) * 0x1p-25 }
 
 // A Loss says what packing did to a point in its Frame.
 type Loss struct {
@@ -47,7 +68,8 @@ type rowsPart struct {
 
 func (p *rowsPart) row(i int) []uint32 { return p.words[i*p.stride:][:p.stride] }
 
-// Pack sets p to the picked rows of x. Rows of float64 are padded like the frame's centre.
+// Pack sets p to the picked rows of x. Rows of float64 must be padded like the
+// frame's centre, and those of float32 must be ones that the frame Takes.
 func (p *PackedRows) Pack(format Format, frame *Frame, x Stored, picks []int32) {
 	in, width := len(frame.Centre), format.partCols()
 	p.parts, p.Losses = resize(p.parts, (in+width-1)/width), resize(p.Losses, len(picks))
@@ -66,10 +88,7 @@ func (p *PackedRows) Pack(format Format, frame *Frame, x Stored, picks []int32) 
 // packPart packs the columns from lo on. It adds to each Loss their squared
 // length, and the square of their error.
 func (p *PackedRows) packPart(part *rowsPart, format Format, frame *Frame, x *Stored, picks []int32, lo int) {
-	centre, tail := frame.Centre[lo:min(lo+format.partCols(), len(frame.Centre))], &tails[0]
-	if lo+len(centre) > frame.Cols {
-		tail = &tails[frame.Cols%8]
-	}
+	centre := frame.Centre[lo:min(lo+format.partCols(), len(frame.Centre))]
 	n, padded := len(picks), (len(centre)+15)&^15
 	part.stride = rowHeader + padded/format.PerWord()
 	part.words, part.squares = resize(part.words, n*part.stride), resize(part.squares, n)
@@ -83,20 +102,19 @@ func (p *PackedRows) packPart(part *rowsPart, format Format, frame *Frame, x *St
 	p.narrowed = resize(p.narrowed, batch*padded)
 	for first := 0; first < n; first += batch {
 		steps := room[:min(batch, n-first)]
-		for i := range steps {
-			dst := p.narrowed[i*padded:][:padded]
-			*(*[8]float32)(dst[padded-8:]) = [8]float32{}
-			at := int(picks[first+i])*x.Stride + lo
-			if x.F32 == nil {
-				steps[i].square, steps[i].peak = narrow(dst, x.F64[at:][:len(centre)], centre, frame.Scale)
-				continue
+		if some := picks[first:][:len(steps)]; x.F32 != nil {
+			var sizes [len(room)]size
+			_ = x.F32[int(int32(greatest(some)))*x.Stride+lo+padded-1]
+			centreRows(p.narrowed, sizes[:], x.F32[lo:], x.Stride, some, frame.centre32[lo:][:padded], float32(frame.Scale), lastLanes[max(0, lo+padded-frame.Cols):])
+			for i := range steps {
+				steps[i].square, steps[i].peak = float64(sizes[i].square), float64(sizes[i].peak)
 			}
-			row := x.F32[at:]
-			if len(row) < len(centre) { // The last vector would go past the slice.
-				row = dst
-				copy(row, x.F32[at:])
+		} else {
+			for i, row := range some {
+				dst := p.narrowed[i*padded:][:padded]
+				*(*[8]float32)(dst[padded-8:]) = [8]float32{}
+				steps[i].square, steps[i].peak = narrow(dst, x.F64[int(row)*x.Stride+lo:][:len(centre)], centre, frame.Scale)
 			}
-			steps[i].square, steps[i].peak = narrow32(dst, row[:len(centre)], centre, frame.Scale, tail)
 		}
 		for i := range steps {
 			steps[i].by = format.factor(p.narrowed[i*padded:][:padded], steps[i].square, steps[i].peak)
@@ -175,15 +193,36 @@ func (p *PackedUnits) Len() int { return p.groups * Group }
 
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-func narrow32Go(dst, x []float32, centre []float64, by float64, tail *[8]uint64) (square, peak float64) {
-	cols := columns(len(x), tail)
-	clear(dst[cols:len(x)])
-	return narrowGo(dst, x[:cols], centre, by)
+// A size is a row's squared length, and the greatest size of its values.
+type size struct{ square, peak float32 }
+
+// lastLanes[n:] keeps all but the last n of 16 columns.
+var lastLanes = append(slices.Repeat([]int32{-1}, 16), make([]int32, 16)...)
+
+// greatest returns the greatest pick, where a negative one is greater than all.
+func greatest(picks []int32) (last uint32) {
+	for _, i := range picks {
+		last = max(last, uint32(i))
+	}
+	return last
 }
 
-func narrowGo[T float32 | float64](dst []float32, x []T, centre []float64, by float64) (square, peak float64) {
+func centreRowsGo(dst []float32, sizes []size, x []float32, stride int, picks []int32, centre []float32, by float32, tail []int32) {
+	cols := len(centre) - 16 + slices.Index(tail, 0)
+	clear(dst[:len(picks)*len(centre)])
+	for r, pick := range picks {
+		var square, peak float64
+		for c, v := range x[int(pick)*stride:][:cols] {
+			v = (v - centre[c]) * by
+			dst[r*len(centre)+c], square, peak = v, square+float64(v)*float64(v), max(peak, math.Abs(float64(v)))
+		}
+		sizes[r] = size{float32(square), float32(peak)}
+	}
+}
+
+func narrowGo(dst []float32, x, centre []float64, by float64) (square, peak float64) {
 	for c := range x {
-		v := (float64(x[c]) - centre[c]) * by
+		v := (x[c] - centre[c]) * by
 		dst[c], square, peak = float32(v), square+v*v, max(peak, math.Abs(v))
 	}
 	return square, peak

@@ -16,9 +16,7 @@ const TileRows = 6
 // Meanwhile it fetches some other rows of float32 into the cache.
 func Score(dst []float32, rows *PackedRows, picks []int32, units *PackedUnits, lo, hi int, ahead Stored) {
 	dst = dst[:len(picks)*(hi-lo)]
-	for _, i := range picks {
-		_ = rows.Losses[i]
-	}
+	_ = rows.Losses[greatest(picks)]
 	groups, size := (hi-lo)/Group, 4*ahead.Len*ahead.Stride/len(units.parts)
 	for i := range units.parts {
 		x, stride, words := rows.parts[i].words, rows.parts[i].stride, units.parts[i].words
@@ -105,18 +103,15 @@ func (f Format) dot(row, unit []uint32, words int) float32 {
 // of the computed one, and only those that may be at most Bound are wanted.
 type Limit struct{ Eps, Bound float32 }
 
-// A Filter finds, among scores, the units that may be nearest. Its methods take the
-// norms of whole groups of units, and a line of their scores for each picked row.
+// A Filter is the memory of Bounds. That and Pick take the norms of whole groups
+// of units, and a line of their scores for each picked row.
 type Filter struct {
 	minima []float32 // the least upper bound in each lane
-	marks  []uint64
 }
 
 func checkLines(scores, norms []float32, picks []int32, limits []Limit) {
 	_, _ = scores[len(picks)*len(norms)-1], norms[(len(norms)-1)|(Group-1)]
-	for _, i := range picks {
-		_ = limits[i]
-	}
+	_ = limits[greatest(picks)]
 }
 
 // Bounds gives each picked row infinity, or a value that at least k true scores do
@@ -140,37 +135,41 @@ func kthScoresGo(bounds, scores, norms []float32, picks []int32, limits []Limit,
 	}
 }
 
-// Pick appends to list the index of each score that may truly be at most its row's bound.
-func (s *Filter) Pick(list []int32, scores, norms []float32, picks []int32, limits []Limit) []int32 {
+// Pick returns the index of each score that may truly be at most its row's bound. It reuses list.
+func Pick(list []int32, scores, norms []float32, picks []int32, limits []Limit) []int32 {
 	checkLines(scores, norms, picks, limits)
-	s.marks = resize(s.marks, (len(picks)*len(norms)+63)/64)
-	s.marks[len(s.marks)-1] = 0
-	markScores(s.marks, scores, norms, picks, limits)
-	n, base := len(list), int32(0)
-	for _, word := range s.marks {
-		if cap(list)-n <= 64 {
-			list = slices.Grow(list[:n], 128)
-		}
-		// A word seldom has two marks, so the first is taken without a branch.
-		list = list[:cap(list)]
-		list[n] = base + int32(bits.TrailingZeros64(word|1<<63))
-		n += int((word | -word) >> 63)
-		for word &= word - 1; word != 0; word &= word - 1 {
-			list[n] = base + int32(bits.TrailingZeros64(word))
-			n++
-		}
-		base += 64
-	}
-	return list[:n]
+	list = resize(list, len(picks)*len(norms))
+	return list[:pickScores(list, scores, norms, picks, limits, &setBits)]
 }
 
-func markScoresGo(marks []uint64, scores, norms []float32, picks []int32, limits []Limit) {
-	clear(marks)
+// A bitTable has the places of the set bits in each byte, and then their number.
+type bitTable struct {
+	places [256][8]int32
+	counts [256]int32
+	lanes  [Group]int32 // 0, 1, 2 and so on
+}
+
+var setBits = func() (t bitTable) {
+	for b := range t.places {
+		for rest := uint(b); rest != 0; rest &= rest - 1 {
+			t.places[b][t.counts[b]] = int32(bits.TrailingZeros(rest))
+			t.counts[b]++
+		}
+	}
+	for i := range t.lanes {
+		t.lanes[i] = int32(i)
+	}
+	return t
+}()
+
+func pickScoresGo(list []int32, scores, norms []float32, picks []int32, limits []Limit, _ *bitTable) (n int) {
 	for r, pick := range picks {
 		for u, norm := range norms {
 			if at := r*len(norms) + u; scores[at]-limits[pick].Eps*norm <= limits[pick].Bound {
-				marks[at/64] |= 1 << (at % 64)
+				list[n] = int32(at)
+				n++
 			}
 		}
 	}
+	return n
 }

@@ -106,6 +106,44 @@ func gatherGo(dst, src *byte, step, size int, picks, _ []int) {
 	}
 }
 
+// A Pair is the place of a row in a list of rows, and a unit.
+type Pair struct{ Row, Unit int32 }
+
+// PairDists sets dst to the SqDist of each pair. The units are padded to a
+// multiple of 8 columns, and x must be readable that far.
+func PairDists(dst []float64, x Stored, rows []int32, units []float64, pairs []Pair) {
+	padded, tail := (x.Cols+7)&^7, &tails[x.Cols%8]
+	readable, count := uint(x.readable(padded)), uint(len(units)/padded)
+	for _, p := range pairs {
+		if uint(rows[p.Row]) >= readable || uint(p.Unit) >= count {
+			panic("kernel: a pair is out of range")
+		}
+	}
+	switch dst = dst[:len(pairs)]; {
+	case len(pairs) == 0:
+	case x.F32 != nil:
+		pairDists32(dst, x.F32, x.Stride, rows, units, padded, tail, pairs)
+	default:
+		pairDists64(dst, x.F64, x.Stride, rows, units, padded, tail, pairs)
+	}
+}
+
+func pairDists32Go(dst []float64, x []float32, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair) {
+	row := make([]float64, padded)
+	for i, p := range pairs {
+		widenGo(row, x[int(rows[p.Row])*stride:][:columns(padded, tail)])
+		dst[i] = SqDist(row, units[int(p.Unit)*padded:])
+	}
+}
+
+func pairDists64Go(dst, x []float64, stride int, rows []int32, units []float64, padded int, tail *[8]uint64, pairs []Pair) {
+	row := make([]float64, padded)
+	for i, p := range pairs {
+		copy(row, x[int(rows[p.Row])*stride:][:columns(padded, tail)])
+		dst[i] = SqDist(row, units[int(p.Unit)*padded:])
+	}
+}
+
 // A Pulling is a row that draws a unit towards itself, with a weight.
 type Pulling struct {
 	Row, Unit int32

@@ -193,12 +193,12 @@ func (b *batch) scoreBoxes(ctx context.Context) {
 	for i := range b.radii { // They are squared, with room for the rounding of the gaps and the axes.
 		if b.radii[i] = -1; i < n && !b.states[i].unscored {
 			loss := b.packed.Losses[i]
-			radius := math.Sqrt(math.Abs(float64(b.limits[i].Bound)+loss.Square)) + math.Sqrt(kernel.BoxAxes)*bx.coordError(b.format, loss)
+			radius := math.Sqrt(math.Abs(float64(b.limits[i].Bound)+loss.Square*(1+b.frame.SquareRounding()))) + math.Sqrt(kernel.BoxAxes)*bx.coordError(b.format, loss)
 			b.radii[i], b.gaps[int(b.homes[i])*line+i] = float32(min(1.001*radius*radius, math.MaxFloat32)), float32(math.Inf(1))
 		}
 	}
 	b.eachBox(ctx, func(box int) []int32 {
-		b.needing = b.filter.Pick(b.needing[:0], b.gaps[box*line:][:line], b.radii, firstRows[:1], []kernel.Limit{{Eps: 1}})
+		b.needing = kernel.Pick(b.needing, b.gaps[box*line:][:line], b.radii, firstRows[:1], []kernel.Limit{{Eps: 1}})
 		return b.needing
 	})
 }

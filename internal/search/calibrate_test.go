@@ -116,9 +116,8 @@ func timeAdaptCosts(b *testing.B, hertz float64) (repack, candidate float64) {
 	sc, packed := New(units).getScreen(b.Context()), kernel.PackedUnits{}
 	repack = leastSeconds(func() { packed.Pack(kernel.Float32, &sc.frame, units.Data, sc.order) })
 
-	var filter kernel.Filter
 	zeros, picks := make([]float32, n), make([]int32, 0, 2*n)
-	candidate = leastSeconds(func() { filter.Pick(picks, zeros, zeros, firstRows[:1], []kernel.Limit{{Bound: 1}}) })
+	candidate = leastSeconds(func() { kernel.Pick(picks, zeros, zeros, firstRows[:1], []kernel.Limit{{Bound: 1}}) })
 	return hertz * repack / (n * cols), hertz * candidate / n
 }
 

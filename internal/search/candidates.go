@@ -23,11 +23,14 @@ type screenScratch struct {
 	packed kernel.PackedRows
 	filter kernel.Filter
 	scores []float32
+	bounds [denseRows]float32
 	picks  []int32
 	wide   []float64 // a row of a raw block
 	uppers []float64
 	states [batchRows]rowState
 	limits [batchRows]kernel.Limit // No unit whose score is truly above a row's bound can be among its nearest.
+
+	poolScratch
 
 	// See scoreBoxes.
 	coords, gaps, radii        []float32
@@ -41,11 +44,12 @@ type rowState struct {
 	tidied     int  // their number when the bound was last set
 	listed     int  // how many of the row's matches are filled in
 	unscored   bool // it is so long that its scores would mean nothing
+	done       bool
 }
 
-// A candidate is a unit, and the limits of its true score.
+// A candidate is a row of the batch and a unit, and the limits of their true score.
 type candidate struct {
-	unit         int32
+	row, unit    int32
 	lower, upper float32
 }
 
@@ -60,6 +64,8 @@ type batch struct {
 	weight   float64 // how many times it counts, when the format is judged
 	format   kernel.Format
 	pruned   bool // by the boxes
+	pooled   bool // the candidates stay in the pool
+	poolSeen int  // those that the bounds reflect
 	entered  *chunk
 	scored   int // pairs of a row and a unit
 	measured int // distances
@@ -68,7 +74,11 @@ type batch struct {
 // nextBatch takes the first of the picked rows.
 func (sc *screen) nextBatch(s *scratch, block *rows.Block, picks []int32, k int) batch {
 	b := batch{screen: sc, scratch: s, block: block, k: k, format: kernel.Format(sc.format.Load())}
+	b.pooled = (k == 1 || k == 2) && len(sc.distant) == 0
 	n := denseRows
+	if len(sc.chunks[b.format]) == 1 { // The units stay in cache anyway, unless the rows push them out.
+		n = max(2, min(denseRows/kernel.TileRows, 2048/block.Stride)) * kernel.TileRows
+	}
 	if b.pruned = k <= maxBoxK && sc.boxes.pay(); b.pruned {
 		n = max(kernel.Group, min(batchRows, maxGaps/sc.boxes.Len()))
 	}
@@ -80,7 +90,7 @@ func (sc *screen) nextBatch(s *scratch, block *rows.Block, picks []int32, k int)
 	return b
 }
 
-// search fills the lists of the picked rows. The block may be raw if it is float32.
+// search fills the lists of the picked rows. The block may be raw if the frame takes it.
 func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, block *rows.Block, picks []int32, k int) error {
 	for len(picks) > 0 {
 		b := sc.nextBatch(s, block, picks, k)
@@ -95,9 +105,15 @@ func (sc *screen) search(ctx context.Context, s *scratch, dst []Match, block *ro
 
 func (b *batch) run(ctx context.Context) error {
 	b.pack()
-	b.scoreUnits(ctx)
+	if b.scoreUnits(ctx); ctx.Err() != nil || b.pooled && b.rankPooled() {
+		return ctx.Err()
+	}
+	b.shareOut()
 	for i := range b.rows {
-		if (i == 0 || len(b.states[i].candidates) > 64) && ctx.Err() != nil {
+		if b.states[i].done {
+			continue
+		}
+		if (b.states[i].unscored || len(b.states[i].candidates) > 64) && ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if !b.states[i].unscored {
@@ -116,9 +132,11 @@ func (b *batch) run(ctx context.Context) error {
 
 func (b *batch) pack() {
 	b.packed.Pack(b.format, &b.frame, b.block.Stored(), b.rows)
+	b.pool = b.pool[:0]
 	for i := range b.rows {
 		row := &b.states[i]
-		row.candidates, row.tidied, row.listed = row.candidates[:0], 0, 0
+		row.candidates, row.tidied, row.listed, row.done = row.candidates[:0], 0, 0, false
+		b.leastUppers[i] = [2]float32{math.MaxFloat32, math.MaxFloat32}
 		row.unscored, b.limits[i].Bound = !(b.packed.Losses[i].Square <= kernel.MaxSquare), math.MaxFloat32
 	}
 }
@@ -142,6 +160,9 @@ func (b *batch) list(i int) []Match  { return b.dst[int(b.rows[i])*b.k:][:b.k:b.
 func (b *batch) enter(chunk int) *chunk {
 	c := b.chunk(b.format, chunk)
 	if c != b.entered {
+		if b.pooled {
+			b.tightenPooled()
+		}
 		for i, loss := range b.packed.Losses {
 			b.limits[i].Eps = c.eps(loss)
 		}
@@ -181,59 +202,63 @@ func (b *batch) score(c *chunk, some []int32, lo, hi int, ahead kernel.Stored) {
 	b.scored += len(scores)
 	kernel.Score(b.scores, &b.packed, whole, &c.units, lo, hi, ahead)
 
-	first := b.k > 0 && b.limits[some[0]].Bound == math.MaxFloat32
-	if first {
-		var bounds [denseRows]float32
-		b.filter.Bounds(bounds[:len(some)], scores, norms, some, b.limits[:], b.k)
+	if b.k > 0 && b.limits[some[0]].Bound == math.MaxFloat32 {
+		bounds := b.bounds[:len(some)]
+		b.filter.Bounds(bounds, scores, norms, some, b.limits[:], b.k)
 		for j, i := range some {
 			b.tighten(int(i), float64(bounds[j]))
 		}
 	}
-	b.picks = b.filter.Pick(b.picks[:0], scores, norms, some, b.limits[:])
-	units := b.order[c.first+lo:]
-	for _, at := range b.picks {
-		i, u := some[uint32(at)/uint32(n)], uint32(at)%uint32(n)
-		row, score, off := &b.states[i], scores[at], b.limits[i].Eps*norms[u]
-		row.candidates = append(row.candidates, candidate{units[u], score - off, score + off})
-		if first {
-			row.tidied++
+	b.picks = kernel.Pick(b.picks, scores, norms, some, b.limits[:])
+	units, had := b.order[c.first+lo:], len(b.pool)
+	b.pool = slices.Grow(b.pool, len(b.picks))[:had+len(b.picks)]
+	added, perLine := b.pool[had:], (1<<32+uint64(n)-1)/uint64(n)
+	for j, at := range b.picks {
+		line := int(uint64(at) * perLine >> 32) // at / n
+		i, u := some[line], int(at)-line*n
+		score, off := scores[at], b.limits[i].Eps*norms[u]
+		added[j] = candidate{i, units[u], score - off, score + off}
+	}
+	if b.pooled = b.pooled && len(b.pool) <= pooledPerRow*(len(b.rows)+8); !b.pooled {
+		b.shareOut()
+	}
+}
+
+// shareOut moves the candidates from the pool to their rows.
+func (b *batch) shareOut() {
+	for _, c := range b.pool {
+		row := &b.states[c.row]
+		if row.done {
+			continue
 		}
-		if b.k > 0 && len(row.candidates) > min(2*row.tidied+16, 256+8*b.k) {
-			if b.tidy(int(i)); len(row.candidates) > 128+4*b.k {
-				b.measureCandidates(int(i))
+		if row.candidates = append(row.candidates, c); b.k > 0 && len(row.candidates) > min(2*max(b.k, row.tidied)+16, 256+8*b.k) {
+			if b.tidy(int(c.row)); len(row.candidates) > 128+4*b.k {
+				b.measureCandidates(int(c.row))
 			}
 		}
 	}
+	b.pool = b.pool[:0]
 }
 
 // tighten notes that k units have a true score of at most the given one for row i.
 func (b *batch) tighten(i int, score float64) {
-	if score += b.margin(score, b.packed.Losses[i].Square); score < float64(b.limits[i].Bound) {
-		b.limits[i].Bound = float32(score)
-	}
+	bound := &b.limits[i].Bound
+	*bound = min(*bound, float32(score+b.margin(score, b.packed.Losses[i].Square)))
 }
 
 // tidy tightens the bound of row i by its candidates, and drops those that are then ruled out.
 func (b *batch) tidy(i int) {
 	row := &b.states[i]
 	all := row.candidates
-	if len(all) <= max(b.k, row.tidied) {
+	if len(all) <= max(b.k+b.k/2+2, row.tidied) { // With fewer, it would gain too little.
 		return
 	}
-	if b.k <= 2 {
-		least := [2]float32{math.MaxFloat32, math.MaxFloat32}
-		for _, c := range all {
-			least[0], least[1] = min(least[0], c.upper), min(least[1], max(least[0], c.upper))
-		}
-		b.tighten(i, float64(least[b.k-1]))
-	} else {
-		b.uppers = rows.Resize(b.uppers, len(all))
-		for j, c := range all {
-			b.uppers[j] = float64(c.upper)
-		}
-		kd.Select(b.uppers, make([]struct{}, len(all)), b.k-1)
-		b.tighten(i, b.uppers[b.k-1])
+	b.uppers = rows.Resize(b.uppers, len(all))
+	for j, c := range all {
+		b.uppers[j] = float64(c.upper)
 	}
+	kd.Select(b.uppers, make([]struct{}, len(all)), b.k-1)
+	b.tighten(i, b.uppers[b.k-1])
 	n, bound := 0, b.limits[i].Bound
 	for _, c := range all {
 		all[n] = c
@@ -249,7 +274,7 @@ func (b *batch) measureCandidates(i int) {
 	if b.costly && len(row.candidates) > b.k || row.listed == b.k {
 		sure = b.limits[i].Bound
 		if b.measure(i, x, b.among(i, float32(math.Inf(-1)), sure)); row.listed == b.k {
-			b.tighten(i, b.list(i)[b.k-1].SqDist*b.frame.Scale*b.frame.Scale-b.packed.Losses[i].Square)
+			b.tighten(i, b.scoreAt(b.list(i)[b.k-1].SqDist, b.packed.Losses[i]))
 		}
 	}
 	b.measure(i, x, b.among(i, sure, float32(math.Inf(1))))

@@ -161,14 +161,24 @@ func (ix *Index) searchBy(ctx context.Context, m method, s *scratch, dst []Match
 		return ix.searchAnchors(ctx, s, dst, b, k)
 	}
 	var err error
-	if m == byScreen && b.Stored().F32 != nil && !ix.islands.peek().useful() && ix.getScreen(ctx) != nil {
+	if sc := ix.rawScreen(ctx, m, b); sc != nil {
 		s.allRows = sequence(s.allRows, 0, b.Len)
-		err = ix.getScreen(ctx).search(ctx, s, dst, b, s.allRows, k)
+		err = sc.search(ctx, s, dst, b, s.allRows, k)
 	} else if err = b.Load(); err == nil {
 		err = ix.searchLoaded(ctx, m, s, dst, b, k)
 	}
 	ix.remeasureAll(s, dst, b, k, err)
 	return err
+}
+
+// rawScreen returns the screen, if that is the method and it can read the block as it is.
+func (ix *Index) rawScreen(ctx context.Context, m method, b *rows.Block) *screen {
+	if m == byScreen && b.Raw() && !ix.islands.peek().useful() {
+		if sc := ix.getScreen(ctx); sc != nil && sc.frame.Takes(b.Stored()) {
+			return sc
+		}
+	}
+	return nil
 }
 
 func (r *ranker) remeasureAll(s *scratch, dst []Match, b *rows.Block, k int, err error) {

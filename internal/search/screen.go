@@ -95,6 +95,8 @@ func newScreen(ctx context.Context, r ranker, members []int32) *screen {
 	_, exponent := math.Frexp(typicalLength / math.Sqrt(typical))
 	scale := math.Ldexp(1, exponent)
 	sc := &screen{ranker: r, costly: r.distanceCost() > costlyDistance, frame: kernel.Frame{Centre: centre, Scale: scale, Cols: units.Cols}}
+	sc.frame.Round(typicalLength * typicalLength / 256)
+	centre = sc.frame.Centre
 	squares := make([]float64, len(order))
 	if members == nil {
 		units.EachRow(ctx, func(u int) { squares[u] = kernel.SqDist(centre, units.Row(u)) })
@@ -189,6 +191,11 @@ func (c *chunk) eps(row kernel.Loss) float32 {
 // Its last term exceeds all that underflow can do in float32.
 func (sc *screen) margin(bound, square float64) float64 {
 	return 4*sc.delta*math.Abs(bound) + 4*sc.tolerance*(math.Abs(bound)+square) + 0x1p-100
+}
+
+// scoreAt returns at least the true score of a unit at a squared distance from a row.
+func (sc *screen) scoreAt(sqDist float64, row kernel.Loss) float64 {
+	return sqDist*sc.frame.Scale*sc.frame.Scale - row.Square*(1-sc.frame.SquareRounding())
 }
 
 // adapt changes to a finer format once the needless distances have cost more than

@@ -126,7 +126,7 @@ func (s *radiusSearch) outerLimit() float64 { return s.above(s.above(s.sqRadius)
 func (s *radiusSearch) screenRows(ctx context.Context, b *batch) {
 	b.pack()
 	for i, loss := range b.packed.Losses {
-		b.tighten(i, s.outerLimit()*b.frame.Scale*b.frame.Scale-loss.Square)
+		b.tighten(i, b.scoreAt(s.outerLimit(), loss))
 	}
 	b.scoreUnits(ctx)
 	before := len(s.matches)

@@ -25,7 +25,7 @@ func init() {
 
 	const filtered = "scores []float32, norms []float32, picks []int32, limits []Limit"
 	define("kthScores(bounds []float32, "+filtered+", minima []float32, k int)", kthScores)
-	define("markScores(marks []uint64, "+filtered+")", markScores)
+	define("pickScores(list []int32, "+filtered+", table *bitTable) (n int)", pickScores)
 }
 
 // score goes through the units a panel of groups at a time, and with each
@@ -270,35 +270,77 @@ func laneMinima(a *asm, minima, period, scores reg, eps vec) {
 	a.Address(scores, scores.plus(n, 4))
 }
 
-func markScores(a *asm) {
-	marks, scores := a.Reg(a.Base("marks")), a.Reg(a.Base("scores"))
-	eachLimit(a, func(limit reg) {
-		markRow(a, marks, scores, a.Vec(f32, splat(limit.at(0))), a.Vec(f32, splat(limit.at(4))))
-	})
-}
-
-func markRow(a *asm, marks, scores reg, eps, bound vec) {
-	norms, left := a.Reg(a.Base("norms")), a.Reg(a.Len("norms"))
-	for _, units := range []int{64, 32, groupUnits} {
-		a.While(left, ">=", units, func() {
-			word, bits, lower := a.Reg(nil), a.Reg(nil), a.Vec(f32, nil)
-			for u := 0; u < units; u += a.Lanes(f32) {
-				a.Load(lower, scores.at(4*u))
-				a.Do(mulSub, lower, eps, norms.at(4*u))
-				a.Compare(lower, "<=", bound)
-				if u == 0 {
-					a.Bits(word, f32)
-					continue
-				}
-				a.Bits(bits, f32)
-				a.Int(shiftLeft, bits, u)
-				a.Int(or, word, bits)
-			}
-			a.Put(marks.at(0), word, units/8)
-			a.Int(add, marks, units/8)
-			a.Int(add, scores, 4*units)
-			a.Int(add, norms, 4*units)
-			a.Int(sub, left, units)
-		})
+// pickScores writes a whole vector of indices, and moves on by as many as are
+// picked. It has a branch only to skip long runs, in which picks are seldom.
+func pickScores(a *asm) {
+	const long = 4 * groupUnits
+	list, scores, table := a.Reg(a.Base("list")), a.Reg(a.Base("scores")), a.Reg(a.Arg("table"))
+	index, step := a.Zeros(f32, 1)[0], a.Pattern(f32, a.Lanes(f32))
+	longStep := a.Pattern(f32, long)
+	wide, compresses := a.machine.(*x86)
+	if compresses = compresses && wide.wide(); compresses {
+		a.Load(index, table.at(256*36))
 	}
+	collect := func(indices vec, count reg) {
+		if compresses {
+			wide.compress(indices, index, count)
+		} else {
+			a.Bits(count, f32)
+			a.Int(shiftLeft, count, 2)
+			a.Do(addBits, indices, index, table.plus(count, 8))
+			a.SetInt32(count, table.plus(count, 1).at(256*32))
+		}
+		a.Do(addBits, index, index, step)
+	}
+	eachLimit(a, func(limit reg) {
+		eps, bound := a.Vec(f32, splat(limit.at(0))), a.Vec(f32, splat(limit.at(4)))
+		norms, left := a.Reg(a.Base("norms")), a.Reg(a.Len("norms"))
+		compare := func(u int) {
+			lower := a.Vec(f32, scores.at(4*u))
+			a.Do(mulSub, lower, eps, norms.at(4*u))
+			a.Compare(lower, "<=", bound)
+		}
+		for _, units := range []int{long, 2 * groupUnits, groupUnits} {
+			a.While(left, ">=", units, func() {
+				next, some := a.Label(), a.Label()
+				if units == long {
+					a.Scope(func() {
+						all, bits := a.Reg(0), a.Reg(nil)
+						for u := 0; u < units; u += a.Lanes(f32) {
+							a.Scope(func() { compare(u) })
+							a.Bits(bits, f32)
+							a.Int(or, all, bits)
+						}
+						a.JumpIf(all, "!=", 0, some)
+					})
+					a.Do(addBits, index, index, longStep)
+					a.Jump(next)
+					a.Mark(some)
+				}
+				// A load waits for the addresses of earlier stores, so a few go before theirs.
+				together := min(4, units/a.Lanes(f32))
+				for u := 0; u < units; u += together * a.Lanes(f32) {
+					a.Scope(func() {
+						indices, counts := make([]vec, together), make([]reg, together)
+						for v := range together {
+							a.Scope(func() { compare(u + v*a.Lanes(f32)) })
+							indices[v], counts[v] = a.Vec(f32, nil), a.Reg(nil)
+							collect(indices[v], counts[v])
+						}
+						for v := range together {
+							a.Store(list.at(0), indices[v])
+							a.Address(list, list.plus(counts[v], 4))
+						}
+					})
+				}
+				a.Mark(next)
+				a.Int(add, scores, 4*units)
+				a.Int(add, norms, 4*units)
+				a.Int(sub, left, units)
+			})
+		}
+	})
+	a.Int(sub, list, a.Base("list"))
+	a.Int(shiftRight, list, 2)
+	a.Put(a.Arg("n"), list, 8)
 }

@@ -28,6 +28,8 @@ func init() {
 			"tail *[8]uint64, scale float%[1]d, keep float%[1]d)"), func(a *asm) { transpose(a, e) })
 		define(typed("measure%[1]d(dst *Match, k int, keys []int32, x []float%[1]d, stride int, cols int, units []float64, "+
 			"padded int, members []int32, tail *[8]uint64, mask int, shift int, doubts []int32) (n int)"), func(a *asm) { measure(a, e) })
+		define(typed("pairDists%[1]d(dst []float64, x []float%[1]d, stride int, rows []int32, units []float64, padded int, "+
+			"tail *[8]uint64, pairs []Pair)"), func(a *asm) { pairDists(a, e) })
 		define(typed("pullRows%[1]d(sums []float64, x []float%[1]d, stride int, units []float64, padded int, "+
 			"tail *[8]uint64, pulls []Pulling)"), func(a *asm) { pullRows(a, e) })
 	}
@@ -405,6 +407,25 @@ func reference(a *asm, e elem, x, w reg, cols int) vec {
 		}
 	}
 	return sum
+}
+
+func pairDists(a *asm, e elem) {
+	dst, pair, rows, tail := a.Reg(a.Base("dst")), a.Reg(a.Base("pairs")), a.Reg(a.Base("rows")), tailMasks(a)
+	toBytes(a, "stride", int(e))
+	a.Times(a.Len("pairs"), func() {
+		x, w := a.Reg(nil), a.Reg(nil)
+		a.SetInt32(x, pair.at(0))
+		a.SetInt32(x, rows.plus(x, 4))
+		a.Int(mul, x, a.Arg("stride"))
+		a.Int(add, x, a.Base("x"))
+		a.SetInt32(w, pair.at(4))
+		a.Int(mul, w, a.Arg("padded"))
+		a.Int(shiftLeft, w, 3)
+		a.Int(add, w, a.Base("units"))
+		a.StoreFirst(dst.at(0), sqDist(a, e, x, w, a.Arg("padded"), tail))
+		a.Int(add, dst, 8)
+		a.Int(add, pair, 8)
+	})
 }
 
 func pullRows(a *asm, e elem) {

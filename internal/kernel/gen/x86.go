@@ -251,6 +251,13 @@ func (m *x86) Bits(dst reg, e elem) {
 	}
 }
 
+// compress moves the int32 lanes of the condition to the start of dst, and counts them. It is for AVX-512.
+func (m *x86) compress(dst, src vec, count reg) {
+	m.do("VPCOMPRESSD.Z", src, m.condition(), dst)
+	m.Bits(count, f32)
+	m.do("POPCNTL", count, count)
+}
+
 func (m *x86) ret() {
 	m.do("VZEROUPPER")
 	m.do("RET")
