@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/topomap/topomap/internal/kd"
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
@@ -25,14 +27,14 @@ const boxUnits = 2 * kernel.Group
 // units. So its bound serves for their error, and the boxes are that much wider.
 type boxes struct {
 	kernel.Boxes
-	axes   *rows.Block // of length axisLength
+	axes   *rows.Block // of length 1
 	packed [kernel.Formats]func() *chunk
 
 	balance atomic.Int64 // the work that they have saved of late, in 1/1024 of a row's
 }
 
 const (
-	axisLength = 0x1p-40 // Its square is lost beside a product with a row, and yet does not underflow.
+	axisLength = 0x1p-40 // when packed. Its square, which moves all coordinates alike, is then small.
 	maxSavings = 64 << 10
 )
 
@@ -106,7 +108,7 @@ func principalAxes(units *rows.Block, frame *kernel.Frame, members []int32) *row
 		for c := range axis[:axes.Cols] {
 			axis[c] = rng.Float64() - 0.5
 		}
-		orthonormalize(axes, a, zero)
+		orthonormalize(axes, a)
 		for range rounds {
 			var products [sample]float64
 			for i := range products {
@@ -116,7 +118,7 @@ func principalAxes(units *rows.Block, frame *kernel.Frame, members []int32) *row
 			for i, product := range products {
 				kernel.Pull(axis, points.Row(i), zero, product)
 			}
-			orthonormalize(axes, a, zero)
+			orthonormalize(axes, a)
 		}
 		var part, whole float64
 		for i := sample; i < points.Len && a == 0; i++ {
@@ -130,11 +132,11 @@ func principalAxes(units *rows.Block, frame *kernel.Frame, members []int32) *row
 }
 
 // orthonormalize takes from an axis what lies along those before it. The second time leaves only rounding.
-func orthonormalize(axes *rows.Block, a int, zero []float64) {
+func orthonormalize(axes *rows.Block, a int) {
 	for range 2 {
 		rows.Normalize(axes.Row(a))
 		for other := range a {
-			kernel.Pull(axes.Row(a), axes.Row(other), zero, kernel.SqDist(axes.Row(a), axes.Row(other))/2-1)
+			floats.AddScaled(axes.Row(a), -floats.Dot(axes.Row(a), axes.Row(other)), axes.Row(other))
 		}
 	}
 	rows.Normalize(axes.Row(a))
@@ -155,7 +157,7 @@ func (bx *boxes) project(s *scratch, format kernel.Format) (line int) {
 	return line
 }
 
-// coordError bounds the error in each coordinate of a packed point. The last term covers an axis's own square.
+// coordError bounds the error in each coordinate of a packed point. The last term covers the rounding of an axis's own square.
 func (bx *boxes) coordError(format kernel.Format, loss kernel.Loss) float64 {
 	c := bx.packed[format]()
 	return float64(c.eps(loss)*c.greatestNorm)*(0.501/axisLength) + 0x1p-50

@@ -16,6 +16,7 @@ type timing struct {
 	ix     *Index
 	n, k   int
 	cycles [methods]float64
+	effort *effort // of the anchors
 }
 
 // BenchmarkCalibrate times every method on a grid of shapes, fits the
@@ -51,8 +52,8 @@ func BenchmarkCalibrate(b *testing.B) {
 	}
 	newError, newRegret := judge(b, timings)
 
-	// No timing goes through screen.adapt, so its two costs are measured directly.
-	costs.RepackValue, costs.Candidate = timeAdaptCosts(b, hertz)
+	// No timing goes through screen.adapt, so its cost is measured directly.
+	costs.RepackValue = timeRepacking(b, hertz)
 
 	const line = "%-24s %8.3g %8.3g\n"
 	fmt.Printf("%s at %.1f GHz, %d shapes\n%-24s %8s %8s\n", kernel.Active().Name, hertz/1e9, len(timings), "", "in use", "measured")
@@ -69,10 +70,11 @@ func judge(b *testing.B, timings []timing) (meanSquare, regret float64) {
 	count := 0.0
 	for _, t := range timings {
 		var estimates [methods]float64
+		t.ix.anchors.peek().recent.Store(t.effort)
 		t.ix.estimate(b.Context(), &estimates, t.n, t.k)
 		fastest := math.Inf(1)
 		for m, cycles := range t.cycles {
-			if cycles > 0 {
+			if cycles > 0 && estimates[m] > 0 {
 				off := math.Log(estimates[m] / cycles)
 				meanSquare, count, fastest = meanSquare+off*off, count+1, min(fastest, cycles)
 			}
@@ -87,8 +89,13 @@ func timeMethods(b *testing.B, hertz float64) (timings []timing) {
 	rng, ctx := rand.New(rand.NewPCG(1, 0)), b.Context()
 	for _, cols := range []int{2, 4, 7, 16, 48, 200, 768} {
 		for _, units := range []int{24, 200, 1000, 4000} {
-			ix, x := newDistinct(draw(rng, scaled(1, 0), units, cols, true)), draw(rng, scaled(1, 0), 240, cols, false)
-			for _, s := range [][2]int{{1, 1}, {1, 10}, {x.Len, 1}, {x.Len, 2}, {x.Len, 20}} {
+			ix, all := newDistinct(draw(rng, scaled(1, 0), units, cols, true)), draw(rng, scaled(1, 0), 4096, cols, false)
+			shapes, anchors := [][2]int{{1, 1}, {1, 10}, {240, 1}, {240, 2}, {240, 20}}, ix.getAnchors(ctx)
+			if cols <= 16 {
+				shapes = append(shapes, [2]int{all.Len, 1}, [2]int{all.Len, 2})
+			}
+			for _, s := range shapes {
+				x := all.Slice(0, max(240, s[0]))
 				t := timing{ix: ix, n: s[0], k: s[1]}
 				ix.estimate(ctx, &t.cycles, t.n, t.k)
 				dst := make([]Match, t.n*t.k)
@@ -102,6 +109,7 @@ func timeMethods(b *testing.B, hertz float64) (timings []timing) {
 						})
 					}
 				}
+				t.effort = anchors.recent.Load()
 				forced, timings = nil, append(timings, t)
 			}
 		}
@@ -109,16 +117,12 @@ func timeMethods(b *testing.B, hertz float64) (timings []timing) {
 	return timings
 }
 
-// timeAdaptCosts returns the cycles to pack one value of a unit, and those to pick a candidate.
-func timeAdaptCosts(b *testing.B, hertz float64) (repack, candidate float64) {
+// timeRepacking returns the cycles to pack one value of a unit.
+func timeRepacking(b *testing.B, hertz float64) float64 {
 	const n, cols = 1024, 128
 	units := draw(rand.New(rand.NewPCG(2, 0)), scaled(1, 0), n, cols, true)
 	sc, packed := New(units).getScreen(b.Context()), kernel.PackedUnits{}
-	repack = leastSeconds(func() { packed.Pack(kernel.Float32, &sc.frame, units.Data, sc.order) })
-
-	zeros, picks := make([]float32, n), make([]int32, 0, 2*n)
-	candidate = leastSeconds(func() { kernel.Pick(picks, zeros, zeros, firstRows[:1], []kernel.Limit{{Bound: 1}}) })
-	return hertz * repack / (n * cols), hertz * candidate / n
+	return hertz / (n * cols) * leastSeconds(func() { packed.Pack(kernel.Float32, &sc.frame, units.Data, sc.order) })
 }
 
 // leastSeconds returns the least time of a few calls, after one that builds what f needs.

@@ -22,7 +22,6 @@ var costs = struct {
 	RepackValue            float64 // of a unit
 	ScoreWord, ScoreUnit   float64 // for a vector of units
 	PartialTile            float64 // factor on ScoreWord, under kernel.TileRows rows
-	Candidate              float64 // beside its distance
 
 	ShortlistBlock                  float64
 	ShortlistColumn                 float64 // for a vector of rows
@@ -54,7 +53,6 @@ var costs = struct {
 	RepackValue: 2,
 	ScoreWord:   0.5, ScoreUnit: 3,
 	PartialTile: 3,
-	Candidate:   10,
 
 	ShortlistBlock: 300, ShortlistColumn: 4,
 	ShortlistProduct: 0.53, ShortlistRank: 0.6,
@@ -84,6 +82,7 @@ const (
 
 	maxShifts = 256 // that inserting a match takes
 
+	candidateCycles    = 25  // to handle one, beside its distance
 	extraCandidates    = 2   // beyond k, that the screen lets through
 	candidatesPerMatch = 1.3 // that even the finest format lets through
 	finerFormatMargin  = 1.5 // by which a finer format must repay its slower scores

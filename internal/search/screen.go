@@ -209,7 +209,7 @@ func (sc *screen) adapt(b *batch) {
 	units, cols := float64(len(sc.order)), float64(sc.units.Cols)
 	needed := candidatesPerMatch * float64(n*b.k)
 	extra := float64(b.scored) * (scoreCost(tier.Finer(format), cols, n) - scoreCost(format, cols, n))
-	saved := b.weight * ((float64(b.measured)-needed)*(sc.distanceCost()+costs.Candidate) - finerFormatMargin*extra)
+	saved := b.weight * ((float64(b.measured)-needed)*(sc.distanceCost()+candidateCycles) - finerFormatMargin*extra)
 	wasted := float64(sc.wasted.Load())
 	switch {
 	case format != kernel.Float32 && wasted+saved > costs.RepackValue*units*cols:
