@@ -118,9 +118,10 @@ func findNames(text string) (lines []nameLine, groupAt, nameAt, width int) {
 }
 
 // splitLines trims the cells, and drops those at the end of a line that are empty.
+// It passes over comments, which start with "# ".
 func splitLines(text string, separator rune) (lines []nameLine) {
 	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.Comment, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, '#', -1, true, separator != '\t'
+	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, true, separator != '\t'
 	for cells, err := r.Read(); err == nil; cells, err = r.Read() { // With these settings, only the end is an error.
 		used := 0
 		for i := range cells {
@@ -128,7 +129,7 @@ func splitLines(text string, separator rune) (lines []nameLine) {
 				used = i + 1
 			}
 		}
-		if number, _ := r.FieldPos(0); used > 0 {
+		if number, _ := r.FieldPos(0); used > 0 && !strings.HasPrefix(cells[0], "# ") {
 			lines = append(lines, nameLine{number, cells[:used]})
 		}
 	}

@@ -87,6 +87,7 @@ func TestNameGroups(t *testing.T) {
 		"":                           "no names",
 		"group,rows,x\n0,5,1\n":      "no names",
 		"group,rows\n0,5\n":          "no names",
+		"group,name\n#N/A,B\n":       `line 2: "#N/A" is not one`,
 		"group,name\n4,B\n":          `line 2: "4" is not one of the groups, 0 to 3`,
 		"group,name\n0,B, naive\n":   "line 2: 3 fields",
 		"group,name\n0,B\n\n0,T\n":   "line 4: group 0 is already called B",
