@@ -13,7 +13,7 @@
 // edge weights are lengths; [Graph.Clusters] forms groups on it.
 //
 //   - [Space] transforms or scales the columns, or compares rows by direction.
-//   - [Codebook.Topology] counts components, loops and cavities, and
+//   - [Codebook.Topology] finds components, loops and cavities at a stated scale, and
 //     [Codebook.Delaunay] gives the graph that the Hebb rule learns part of.
 //   - [LearnSurface] and [Codebook.Surface] turn a scan into a triangle mesh.
 //   - [OnlineGas] and [GrowingGas] keep a live map of a stream.

@@ -23,7 +23,16 @@ func ExampleCodebook_Topology() {
 		log.Fatal(err)
 	}
 	fmt.Println("components, loops, cavities:", shape.Betti, "conclusive:", shape.Conclusive)
-	// Output: components, loops, cavities: [1 2 1] conclusive: true
+	fmt.Println("a hole of radius 0.5 could be missed:", shape.Resolution > 0.5)
+	for _, f := range shape.Features[1:] {
+		fmt.Printf("dimension %d, radius %.1f\n", f.Dim, f.Radius)
+	}
+	// Output:
+	// components, loops, cavities: [1 2 1] conclusive: true
+	// a hole of radius 0.5 could be missed: false
+	// dimension 1, radius 1.0
+	// dimension 1, radius 1.0
+	// dimension 2, radius 1.0
 }
 
 // unitSquare returns a unit at each corner of a square, in order around it.

@@ -3,11 +3,11 @@ package topomap
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap/internal/rows"
-	"github.com/topomap/topomap/internal/search"
 	"github.com/topomap/topomap/internal/shape"
 )
 
@@ -16,18 +16,40 @@ type Topology struct {
 	// Betti holds the numbers of components, loops and cavities, over Z/2.
 	// A circle has 1, 1, 0, a sphere 1, 0, 1 and a torus 1, 2, 1.
 	Betti [3]int
-	// Conclusive reports whether refits as fine as the rows allow confirm Betti.
-	// If not, Betti is only what holds longest in Bars, and may well be wrong.
+	// Conclusive reports that Betti holds at the scale of Resolution: no feature is
+	// invented, and none with a greater radius is missed. If not, Betti is only what
+	// holds longest in Bars and may well be wrong, and there are no Features or Resolution.
 	Conclusive bool
 	// Reason says why the answer is not conclusive and what to change, or is empty.
 	Reason string
+	// Resolution is the radius, in the codebook's Space, under which a feature could be
+	// missed. It is taken where the rows are sparsest or their noise is widest.
+	Resolution float64
+	// Features lists what Betti counts, by dimension, largest first. Where the rows
+	// are dense, some may be smaller than Resolution.
+	Features []Feature
 
 	// Bars is the persistent homology of the codebook, by dimension, longest first.
 	Bars []Bar
-	// Plateau is the range of slack over which the bars add up to Betti.
+	// Plateau is the longest range of slack over which the bars add up to Betti.
+	// It is empty if they never do, as when the codebook is too coarse for a feature.
 	Plateau Plateau
-	// Refits holds the longest plateau of each refit, by rising number of units.
+	// Refits holds the size and the numbers of the refit that gave a conclusive answer.
+	// They do not depend on slack, so its range is 0 to 1.
 	Refits []Plateau
+}
+
+// A Feature is one component (Dim 0), loop (1) or cavity (2) of a shape.
+type Feature struct {
+	Dim int
+	// Centre is the middle of the component or the hole, in the rows' own coordinates.
+	Centre []float64
+	// Radius is how far the shape must be thickened to fill the feature, in the
+	// codebook's Space: a round hole's radius, or half the gap from a component to
+	// the next. A shape's only component has no gap, and gives its own radius.
+	Radius float64
+	// Cycle holds, for a loop, positions along a short way around it. The last leads back to the first.
+	Cycle [][]float64
 }
 
 // A Bar is one component (Dim 0), loop (1) or cavity (2). It is there from the
@@ -46,33 +68,36 @@ type Plateau struct {
 
 // TopologyOptions are the settings of [Codebook.Topology].
 type TopologyOptions struct {
-	// Seed fixes the random choices of the refits.
+	// Seed fixes the random choices of the refit.
 	Seed uint64
-	// SkipRefit leaves out the refits, which take nearly all the time.
+	// SkipRefit leaves out the refit, which takes most of the time.
 	// The answer is then never conclusive.
 	SkipRefit bool
 }
 
-// Topology counts the components, loops and cavities of the shape that the rows
+// Topology finds the components, loops and cavities of the shape that the rows
 // of x lie on, in the codebook's [Space]. opts may be nil.
 //
-// The Hebb graph itself has false holes, wherever no row has yet made a link.
-// So the rule is relaxed by a tolerance, the slack. A row v whose second nearest
-// unit is at the distance d₂ links every pair of units w with
+// Every sample hides what is finer than its gaps, so the answer names its scale:
+// these Features are there, and one with a radius under Resolution could be missed.
+//
+// The features come from a refit, whatever the codebook's size. It leaves out
+// strays, and covers the other rows evenly with up to about 8,192 units, or four times
+// the codebook's. Units are linked across the gaps that sampling explains, and
+// then thickened until each hole is filled, which gives its place and radius. Large
+// data is sampled, but every row is read, and sparse parts keep their rows.
+//
+// A stray is a row of a far sparser background that fills more dimensions than
+// the shape, or one of under a dozen rows that lie apart.
+//
+// The Bars describe the codebook itself. Its Hebb graph has false holes, wherever
+// no row has yet made a link. So the rule is relaxed by a tolerance, the slack. A
+// row v whose second nearest unit is at the distance d₂ links every pair of units w with
 //
 //	‖v − w‖ ≤ (1 + slack)·d₂.
 //
 // As the slack grows from 0 to 1, false holes in the graph's cliques close early,
 // and true ones last.
-//
-// Too few units can hide a hole at every slack. So new units are fitted, as many
-// as the rows can support, up to 8,192 or twice the codebook's. The answer is
-// conclusive if its numbers hold for long in these refits, none contradicts them,
-// and the codebook shows them too. Bars uses every row, and the refits a seeded
-// sample of at most 48 distinct rows for each unit of that limit.
-//
-// Features no wider than a few gaps between rows, a few cells of the finest refit,
-// or the noise, stay invisible. So does a component with fewer rows than one such cell.
 //
 // Where the rows fill many dimensions, nearly all units are linked. Past 2
 // million links, 134 million pairs of links that meet, or 67 million steps of
@@ -85,32 +110,47 @@ func (c *Codebook) Topology(ctx context.Context, x mat.Matrix, opts *TopologyOpt
 	if err != nil {
 		return nil, err
 	}
-	bars, _, err := shape.Bars(ctx, c.index, src)
+	bars, err := shape.Bars(ctx, c.index, src)
 	if err != nil {
 		return nil, err
 	}
-	t := &Topology{Bars: make([]Bar, len(bars))}
-	for i, b := range bars {
-		t.Bars[i] = Bar(b)
-	}
-	own := shape.Plateaus(bars, c.Len())
-	answer, reason := own[0], "no refit was made to confirm it"
+	found := &shape.Statement{Reason: "no refit was made to confirm it"}
 	if opts = cmp.Or(opts, new(TopologyOptions)); !opts.SkipRefit {
-		refits, err := shape.Refit(ctx, src, c.Len(), opts.Seed, func(ctx context.Context, src *rows.Source, units int) (*search.Index, error) {
-			finer, err := NeuralGas{Units: units, Seed: opts.Seed, Space: c.Space()}.fit(ctx, src, nil)
-			if err != nil {
-				return nil, err
-			}
-			return finer.index, nil
-		})
-		if err != nil {
+		if found, err = shape.Find(ctx, src, c.Len(), opts.Seed); err != nil {
 			return nil, err
 		}
-		for _, p := range refits.Longest() {
-			t.Refits = append(t.Refits, Plateau(p))
-		}
-		answer, reason = refits.Judge(own)
 	}
-	t.Plateau, t.Betti, t.Reason, t.Conclusive = Plateau(answer), answer.Betti, reason, reason == ""
+	plateaus := shape.Plateaus(bars, c.Len())
+	t := &Topology{Conclusive: found.Reason == "", Reason: found.Reason, Resolution: found.Resolution, Plateau: Plateau(plateaus[0])}
+	for _, b := range bars {
+		t.Bars = append(t.Bars, Bar(b))
+	}
+	if !t.Conclusive {
+		t.Betti = t.Plateau.Betti
+		return t, nil
+	}
+	for _, f := range found.Features {
+		t.Betti[f.Dim]++
+		t.Features = append(t.Features, newFeature(f, src))
+	}
+	t.Refits = []Plateau{{Units: found.Units, Betti: t.Betti, To: 1}}
+	t.Plateau = Plateau{Units: c.Len(), Betti: t.Betti}
+	if at := slices.IndexFunc(plateaus, func(p shape.Plateau) bool { return p.Betti == t.Betti }); at >= 0 {
+		t.Plateau = Plateau(plateaus[at])
+	}
 	return t, nil
+}
+
+// newFeature takes a feature from the space to the rows' own coordinates.
+func newFeature(f shape.Feature, src *rows.Source) Feature {
+	leave := func(point []float64) []float64 {
+		point = slices.Clone(point[:src.Cols])
+		src.Space.Leave(&rows.Block{Len: 1, Cols: len(point), Stride: len(point), Data: point})
+		return point
+	}
+	feature := Feature{Dim: f.Dim, Centre: leave(f.Centre), Radius: f.Radius}
+	for _, point := range f.Cycle {
+		feature.Cycle = append(feature.Cycle, leave(point))
+	}
+	return feature
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/cmplx"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/topomap/topomap"
+	"github.com/topomap/topomap/internal/shape/known"
 	"github.com/topomap/topomap/manifold"
 )
 
@@ -94,23 +96,92 @@ func aliveAt(bars []topomap.Bar, slack float64) (betti [3]int) {
 	return betti
 }
 
-func TestTopologyIsNotSureOfABlurredShape(t *testing.T) {
+func TestTopologyUsesMoreUnitsThanTheCodebook(t *testing.T) {
+	// With 20 units, this tube is a ring at every slack.
+	got := shapeOf(t, tubeAroundRing(5000, 0.2), topomap.NeuralGas{Units: 20})
+	if want := [3]int{1, 2, 1}; !got.Conclusive || got.Betti != want || got.Refits[0].Betti != want || got.Plateau.To != got.Plateau.From {
+		t.Errorf("got %v (%s), with %v and %v", got.Betti, got.Reason, got.Plateau, got.Refits)
+	}
+}
+
+func TestTopologyNeitherInventsNorMisses(t *testing.T) {
 	if testing.Short() {
-		t.Skip("needs many fits")
+		t.Skip("needs many refits")
 	}
-	// With 40 units or 80, this tube is a ring at every slack.
-	got := shapeOf(t, tubeAroundRing(25_000, 0.1), topomap.NeuralGas{Units: 40})
-	if got.Conclusive || got.Betti != [3]int{1, 1, 0} || !strings.Contains(got.Reason, "1, 2, 1") || !strings.Contains(got.Reason, "more units") {
-		t.Errorf("too few units: got %v, %v (%s)", got.Betti, got.Conclusive, got.Reason)
+	trials := known.Hard(1)[:6]
+	for seed := uint64(0); len(trials) < 20; seed++ {
+		if trial := known.NewTrial(slices.Concat(known.Tuned, known.HeldOut), seed); trial.Rows*trial.Cols < 20_000 {
+			trials = append(trials, trial)
+		}
 	}
-	for _, rows := range []int{30, 100, 300, 600, 1000, 2000} {
-		for _, x := range []mat.Matrix{manifold.Torus(rows, uint64(rows)), tubeAroundRing(rows, 0.2)} {
-			for _, units := range []int{8, 25, rows / 4} {
-				if got := shapeOf(t, x, topomap.NeuralGas{Units: units}); got.Conclusive && got.Betti != [3]int{1, 2, 1} {
-					t.Errorf("%d rows, %d units: sure of %v; refits %v", rows, units, got.Betti, got.Refits)
-				}
+	for _, trial := range trials {
+		o := orFail(trial.Run(t.Context()))(t)
+		if !o.Conclusive || o.Wrong != nil {
+			t.Errorf("%v: %v at %g (%s): %q", trial, o.Betti, o.Resolution, o.Reason, o.Wrong)
+		}
+		if slices.Contains([]string{"fading torus", "half-sparse torus", "ring among strays"}, trial.Name) && (!o.Complete || o.Astray != nil) {
+			t.Errorf("%v: %v: %q", trial, o.Betti, o.Astray)
+		}
+	}
+}
+
+func TestResolutionIsAFewGaps(t *testing.T) {
+	const rows = 2000
+	gap := math.Sqrt(4 * math.Pi / rows) // the side of each row's share of the sphere
+	if got := shapeOf(t, manifold.Sphere(rows, 1), topomap.NeuralGas{Units: 20}); got.Resolution < 2*gap || got.Resolution > 4*gap {
+		t.Errorf("the resolution is %.2f gaps", got.Resolution/gap)
+	}
+}
+
+func TestFeaturesAreInTheRowsOwnCoordinates(t *testing.T) {
+	x := bent(1000, 2, func(p []float64) {
+		toLength(1, p)
+		p[0], p[1] = 5+p[0], 1000*p[1]-3000
+	})
+	got := shapeOf(t, x, topomap.NeuralGas{Units: 20, Space: topomap.Space{Scale: []float64{1, 1000}}})
+	if len(got.Features) != 2 {
+		t.Fatalf("got %v", got.Betti)
+	}
+	inSpace := func(p []float64) complex128 { return complex(p[0]-5, (p[1]+3000)/1000) }
+	for dim, f := range got.Features {
+		if f.Dim != dim || cmplx.Abs(inSpace(f.Centre)) > 0.05 || math.Abs(f.Radius-1) > 0.05 {
+			t.Errorf("feature %d has the dimension %d, the centre %v and the radius %g", dim, f.Dim, f.Centre, f.Radius)
+		}
+	}
+	cycle, angle := got.Features[1].Cycle, 0.0
+	for i, p := range cycle {
+		step := cmplx.Phase(inSpace(cycle[(i+1)%len(cycle)]) / inSpace(p))
+		if angle += step; math.Abs(step) > 0.5 || math.Abs(cmplx.Abs(inSpace(p))-1) > 0.01 {
+			t.Errorf("the cycle leaves the ring at %v", p)
+		}
+	}
+	if math.Abs(math.Abs(angle)-2*math.Pi) > 1e-9 {
+		t.Errorf("the cycle winds by %g", angle)
+	}
+}
+
+func TestEachCycleGoesAroundItsOwnHole(t *testing.T) {
+	o := orFail(known.Trial{Shape: known.Holed(2, 0.2, 0.4, 0.3), Rows: 3000, Cols: 2}.Run(t.Context()))(t)
+	if !o.Complete || o.Astray != nil {
+		t.Fatalf("got %v: %q", o.Betti, o.Astray)
+	}
+	for _, f := range o.Features[1:] {
+		for _, p := range f.Cycle {
+			if floats.Distance(p, f.Centre, 2) > 1.5*f.Radius {
+				t.Errorf("the cycle around %v passes %v", f.Centre, p)
 			}
 		}
+	}
+}
+
+func TestTopologyFindsAComponentThatItsSampleMisses(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs a million rows")
+	}
+	ring := bent(1_000_000, 2, func(p []float64) { toLength(1, p) })
+	got := shapeOf(t, stacked(ring, affine(0.01, 2, gaussianCloud(40, 2, 1))), topomap.NeuralGas{Units: 20})
+	if got.Betti != [3]int{2, 1, 0} || got.Resolution > 0.2 {
+		t.Errorf("got %v at %g", got.Betti, got.Resolution)
 	}
 }
 
@@ -143,6 +214,18 @@ func TestSlackIsRelativeToTheSecondDistance(t *testing.T) {
 	got := orFail(c.Topology(t.Context(), mat.NewDense(2, 1, []float64{2, 5.5}), nil))(t)
 	if want := []topomap.Bar{{Death: math.Inf(1)}, {Death: 0.5}}; !slices.Equal(got.Bars, want) {
 		t.Errorf("got %v, want %v", got.Bars, want)
+	}
+}
+
+func TestTopologyOfRowsAtEveryScale(t *testing.T) {
+	for _, ratio := range []float64{1.01, 1.3, 3} {
+		x := gaussianCloud(500, 2, 1)
+		for r := range 500 {
+			toLength(math.Pow(ratio, -float64(r)), x.RawRowView(r))
+		}
+		if got := shapeOf(t, x, topomap.NeuralGas{Units: 5}); got.Conclusive && !(got.Resolution > 0 && got.Resolution < 10) {
+			t.Errorf("ratio %g: got %v at %g", ratio, got.Betti, got.Resolution)
+		}
 	}
 }
 

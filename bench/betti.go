@@ -24,10 +24,9 @@ type knownShape struct {
 	rows  func(rng *rand.Rand) (*table, error)
 }
 
-// raceBetti tries each shape with enough units, with a tenth of them, and with
-// fewer and fewer rows. It prints a mark for each seed.
+// raceBetti tries each shape with fewer and fewer rows. It prints a mark for each seed.
 func raceBetti(ctx context.Context, a *arena) error {
-	fmt.Println("+ is conclusive and right, X conclusive and wrong, and . not conclusive")
+	fmt.Println("+ is conclusive and complete, - conclusive at a scale that hides some features, X has too many, and . is not conclusive")
 	totals := map[rune]int{}
 	for _, shape := range append(publishedShapes(), drawnShapes()...) {
 		if !a.wants(shape.name) {
@@ -39,17 +38,17 @@ func raceBetti(ctx context.Context, a *arena) error {
 		} else if err != nil {
 			return err
 		}
-		trials := [][2]int{{x.rows, shape.units}, {x.rows, max(3, shape.units/10)}}
-		for _, rows := range []int{30_000, 10_000, 3000, 1000, 300} {
+		trials := []int{x.rows}
+		for _, rows := range []int{30_000, 10_000, 3000, 1000} {
 			if rows < x.rows {
-				trials = append(trials, [2]int{rows, min(shape.units, rows/6)})
+				trials = append(trials, rows)
 			}
 		}
 		fmt.Printf("%-17s", shape.name)
 		for _, trial := range trials {
-			fmt.Printf("  %d/%d ", trial[0], trial[1])
+			fmt.Printf("  %d ", trial)
 			for seed := range uint64(*bettiSeeds) {
-				mark, err := shape.try(ctx, x, trial[0], trial[1], seed)
+				mark, err := shape.try(ctx, x, trial, seed)
 				if err != nil {
 					return err
 				}
@@ -59,24 +58,26 @@ func raceBetti(ctx context.Context, a *arena) error {
 		}
 		fmt.Println()
 	}
-	fmt.Printf("%d right, %d wrong, %d not conclusive\n", totals['+'], totals['X'], totals['.'])
+	fmt.Printf("%d complete, %d coarse, %d with too many, %d not conclusive\n", totals['+'], totals['-'], totals['X'], totals['.'])
 	return nil
 }
 
-// try runs Topology with its default options on a sample of the rows.
-func (s knownShape) try(ctx context.Context, x *table, rows, units int, seed uint64) (mark rune, err error) {
+// try runs Topology on a sample of the rows.
+func (s knownShape) try(ctx context.Context, x *table, rows int, seed uint64) (mark rune, err error) {
 	order := rand.New(rand.NewPCG(seed, 1)).Perm(x.rows)
 	sample := newTable(rows, x.cols, func(i int, row []float32) { copy(row, x.row(order[i])) }).float32()
-	codebook, err := topomap.NeuralGas{Units: units, Seed: seed}.Fit(ctx, sample, nil)
+	codebook, err := topomap.NeuralGas{Units: min(s.units, rows/6), Seed: seed}.Fit(ctx, sample, nil)
 	if err != nil {
 		return 0, err
 	}
-	found, err := codebook.Topology(ctx, sample, nil)
+	found, err := codebook.Topology(ctx, sample, &topomap.TopologyOptions{Seed: seed})
 	switch {
 	case err != nil || !found.Conclusive:
 		return '.', err
 	case found.Betti == s.betti:
 		return '+', nil
+	case found.Betti[0] <= s.betti[0] && found.Betti[1] <= s.betti[1] && found.Betti[2] <= s.betti[2]:
+		return '-', nil
 	}
 	return 'X', nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	register("topology", "Topology without its refits, against GUDHI's witness complex", raceTopology)
+	register("topology", "Topology without its refit, against GUDHI's witness complex", raceTopology)
 	register("delaunay", "Delaunay against Qhull, whose links it must equal", raceDelaunay)
 }
 

@@ -61,7 +61,7 @@ func spanningTree(delaunay *topomap.Graph) (*topomap.Graph, error) {
 }
 
 // torus draws Figure 2, and the evidence that the map is of a torus.
-func torus(ctx context.Context, name, barsName string) {
+func torus(ctx context.Context, name, barsName, loopsName string) {
 	x := manifold.Torus(20_000, 1)
 	g, err := topomap.Learn(ctx, x, nil, topomap.NeuralGas{Units: 300})
 	check(err)
@@ -70,4 +70,7 @@ func torus(ctx context.Context, name, barsName string) {
 	check(err)
 	fmt.Printf("Torus: %d links, Betti numbers %v, conclusive: %t\n", len(g.Links()), shape.Betti, shape.Conclusive)
 	check(mapplot.NewBarcode(shape).Save(barsName))
+	loops, err := mapplot.NewLoops(ctx, g, shape, &mapplot.Options{DPI: dpi})
+	check(err)
+	check(loops.Save(loopsName))
 }

@@ -1,9 +1,13 @@
-// Package shape finds the Betti numbers of the shape that rows lie on, for
+// Package shape finds the features of the shape that rows lie on, for
 // topomap's Codebook.Topology, which explains the method and its terms.
 //
-// [Bars] links units by the relaxed Hebb rule and takes the persistent homology
-// of the links. [Plateaus] finds where the bars' sums hold still. [Refit] does
-// both for finer maps, and [Refits.Judge] decides whether those confirm an answer.
+// [Bars] links a codebook's units by the relaxed Hebb rule and takes the persistent
+// homology of the links. [Plateaus] finds where the bars' sums hold still.
+//
+// [Find] makes the statement at a scale. It measures the gaps between rows (sample.go),
+// leaves out strays (strays.go), covers the rest evenly with units (refit.go), thickens
+// those until every hole is filled (thicken.go), and reads off the features (features.go,
+// hole.go, loops.go). Its constants were chosen on known.Tuned and the trials in docs/topology.md.
 package shape
 
 import (

@@ -20,10 +20,6 @@ const (
 	// relaxedRanks is how many units one pattern may link. In three dimensions,
 	// about that many are within the greatest slack.
 	relaxedRanks = 16
-	// A row is crowded if all those units are within crowdedSlack. Most rows are
-	// where noise or many dimensions make distances nearly equal, and the bars
-	// then say little.
-	crowdedSlack = 0.2
 )
 
 // relax is the Hebb rule with slack, after the witness complexes of de Silva and
@@ -49,9 +45,8 @@ func relax(t *links.Table, nearest []search.Match) {
 }
 
 // relaxedLinks applies the relaxed rule to every row. A greatest value does not
-// depend on order, so each worker has a table of its own. It also reports whether
-// most rows are crowded.
-func relaxedLinks(ctx context.Context, index *search.Index, src *rows.Source) (_ []links.Link, crowded bool, err error) {
+// depend on order, so each worker has a table of its own.
+func relaxedLinks(ctx context.Context, index *search.Index, src *rows.Source) ([]links.Link, error) {
 	k := min(relaxedRanks, index.Units.Len)
 	tables := make(chan *links.Table, rows.Workers(ctx))
 	for range cap(tables) {
@@ -72,29 +67,20 @@ func relaxedLinks(ctx context.Context, index *search.Index, src *rows.Source) (_
 		}
 		return nil
 	}
-	crowdedRows := 0
-	pass.Commit = func(found *[]search.Match, _ *rows.Block, _ int) {
-		for nearest := range slices.Chunk(*found, k) {
-			if nearest[k-1].SqDist < (1+crowdedSlack)*(1+crowdedSlack)*nearest[1].SqDist {
-				crowdedRows++
-			}
-		}
-	}
 	if err := pass.Run(ctx, src); err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	all := <-tables
 	for len(tables) > 0 {
 		all.RaiseAll(<-tables)
 	}
-	return all.Sorted(index.Units.Len), crowdedRows > src.Rows/2, nil
+	return all.Sorted(index.Units.Len), nil
 }
 
 // Bars returns the persistent homology of the relaxed rule's cliques as the slack
-// grows. Units that are no row's first or second are left out. It also reports
-// whether most rows are crowded; see crowdedSlack.
-func Bars(ctx context.Context, index *search.Index, src *rows.Source) (bars []Bar, crowded bool, err error) {
-	linked, crowded, err := relaxedLinks(ctx, index, src)
+// grows. Units that are no row's first or second are left out.
+func Bars(ctx context.Context, index *search.Index, src *rows.Source) (bars []Bar, err error) {
+	linked, err := relaxedLinks(ctx, index, src)
 	if err == nil {
 		vertices, edges := slackEdges(index.Units.Len, linked)
 		bars, err = homology.Bars(ctx, vertices, edges)
@@ -103,7 +89,7 @@ func Bars(ctx context.Context, index *search.Index, src *rows.Source) (bars []Ba
 		err = fmt.Errorf("%w: the rows link the %d units too densely to find their topology; "+
 			"use fewer units, or reduce the rows to a few dimensions first", fault.ErrTooLarge, index.Units.Len)
 	}
-	return bars, crowded && err == nil, err
+	return bars, err
 }
 
 // slackEdges numbers the units that have a link at slack 0, and returns the links among them.

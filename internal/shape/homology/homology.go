@@ -40,36 +40,64 @@ type Bar struct {
 	Birth, Death float64
 }
 
+// A Class is a bar, with where in the complex it begins and ends.
+type Class struct {
+	Bar
+	First   Edge    // the edge whose entry begins a loop or cavity
+	Filling []int32 // the vertices of the simplex that ends the bar, if one does
+	// Cocycle holds, for a loop, edges that a cycle uses an odd number of times if it winds around the loop.
+	Cocycle []int32
+}
+
 // Bars returns the bars of positive length, by dimension, longest first. The vertices exist from time 0, and no pair
 // may be listed twice.
 func Bars(ctx context.Context, vertices int, edges []Edge) ([]Bar, error) {
-	if vertices > maxVertices || len(edges) > MaxEdges || wedges(vertices, edges) > maxWedges {
+	if tooLarge(vertices, edges) {
 		return nil, ErrTooLarge
 	}
 	edges, err := newCliques(vertices, edges).collapse(ctx)
 	if err != nil {
 		return nil, err
 	}
+	classes, _, err := Classes(ctx, vertices, edges)
+	var bars []Bar
+	for _, c := range classes {
+		bars = append(bars, c.Bar)
+	}
+	return bars, err
+}
+
+// Classes is [Bars] with the bars' places, which collapsing edges would move. It also returns the edges in order of
+// time, as the cocycles number them.
+func Classes(ctx context.Context, vertices int, edges []Edge) ([]Class, []Edge, error) {
+	if tooLarge(vertices, edges) {
+		return nil, nil, ErrTooLarge
+	}
 	c := newCliques(vertices, edges)
 	loops, cavities, err := c.critical(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	r := reduction{cliques: c}
 	paired := r.components()
 	for dim, simplices := range [][]simplex{loops, cavities} {
 		simplices = slices.DeleteFunc(simplices, func(s simplex) bool { return paired[s] != nil })
 		if paired, err = r.reduce(ctx, dim+1, simplices); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	slices.SortFunc(r.bars, func(a, b Bar) int {
+	slices.SortFunc(r.classes, func(a, b Class) int {
 		return cmp.Or(a.Dim-b.Dim, cmp.Compare(b.Death-b.Birth, a.Death-a.Birth), cmp.Compare(a.Birth, b.Birth))
 	})
-	return r.bars, nil
+	return r.classes, c.edges, nil
 }
 
-func wedges(vertices int, edges []Edge) (count int64) {
+func tooLarge(vertices int, edges []Edge) bool {
+	return vertices > maxVertices || len(edges) > MaxEdges || Wedges(vertices, edges) > maxWedges
+}
+
+// Wedges counts the pairs of edges that share a vertex. The work of [Classes] grows with it.
+func Wedges(vertices int, edges []Edge) (count int64) {
 	degree := make([]int64, vertices)
 	for _, e := range edges {
 		count += degree[e.A] + degree[e.B]
@@ -82,14 +110,25 @@ func wedges(vertices int, edges []Edge) (count int64) {
 // A reduction pairs the simplices that create classes with those that end them.
 type reduction struct {
 	*cliques
-	bars  []Bar
-	steps int
+	classes []Class
+	steps   int
 }
 
-func (r *reduction) addBar(dim int, birth, death float64) {
-	if death > birth {
-		r.bars = append(r.bars, Bar{dim, birth, death})
+// add records the class that s begins and the simplex end fills, unless they enter together.
+func (r *reduction) add(dim int, s, end simplex, cocycle []simplex) {
+	if r.time(end) == r.time(s) {
+		return
 	}
+	first, _, _ := s.parts()
+	last, v, w := end.parts()
+	class := Class{Bar: Bar{dim, r.time(s), r.time(end)}, First: r.edges[first], Filling: []int32{r.edges[last].A, r.edges[last].B, v, w}[:dim+2]}
+	if dim == 1 {
+		for _, edge := range cocycle {
+			rank, _, _ := edge.parts()
+			class.Cocycle = append(class.Cocycle, rank)
+		}
+	}
+	r.classes = append(r.classes, class)
 }
 
 // components finds the bars of dimension 0, and returns the edges that end them.
@@ -99,11 +138,13 @@ func (r *reduction) components() map[simplex][]simplex {
 	for rank, e := range r.edges {
 		if sets.Join(int(e.A), int(e.B)) {
 			paired[newSimplex(int32(rank), 0, 0)] = []simplex{}
-			r.addBar(0, 0, e.At)
+			if e.At > 0 {
+				r.classes = append(r.classes, Class{Bar: Bar{Death: e.At}, Filling: []int32{e.A, e.B}})
+			}
 		}
 	}
 	for range len(sets) - len(paired) {
-		r.addBar(0, 0, math.Inf(1))
+		r.classes = append(r.classes, Class{Bar: Bar{Death: math.Inf(1)}})
 	}
 	return paired
 }
@@ -115,7 +156,6 @@ func (r *reduction) reduce(ctx context.Context, dim int, simplices []simplex) (m
 	var cocycle, coboundary cochain
 	var cofaces []simplex
 	for _, s := range slices.Backward(simplices) {
-		death := math.Inf(1)
 		cocycle, coboundary = cocycle[:0], coboundary[:0]
 		for terms := []simplex{s}; ; {
 			cocycle.add(terms)
@@ -128,16 +168,17 @@ func (r *reduction) reduce(ctx context.Context, dim int, simplices []simplex) (m
 			}
 			pivot, ok := coboundary.earliest()
 			if !ok {
+				r.classes = append(r.classes, Class{Bar: Bar{dim, r.time(s), math.Inf(1)}})
 				break
 			}
 			if face, ok := r.apparentFace(dim, pivot); ok {
 				terms = []simplex{face}
 			} else if terms = reduced[pivot]; terms == nil {
-				reduced[pivot], death = cocycle.drain(), r.time(pivot)
+				reduced[pivot] = cocycle.drain()
+				r.add(dim, s, pivot, reduced[pivot])
 				break
 			}
 		}
-		r.addBar(dim, r.time(s), death)
 	}
 	return reduced, nil
 }
