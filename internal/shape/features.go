@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -27,7 +28,8 @@ func (r *refit) features(ctx context.Context, noise float64) (found []Feature, h
 		return nil, 0, err
 	}
 	found, hidden = r.components(edges), start/2
-	loops, pinched := newLoops(r, classes, edges), false
+	slices.SortStableFunc(classes, func(a, b homology.Class) int { return cmp.Compare(a.Birth, b.Birth) })
+	loops, pinched, hollow := newLoops(r, classes, edges), false, false
 	for _, c := range classes {
 		if err := ctx.Err(); err != nil {
 			return nil, 0, err
@@ -52,7 +54,10 @@ func (r *refit) features(ctx context.Context, noise float64) (found []Feature, h
 			if counts && c.Dim == 1 {
 				f = loops.trace(c, f, start)
 			}
-			counts = counts && r.standsOut(c, f, usual)
+			// A further cavity that is narrow, and closes late, may be a part of an earlier one beyond a neck.
+			divided := c.Dim == 2 && hollow && f.Radius < start && r.strain(c.First) > 0.8
+			counts = counts && !divided && r.standsOut(c, f, usual)
+			hollow = hollow || counts && c.Dim == 2
 		case c.Dim == 1 && c.Death > 4*c.Birth && !pinched:
 			// A tube can be plain where the rows are dense, and yet be pinched shut where they are sparse.
 			// Unlike the rim of a sparse patch, its loop is no larger than the triangle that fills it.
@@ -82,7 +87,8 @@ func (r *refit) standsOut(c homology.Class, f Feature, usualReach float64) bool 
 	rim, _ := r.nearest(f.Centre)
 	pocket := f.Radius < 0.6*c.Birth+0.12*r.reach[rim]
 	// A stray in a tube or between sheets reaches farther than is usual, and divides the space that it reaches across.
-	plug := f.Radius < min(1.5*usualReach, 0.8*max(r.reach[c.First.A], r.reach[c.First.B])-usualReach/4)
+	reach := max(r.reach[c.First.A], r.reach[c.First.B])
+	plug := f.Radius < min(1.5*usualReach, 0.8*reach-usualReach/4) || c.Dim == 1 && f.Radius < reach/2
 	return !pocket && !plug
 }
 
