@@ -97,7 +97,7 @@ func (t *MergeTree) Clusters(k int) ([]int, error) {
 }
 
 // Auto returns the number of groups that the scores suggest, from 2 to half the
-// units. It is the k with the greatest
+// units. It is the least k that comes within 0.2 of the greatest
 //
 //	h(k) − 1.75 log k + (3/d)⁴·(h(k) − h(k−1)),
 //

@@ -87,18 +87,23 @@ func (t *Tree) Auto() int {
 	const (
 		apart = 1e-5 // Groups with a lower score are all equally far apart.
 		slope = 1.75 // Within one population, scores grow as about this power of k.
+		noise = 0.2  // A greater k must be better by more than this.
 	)
 	// In few dimensions a boundary shows as one sharp fall, and in many as a bend.
 	sharpness := math.Pow(3/t.dimension, 4)
-	best, top, made := min(2, t.WithRows), math.Inf(-1), math.Inf(1)
+	values, made := make([]float64, max(0, t.WithRows/2-1)), math.Inf(1) // of each k from 2
+	if len(values) == 0 {
+		return min(2, t.WithRows)
+	}
 	for i, m := range t.Merges {
 		k, next := len(t.Merges)+1-i, min(made, math.Log(m.Score+apart))
-		if value := made - slope*math.Log(float64(k)) + sharpness*(made-next); k <= t.WithRows/2 && value > top {
-			best, top = k, value
+		if k-2 < len(values) {
+			values[k-2] = made - slope*math.Log(float64(k)) + sharpness*(made-next)
 		}
 		made = next
 	}
-	return best
+	enough := slices.Max(values) - noise
+	return 2 + slices.IndexFunc(values, func(v float64) bool { return v >= enough })
 }
 
 // relativeCounts returns the links that have a count, between the units' places,
