@@ -200,6 +200,9 @@ func (b *batch) scoreBoxes(ctx context.Context) {
 		}
 	}
 	b.eachBox(ctx, func(box int) []int32 {
+		if n == 1 && b.gaps[box*line] > b.radii[0] {
+			return nil
+		}
 		b.needing = kernel.Pick(b.needing, b.gaps[box*line:][:line], b.radii, firstRows[:1], []kernel.Limit{{Eps: 1}})
 		return b.needing
 	})

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/topomap/topomap/internal/kd"
 	"github.com/topomap/topomap/internal/kernel"
 	"github.com/topomap/topomap/internal/rows"
 )
@@ -26,7 +25,7 @@ type screenScratch struct {
 	bounds [denseRows]float32
 	picks  []int32
 	wide   []float64 // a row of a raw block
-	uppers []float64
+	uppers []float32
 	states [batchRows]rowState
 	limits [batchRows]kernel.Limit // No unit whose score is truly above a row's bound can be among its nearest.
 
@@ -75,11 +74,11 @@ type batch struct {
 func (sc *screen) nextBatch(s *scratch, block *rows.Block, picks []int32, k int) batch {
 	b := batch{screen: sc, scratch: s, block: block, k: k, format: kernel.Format(sc.format.Load())}
 	b.pooled = (k == 1 || k == 2) && len(sc.distant) == 0
-	n := denseRows
-	if len(sc.chunks[b.format]) == 1 { // The units stay in cache anyway, unless the rows push them out.
-		n = max(2, min(denseRows/kernel.TileRows, 2048/block.Stride)) * kernel.TileRows
+	n := min(denseRows, len(picks))
+	if len(sc.chunks[b.format]) == 1 && n > 2*kernel.TileRows { // The units stay in cache anyway, unless the rows push them out.
+		n = min(n, max(2, 2048/block.Stride)*kernel.TileRows)
 	}
-	if b.pruned = k <= maxBoxK && sc.boxes.pay(); b.pruned {
+	if b.pruned = k <= maxBoxK && len(picks)*block.Stride >= boxesAtRowValues && sc.boxes.pay(); b.pruned {
 		n = max(kernel.Group, min(batchRows, maxGaps/sc.boxes.Len()))
 	}
 	// The first batch is a short trial of the format, on behalf of all expected rows.
@@ -108,7 +107,7 @@ func (b *batch) run(ctx context.Context) error {
 	if b.scoreUnits(ctx); ctx.Err() != nil || b.pooled && b.rankPooled() {
 		return ctx.Err()
 	}
-	b.shareOut()
+	b.shareOut(false)
 	for i := range b.rows {
 		if b.states[i].done {
 			continue
@@ -148,7 +147,7 @@ func (b *batch) scoreUnits(ctx context.Context) {
 	} else {
 		b.scoreAll(ctx)
 	}
-	if b.boxes != nil && b.k <= maxBoxK {
+	if b.boxes != nil {
 		b.boxes.note(b)
 	}
 }
@@ -202,7 +201,8 @@ func (b *batch) score(c *chunk, some []int32, lo, hi int, ahead kernel.Stored) {
 	b.scored += len(scores)
 	kernel.Score(b.scores, &b.packed, whole, &c.units, lo, hi, ahead)
 
-	if b.k > 0 && b.limits[some[0]].Bound == math.MaxFloat32 {
+	first := b.k > 0 && b.limits[some[0]].Bound == math.MaxFloat32
+	if first {
 		bounds := b.bounds[:len(some)]
 		b.filter.Bounds(bounds, scores, norms, some, b.limits[:], b.k)
 		for j, i := range some {
@@ -220,18 +220,19 @@ func (b *batch) score(c *chunk, some []int32, lo, hi int, ahead kernel.Stored) {
 		added[j] = candidate{i, units[u], score - off, score + off}
 	}
 	if b.pooled = b.pooled && len(b.pool) <= pooledPerRow*(len(b.rows)+8); !b.pooled {
-		b.shareOut()
+		b.shareOut(first)
 	}
 }
 
-// shareOut moves the candidates from the pool to their rows.
-func (b *batch) shareOut() {
+// shareOut moves the candidates from the pool to their rows. They are tidy if they have just set the bounds.
+func (b *batch) shareOut(tidy bool) {
 	for _, c := range b.pool {
 		row := &b.states[c.row]
 		if row.done {
 			continue
 		}
-		if row.candidates = append(row.candidates, c); b.k > 0 && len(row.candidates) > min(2*max(b.k, row.tidied)+16, 256+8*b.k) {
+		row.candidates, row.tidied = append(row.candidates, c), row.tidied+oneIf(tidy)
+		if b.k > 0 && len(row.candidates) > min(2*max(b.k, row.tidied)+16, 256+8*b.k) {
 			if b.tidy(int(c.row)); len(row.candidates) > 128+4*b.k {
 				b.measureCandidates(int(c.row))
 			}
@@ -250,15 +251,17 @@ func (b *batch) tighten(i int, score float64) {
 func (b *batch) tidy(i int) {
 	row := &b.states[i]
 	all := row.candidates
-	if len(all) <= max(b.k+b.k/2+2, row.tidied) { // With fewer, it would gain too little.
+	if len(all) <= max(b.k+b.k/4, row.tidied) { // A new bound would gain too little.
 		return
 	}
-	b.uppers = rows.Resize(b.uppers, len(all))
-	for j, c := range all {
-		b.uppers[j] = float64(c.upper)
+	b.uppers = rows.Resize(b.uppers, (len(all)+kernel.Group-1)&^(kernel.Group-1))
+	for j := range b.uppers {
+		if b.uppers[j] = math.MaxFloat32; j < len(all) {
+			b.uppers[j] = all[j].upper
+		}
 	}
-	kd.Select(b.uppers, make([]struct{}, len(all)), b.k-1)
-	b.tighten(i, b.uppers[b.k-1])
+	b.filter.Bounds(b.bounds[:1], b.uppers, b.uppers, firstRows[:1], []kernel.Limit{{Eps: 0}}, b.k)
+	b.tighten(i, float64(b.bounds[0]))
 	n, bound := 0, b.limits[i].Bound
 	for _, c := range all {
 		all[n] = c

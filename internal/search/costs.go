@@ -39,7 +39,7 @@ var costs = struct {
 	PacketWideMatch          float64 // from rows.Wide columns
 	PacketVector, PacketUnit float64 // for a vector of rows: a column, and the rest
 }{
-	NarrowDistance: 4, NarrowColumn: 1.5,
+	NarrowDistance: 6, NarrowColumn: 1,
 	WideDistance: 8, WideVector: 1.5,
 	SharedCacheColumn: 0.4,
 	MemoryDistance:    50, MemoryColumn: 1.2,
@@ -48,23 +48,23 @@ var costs = struct {
 
 	LoopRow: 60, LoopAlone: 90,
 
-	ScreenRow: 380, ScreenAlone: 100,
+	ScreenRow: 250, ScreenAlone: 400,
 	PackColumn:  0.5,
-	RepackValue: 2,
-	ScoreWord:   0.5, ScoreUnit: 3,
+	RepackValue: 4,
+	ScoreWord:   0.6, ScoreUnit: 4,
 	PartialTile: 3,
 
 	ShortlistBlock: 300, ShortlistColumn: 4,
-	ShortlistProduct: 0.53, ShortlistRank: 0.6,
-	ShortlistMatch: 0.8,
+	ShortlistProduct: 0.6, ShortlistRank: 0.4,
+	ShortlistMatch: 0.7,
 
-	AnchorRow: 20, AnchorColumn: 0.7,
+	AnchorRow: 18, AnchorColumn: 0.9,
 
-	WideNodes: 1.3, WideLeaf: 50, WideMerge: 80, WideInsert: 3,
+	WideNodes: 1, WideLeaf: 90, WideMerge: 190, WideInsert: 1,
 
-	PacketRow: 40, PacketColumn: 4,
+	PacketRow: 25, PacketColumn: 2,
 	PacketWideMatch: 25,
-	PacketVector:    1.5, PacketUnit: 3,
+	PacketVector:    1.65, PacketUnit: 7,
 }
 
 // The number of float64 values that stay in each cache.
@@ -117,6 +117,7 @@ const (
 	costlyDistance = 70 // cycles, from which ruling a candidate out is cheaper than measuring it
 
 	boxesAtUnits, boxesAtValues = 256, 1 << 15
+	boxesAtRowValues            = 512 // rows × columns, from which scoring a box outweighs starting to
 	boxesPayBelow               = 0.7 // the share of the units that a row scores
 	maxBoxK                     = boxUnits / 2
 	maxGaps                     = 1 << 22 // rows × boxes, in a batch

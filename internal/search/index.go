@@ -1,10 +1,12 @@
 // Package search finds the nearest of a fixed set of units, exactly.
 //
 // Several methods propose candidates: float32 scores of a few units
-// (shortlist.go), a k-d tree for narrow rows (packets.go for
-// many, widetree.go for one), a screen in low precision for wide rows (screen.go),
-// and a plain loop where there are few units to rule out. A cost model chooses
-// between them (costmodel.go). One ranking then orders the candidates as
+// (shortlist.go) or of those around a row (anchors.go), a k-d tree for narrow rows
+// (packets.go for many, widetree.go for one), a screen in low precision for wide rows
+// (screen.go), and a plain loop where there are few units to rule out. A cost model
+// chooses between them (costmodel.go).
+//
+// One ranking then orders the candidates as
 // kernel.Reference does (ranking.go), so the choice never shows in a result.
 package search
 

@@ -38,7 +38,9 @@ func (b *batch) tightenPooled() {
 // rankPooled fills the lists of the rows that have no near tie, and marks them as done.
 // If distances are costly, those surely within the bound go first, and rule out others.
 func (b *batch) rankPooled() (allDone bool) {
-	b.tightenPooled()
+	if b.pruned || len(b.chunks[b.format]) > 1 {
+		b.tightenPooled()
+	}
 	b.pairs, b.dists = b.pairs[:0], b.dists[:0]
 	for i := range b.rows {
 		b.sure[i], b.leastDists[i] = float32(math.Inf(-1)), [3]uint64{farKey, farKey, farKey}
