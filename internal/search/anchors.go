@@ -35,6 +35,9 @@ type anchorScratch struct {
 
 func anchorCount(units int) int { return min(maxAnchors, (int(1.5*math.Sqrt(float64(units)))+7)&^7) }
 
+// aroundCount returns the number of units in an anchor's shortlist.
+func aroundCount(units int) int { return min(units, max(units/2, 512), maxShortlistUnits) }
+
 // newAnchors spreads anchors over the units, each as far as it can be from those
 // before it (Gonzalez, 1985), and then moves each to the mean of its own units.
 func newAnchors(ctx context.Context, units *rows.Block) *anchors {
@@ -77,8 +80,8 @@ func probeAnchors(units *rows.Block, k int) (e effort) {
 		kd.Select(squares[:share], order[:share], k)
 		reach := math.Sqrt(squares[share]) + math.Sqrt(squares[k])
 		within := countUpTo(squares, reach*reach)
-		e.scored += float64(min(within, maxAround)) / anchorProbes
-		e.doubted += float64(oneIf(within > maxAround)) / anchorProbes
+		e.scored += float64(min(within, aroundCount(units.Len))) / anchorProbes
+		e.doubted += float64(oneIf(within > aroundCount(units.Len))) / anchorProbes
 	}
 	return e
 }
@@ -99,7 +102,7 @@ func newAround(units *rows.Block, point []float64) *kernel.Shortlist {
 		ring[u] = int32(max(0, min(int64(math.Float64bits(d)>>dropped)-first, rings-1)))
 	}
 	groupBy(all, make([]int32, rings+1), ring)
-	members, others, most := slices.Clone(all[:min(len(all), maxAround)]), math.Inf(1), 0.0
+	members, others, most := slices.Clone(all[:aroundCount(len(all))]), math.Inf(1), 0.0
 	for i, u := range all {
 		if i < len(members) {
 			most = max(most, squares[u])

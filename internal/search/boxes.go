@@ -30,13 +30,11 @@ type boxes struct {
 	axes   *rows.Block // of length 1
 	packed [kernel.Formats]func() *chunk
 
-	balance atomic.Int64 // the work that they have saved of late, in 1/1024 of a row's
+	recent atomic.Uint64 // the bits of share
 }
 
-const (
-	axisLength = 0x1p-40 // when packed. Its square, which moves all coordinates alike, is then small.
-	maxSavings = 64 << 10
-)
+// axisLength is that of a packed axis. Its square, which moves all coordinates alike, is then small.
+const axisLength = 0x1p-40
 
 // newBoxes sorts order, which lists units, by box. It returns nil if boxes would
 // not pay: the units are few, or no direction holds a good share of their variance.
@@ -48,7 +46,7 @@ func newBoxes(ctx context.Context, units *rows.Block, frame *kernel.Frame, order
 	if bx.axes == nil {
 		return nil
 	}
-	bx.balance.Store(maxSavings / 8)
+	bx.recent.Store(math.Float64bits(typicalBoxShare))
 	for format := range kernel.Formats {
 		bx.packed[format] = sync.OnceValue(func() *chunk {
 			c, origin := new(chunk), &kernel.Frame{Centre: make([]float64, units.Stride), Scale: axisLength, Cols: units.Cols}
@@ -163,17 +161,22 @@ func (bx *boxes) coordError(format kernel.Format, loss kernel.Loss) float64 {
 	return float64(c.eps(loss)*c.greatestNorm)*(0.501/axisLength) + 0x1p-50
 }
 
-// pay reports whether the boxes have been saving work.
-func (bx *boxes) pay() bool { return bx != nil && bx.balance.Load() > 0 }
+// share returns that of the units which recent rows had to score.
+func (bx *boxes) share() float64 { return math.Float64frombits(bx.recent.Load()) }
 
-// note counts what the boxes saved on a batch. Batches without them slowly earn them another try.
+// serve reports whether the boxes will speed up a search for the k nearest of n rows.
+func (bx *boxes) serve(n, k int) bool {
+	return bx != nil && k <= maxBoxK && n*bx.axes.Stride >= boxesAtRowValues && bx.share() < boxesPayBelow
+}
+
+// note moves the share towards a batch's. Batches without the boxes slowly earn them another try.
 func (bx *boxes) note(b *batch) {
-	saved := int64(len(b.rows))
+	const memory = 256 // rows
+	n, share := float64(len(b.rows)), bx.share()
 	if b.pruned {
-		saved = int64(1024 * (boxesPayBelow*float64(len(b.rows)) - float64(b.scored)/float64(len(b.order))))
-	}
-	if was := bx.balance.Load(); was < maxSavings || saved < 0 {
-		bx.balance.Store(min(maxSavings, was+saved))
+		bx.recent.Store(math.Float64bits((memory*share + float64(b.scored)/float64(len(b.order))) / (memory + n)))
+	} else if share >= boxesPayBelow {
+		bx.recent.Store(math.Float64bits(share - n/(4*retryRows)))
 	}
 }
 

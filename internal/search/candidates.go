@@ -78,7 +78,7 @@ func (sc *screen) nextBatch(s *scratch, block *rows.Block, picks []int32, k int)
 	if len(sc.chunks[b.format]) == 1 && n > 2*kernel.TileRows { // The units stay in cache anyway, unless the rows push them out.
 		n = min(n, max(2, 2048/block.Stride)*kernel.TileRows)
 	}
-	if b.pruned = k <= maxBoxK && len(picks)*block.Stride >= boxesAtRowValues && sc.boxes.pay(); b.pruned {
+	if b.pruned = sc.boxes.serve(len(picks), k); b.pruned {
 		n = max(kernel.Group, min(batchRows, maxGaps/sc.boxes.Len()))
 	}
 	// The first batch is a short trial of the format, on behalf of all expected rows.

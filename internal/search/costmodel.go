@@ -57,6 +57,9 @@ func (ix *Index) estimate(ctx context.Context, cycles *[methods]float64, n, k in
 	cycles[byLoop] = c.LoopRow + alone*c.LoopAlone + units*distance + inserting
 	if tier.Vectors() && wide && cols <= kernel.MaxPackedCols {
 		scoring := units * scoreCost(fastestFormat(ix.Units.Len, ix.Units.Cols), cols, n)
+		if sc := ix.whole.screen.peek(); sc != nil && sc.boxes.serve(n, k) {
+			scoring *= sc.boxes.share() / boxesPayBelow
+		}
 		cycles[byScreen] = c.ScreenRow + alone*c.ScreenAlone + cols*c.PackColumn + scoring + (ranks+extraCandidates)*distance + inserting
 	}
 	if tier.Vectors() && n > 1 && cols <= kernel.MaxShortlistCols && units <= maxShortlistUnits && !ix.tooManyDoubts.Load() {
@@ -126,14 +129,18 @@ func (ix *Index) considerAnchors(ctx context.Context, n, size, k int) {
 		return float64(n) * (cycles[cheapest(&cycles, byAnchors)] - ix.anchorsCost(&cycles, e, size, k))
 	}
 	sorting := float64(ix.Units.Len) * (ix.distanceCost() + costs.Insert) // all units, by their distance from a point
-	placing := float64(anchorCount(ix.Units.Len)) * (2*sorting + float64(min(ix.Units.Len, maxAround))*3*ix.distanceCost())
+	placing := float64(anchorCount(ix.Units.Len)) * (2*sorting + float64(aroundCount(ix.Units.Len))*3*ix.distanceCost())
 	if ix.anchors.peek() != nil {
 		placing = 0
 	}
 	if saved(effort{}) < max(placing, probeMargin*anchorProbes*sorting) {
 		return
 	}
-	if e := probeAnchors(ix.Units, k); saved(e) > placing && ix.getAnchors(ctx) != nil {
+	e := probeAnchors(ix.Units, k)
+	if saved(e) > placing && cheapest(&cycles, byAnchors) == byScreen && ix.getScreen(ctx) != nil {
+		ix.estimate(ctx, &cycles, size, k) // It may have boxes.
+	}
+	if saved(e) > placing && ix.getAnchors(ctx) != nil {
 		ix.anchors.peek().recent.Store(&e)
 	}
 }

@@ -82,6 +82,7 @@ const (
 
 	maxShifts = 256 // that inserting a match takes
 
+	typicalBoxShare    = 0.4 // of the units, that a row scores
 	candidateCycles    = 25  // to handle one, beside its distance
 	extraCandidates    = 2   // beyond k, that the screen lets through
 	candidatesPerMatch = 1.3 // that even the finest format lets through
@@ -96,8 +97,7 @@ const (
 	maxShortlistUnits = 1024 // Their places take bits from the keys.
 
 	anchorsAtUnits, maxAnchorK = 64, 32
-	maxAnchors, maxAround      = 256, 512 // and the units that each lists
-	maxAnchorCols              = 256      // The lists take up to 64 MB, or a few copies of the units.
+	maxAnchors, maxAnchorCols  = 256, 128 // The shortlists take up to 64 MB, or a few copies of the units.
 	anchorProbes, probeMargin  = 8, 32    // the rows of a probe, and how many times its cost they might save
 
 	// Whether a tree prunes wide rows depends on the data, and shows only once it

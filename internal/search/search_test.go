@@ -161,7 +161,7 @@ func everyWay(units *rows.Block, k int, f func(name string, ix *Index)) {
 			}
 		}
 		m := byAnchors
-		if forced = &m; units.Cols <= maxAnchorCols && k <= maxAround {
+		if forced = &m; units.Cols <= maxAnchorCols && k <= aroundCount(units.Len) {
 			f(tier.Name+", anchors", New(units))
 		}
 		m = byScreen
