@@ -152,12 +152,17 @@ func TestSurfaceSeesThroughFaultsOfAScan(t *testing.T) {
 			y, x := math.Sincos(math.Atan2(sphere.At(r, 1), sphere.At(r, 0)))
 			row[0], row[1], row[2] = sin*x, sin*y, cos
 		},
+		"lines that crowd around two open poles": func(r int, row []float64) {
+			sin, cos := math.Sincos(math.Pi * (float64(r%25) + 0.5) / 25)
+			y, x := math.Sincos(2 * math.Pi * float64(r/25) / (n / 25))
+			row[0], row[1], row[2] = sin*x, sin*y, cos
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := orFail(topomap.LearnSurface(t.Context(), rowsOf(n, 3, fill), topomap.NeuralGas{Units: 1000}))(t)
 			found, triangles := checkSurface(t, s)
 			if volume := meshtest.Volume(triangles) / (4 * math.Pi / 3); found.Parts != 1 || found.Handles != 0 ||
-				found.Rims > 2*strings.Count(name, "lines") || math.Abs(volume-1) > 0.02 {
+				found.Rims > 2*strings.Count(name, "open poles") || math.Abs(volume-1) > 0.02 {
 				t.Errorf("got %+v, with %.3f of the volume", found, volume)
 			}
 		})
@@ -169,16 +174,43 @@ func TestSurfaceOfARoom(t *testing.T) {
 		t.Skip("it is slow")
 	}
 	x := pointsIn(t, "room_scan1.npy")
-	s := orFail(topomap.LearnSurface(t.Context(), x, topomap.NeuralGas{Units: 3000}))(t)
-	_, triangles := checkSurface(t, s)
-	near := 0
-	for i := range 200 {
-		if meshtest.MeanDistance(mat.NewDense(1, 3, mat.Row(nil, 561*i, x)), triangles) < 0.05 {
-			near++
+	for seed := range uint64(3) {
+		s := orFail(topomap.LearnSurface(t.Context(), x, topomap.NeuralGas{Units: 3000, Seed: seed}))(t)
+		_, triangles := checkSurface(t, s)
+		near := 0
+		for i := range 200 {
+			if meshtest.MeanDistance(mat.NewDense(1, 3, mat.Row(nil, 561*i, x)), triangles) < 0.05 {
+				near++
+			}
+		}
+		if near < 180 || s.Parts > 10 {
+			t.Errorf("seed %d: %d of 200 rows are within 5 cm of the mesh, which has %d parts", seed, near, s.Parts)
 		}
 	}
-	if near < 160 || s.Parts > 20 {
-		t.Errorf("%d of 200 rows are within 5 cm of the mesh, which has %d parts", near, s.Parts)
+}
+
+func TestWhichWayAnOpenSurfaceFaces(t *testing.T) {
+	rough := func(x, y float64) float64 { return 0.12 * (math.Sin(5*math.Pi*x) + math.Sin(5*math.Pi*y)) }
+	for name, c := range map[string]struct {
+		height func(x, y float64) float64
+		up     bool
+	}{
+		"a rough hill":   {func(x, y float64) float64 { return rough(x, y) - 0.1*x*x }, true},
+		"a rough valley": {func(x, y float64) float64 { return rough(x, y) + 0.1*x*x }, true},
+		"a bowl":         {func(x, y float64) float64 { return x*x + y*y }, false},
+	} {
+		x := rowsOf(80*80, 3, func(r int, row []float64) {
+			row[0], row[1] = float64(r%80)/39.5-1, float64(r/80)/39.5-1
+			row[2] = c.height(row[0], row[1])
+		})
+		_, triangles := checkSurface(t, orFail(topomap.LearnSurface(t.Context(), x, topomap.NeuralGas{}))(t))
+		shadow := 0.0 // of the square, whose area is 4
+		for _, f := range triangles {
+			shadow += f.Normal().Z / 2
+		}
+		if math.Abs(shadow) < 3 || shadow > 0 != c.up {
+			t.Errorf("%s: an area of %.2f faces up", name, shadow)
+		}
 	}
 }
 
@@ -247,6 +279,7 @@ func TestWhatIsNotASurface(t *testing.T) {
 		{knot(0), topomap.ErrNotSurface, "along a curve"},
 		{knot(0.02), topomap.ErrNotSurface, "along a curve"},
 		{rowsOf(500, 2, func(r int, row []float64) { row[0], row[1] = math.Sincos(float64(r)) }), topomap.ErrNotSurface, "along a curve"},
+		{manifold.Sphere(20, 1), topomap.ErrNotSurface, "20 are too few"},
 		{rowsOf(4000, 30, random), topomap.ErrNotSurface, "they have 30"},
 		{rowsOf(100, 1, random), topomap.ErrNotSurface, "they have 1"},
 		{rowsOf(100, 3, func(r int, row []float64) { row[r%3] = 1 }), topomap.ErrTooFewRows, "there are 3"},

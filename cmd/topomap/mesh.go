@@ -35,7 +35,7 @@ func meshCommand() *cobra.Command {
 .ply or .stl. It needs no normals. Stray points are left out, and true rims and
 holes stay open. A scan's colours go on to the vertices, except in .stl.
 
-The mesh has up to one vertex for each unit. It replaces an earlier mesh from this
+The mesh has up to one vertex for each unit. OUT replaces an earlier mesh from this
 command, but no other file.`,
 		Example: `  topomap mesh scan.ply -o mesh.obj
   topomap mesh survey.las --units 50000 -o ground.ply --picture ground.png`,

@@ -68,8 +68,10 @@ func (s *surface) dropCrumbs(rows []int) {
 }
 
 // inverted reports whether a part's faces look inwards or, if it is as flat as a
-// terrain, downwards.
+// terrain, downwards. It weighs how far the part bulges against how squarely it
+// faces up, which for a closed part is not at all.
 func (s *surface) inverted(part []int32) bool {
+	const levelBulge = 0.1 // what a level part must bulge to face down; a hemisphere has 0.2
 	var centre, facing vec
 	var area, volume float64
 	for _, i := range part {
@@ -80,10 +82,8 @@ func (s *surface) inverted(part []int32) bool {
 		n := areaVector(a, b, c)
 		facing, area, volume = facing.add(n), area+n.norm(), volume+n.dot(a.sub(centre))
 	}
-	if math.Abs(facing.z) > 0.6*area && math.Abs(volume) < 0.08*area*math.Sqrt(area) {
-		return facing.z < 0
-	}
-	return volume < 0
+	bulge, up := volume/area/math.Sqrt(area), facing.z/area
+	return bulge+levelBulge*up*math.Abs(up) < 0
 }
 
 // vertexCount returns how many vertices have a face.

@@ -35,6 +35,7 @@ func newSurvey(ctx context.Context, sampled *finder) (survey, error) {
 	const (
 		probeCount = 128
 		mostRows   = 4096
+		patches    = 16   // the fewest that the rows must have room for
 		thin       = 0.15 // the ratio of variances under which a direction does not count
 	)
 	if len(sampled.points) < patchRows {
@@ -47,7 +48,7 @@ func newSurvey(ctx context.Context, sampled *finder) (survey, error) {
 	var s survey
 	var seen [4]int // how many probes see each number of dimensions
 	dims, sqRadii, variances := make([]int, len(probes)), make([]float64, len(probes)), make([]float64, len(probes))
-	for k := patchRows; k == patchRows || k <= min(mostRows, len(sampled.points)/16); k *= 2 {
+	for k := patchRows; k == patchRows || k <= min(mostRows, len(sampled.points)/patches); k *= 2 {
 		err := sampled.each(ctx, probes, k, func(i int, nearest []search.Match) {
 			around := sampled.spread(nearest)
 			least, middle, most := around.eigenvalues()
@@ -76,10 +77,14 @@ func newSurvey(ctx context.Context, sampled *finder) (survey, error) {
 			break
 		}
 	}
+	cause := "they fill a volume"
 	if seen[1] > seen[3] {
-		return s, fmt.Errorf("%w: they lie along a curve", ErrNotSurface)
+		cause = "they lie along a curve"
 	}
-	return s, fmt.Errorf("%w: they fill a volume", ErrNotSurface)
+	if n := len(sampled.points); n/patches < 2*patchRows { // There was only one try.
+		cause += fmt.Sprintf(", or %d are too few to show one", n)
+	}
+	return s, fmt.Errorf("%w: %s", ErrNotSurface, cause)
 }
 
 // Screen surveys some of many rows, so that no units are placed in vain on those
