@@ -2696,7 +2696,1151 @@ l28:
 	BLT l27
 	B l1
 l26:
+	MOVD padded+104(FP), R9
+	CMP $8, R9
+	BNE l30
+l31:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $8, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVD 0(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 8(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 16(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 24(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l33
+	CMP R10, R9
+	BLT l32
+l33:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l32:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l31
+	B l1
 l30:
+	MOVD padded+104(FP), R9
+	CMP $16, R9
+	BNE l34
+l35:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $16, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVD 0(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 8(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 16(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 24(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 32(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 40(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 48(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 56(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l37
+	CMP R10, R9
+	BLT l36
+l37:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l36:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l35
+	B l1
+l34:
+	MOVD padded+104(FP), R9
+	CMP $24, R9
+	BNE l38
+l39:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $24, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVD 0(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 8(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 16(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 24(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 32(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 40(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 48(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 56(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 64(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 72(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 80(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 88(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l41
+	CMP R10, R9
+	BLT l40
+l41:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l40:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l39
+	B l1
+l38:
+	MOVD padded+104(FP), R9
+	CMP $32, R9
+	BNE l42
+l43:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $32, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVD 0(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 8(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 16(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 24(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 32(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 40(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 48(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 56(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 64(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 72(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 80(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 88(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 96(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 192(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 104(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 208(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 112(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 224(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 120(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 240(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l45
+	CMP R10, R9
+	BLT l44
+l45:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l44:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l43
+	B l1
+l42:
+	MOVD padded+104(FP), R9
+	CMP $40, R9
+	BNE l46
+l47:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $40, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVD 0(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 8(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 16(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 24(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 32(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 40(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 48(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 56(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 64(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 72(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 80(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 88(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 96(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 192(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 104(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 208(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 112(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 224(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 120(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 240(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 128(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 256(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 136(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 272(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 144(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 288(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 152(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 304(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l49
+	CMP R10, R9
+	BLT l48
+l49:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l48:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l47
+	B l1
+l46:
+	MOVD padded+104(FP), R9
+	CMP $48, R9
+	BNE l50
+l51:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $48, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVD 0(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 8(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 16(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 24(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 32(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 40(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 48(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 56(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 64(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 72(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 80(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 88(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 96(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 192(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 104(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 208(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 112(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 224(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 120(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 240(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 128(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 256(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 136(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 272(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 144(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 288(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 152(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 304(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 160(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 320(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 168(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 336(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 176(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 352(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 184(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 368(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l53
+	CMP R10, R9
+	BLT l52
+l53:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l52:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l51
+	B l1
+l50:
+	MOVD padded+104(FP), R9
+	CMP $56, R9
+	BNE l54
+l55:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $56, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVD 0(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 8(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 16(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 24(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 32(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 40(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 48(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 56(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 64(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 72(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 80(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 88(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 96(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 192(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 104(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 208(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 112(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 224(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 120(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 240(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 128(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 256(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 136(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 272(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 144(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 288(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 152(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 304(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 160(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 320(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 168(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 336(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 176(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 352(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 184(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 368(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 192(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 384(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 200(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 400(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 208(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 416(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 216(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 432(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l57
+	CMP R10, R9
+	BLT l56
+l57:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l56:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l55
+	B l1
+l54:
+	MOVD padded+104(FP), R9
+	CMP $64, R9
+	BNE l58
+l59:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $64, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVD 0(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 8(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 16(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 24(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 32(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 40(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 48(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 56(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 64(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 72(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 80(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 88(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 96(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 192(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 104(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 208(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 112(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 224(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 120(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 240(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 128(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 256(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 136(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 272(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 144(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 288(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 152(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 304(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 160(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 320(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 168(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 336(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 176(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 352(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 184(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 368(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 192(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 384(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVD 200(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 400(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 208(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 416(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 216(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 432(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 224(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 448(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVD 232(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 464(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVD 240(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 480(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVD 248(R1), F8
+	WORD $0x0e617908 // fcvtl v8 v8
+	FMOVQ 496(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l61
+	CMP R10, R9
+	BLT l60
+l61:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l60:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l59
+	B l1
+l58:
+l62:
 	MOVW 0(R2), R9
 	AND R7, R9
 	ADD R9<<2, R4, R25
@@ -2716,8 +3860,8 @@ l30:
 	MOVD R10, R12
 	SUB $8, R12
 	CMP R12, R11
-	BGT l31
-l32:
+	BGT l63
+l64:
 	ADD R11<<2, R1, R25
 	FMOVD 0(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
@@ -2748,13 +3892,13 @@ l32:
 	WORD $0x4e68cd07 // fmla v7 v8 v8
 	ADD $8, R11
 	CMP R12, R11
-	BLE l32
-l31:
+	BLE l64
+l63:
 	MOVD R10, R12
 	SUB $2, R12
 	CMP R12, R11
-	BGT l33
-l34:
+	BGT l65
+l66:
 	ADD R11<<2, R1, R25
 	FMOVD 0(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
@@ -2764,8 +3908,8 @@ l34:
 	WORD $0x4e68cd04 // fmla v4 v8 v8
 	ADD $2, R11
 	CMP R12, R11
-	BLE l34
-l33:
+	BLE l66
+l65:
 	ADD R10<<2, R1, R25
 	FMOVD 0(R25), F8
 	WORD $0x0e617908 // fcvtl v8 v8
@@ -2810,24 +3954,24 @@ l33:
 	ORR R7, R9
 	MOVW 1024(R2), R10
 	CMP $0, R10
-	BLE l36
+	BLE l68
 	CMP R10, R9
-	BLT l35
-l36:
+	BLT l67
+l68:
 	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
 	SUB R25, R10
 	LSR $2, R10
 	MOVW R10, 0(R3)
 	ADD $4, R3
-l35:
+l67:
 	ADD $4, R2
 	MOVD k+8(FP), R25
 	ADD R25, R0
 	MOVD stride+64(FP), R25
 	ADD R25, R1
 	CMP R6, R2
-	BLT l30
+	BLT l62
 	B l1
 l1:
 	MOVD doubts_base+160(FP), R25
@@ -3318,7 +4462,1007 @@ l28:
 	BLT l27
 	B l1
 l26:
+	MOVD padded+104(FP), R9
+	CMP $8, R9
+	BNE l30
+l31:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $8, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVQ 0(R1), F8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 16(R1), F8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 32(R1), F8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 48(R1), F8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l33
+	CMP R10, R9
+	BLT l32
+l33:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l32:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l31
+	B l1
 l30:
+	MOVD padded+104(FP), R9
+	CMP $16, R9
+	BNE l34
+l35:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $16, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVQ 0(R1), F8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 16(R1), F8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 32(R1), F8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 48(R1), F8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 64(R1), F8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 80(R1), F8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 96(R1), F8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 112(R1), F8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l37
+	CMP R10, R9
+	BLT l36
+l37:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l36:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l35
+	B l1
+l34:
+	MOVD padded+104(FP), R9
+	CMP $24, R9
+	BNE l38
+l39:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $24, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVQ 0(R1), F8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 16(R1), F8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 32(R1), F8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 48(R1), F8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 64(R1), F8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 80(R1), F8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 96(R1), F8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 112(R1), F8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 128(R1), F8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 144(R1), F8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 160(R1), F8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 176(R1), F8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l41
+	CMP R10, R9
+	BLT l40
+l41:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l40:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l39
+	B l1
+l38:
+	MOVD padded+104(FP), R9
+	CMP $32, R9
+	BNE l42
+l43:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $32, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVQ 0(R1), F8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 16(R1), F8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 32(R1), F8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 48(R1), F8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 64(R1), F8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 80(R1), F8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 96(R1), F8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 112(R1), F8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 128(R1), F8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 144(R1), F8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 160(R1), F8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 176(R1), F8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 192(R1), F8
+	FMOVQ 192(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 208(R1), F8
+	FMOVQ 208(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 224(R1), F8
+	FMOVQ 224(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 240(R1), F8
+	FMOVQ 240(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l45
+	CMP R10, R9
+	BLT l44
+l45:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l44:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l43
+	B l1
+l42:
+	MOVD padded+104(FP), R9
+	CMP $40, R9
+	BNE l46
+l47:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $40, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVQ 0(R1), F8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 16(R1), F8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 32(R1), F8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 48(R1), F8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 64(R1), F8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 80(R1), F8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 96(R1), F8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 112(R1), F8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 128(R1), F8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 144(R1), F8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 160(R1), F8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 176(R1), F8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 192(R1), F8
+	FMOVQ 192(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 208(R1), F8
+	FMOVQ 208(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 224(R1), F8
+	FMOVQ 224(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 240(R1), F8
+	FMOVQ 240(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 256(R1), F8
+	FMOVQ 256(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 272(R1), F8
+	FMOVQ 272(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 288(R1), F8
+	FMOVQ 288(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 304(R1), F8
+	FMOVQ 304(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l49
+	CMP R10, R9
+	BLT l48
+l49:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l48:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l47
+	B l1
+l46:
+	MOVD padded+104(FP), R9
+	CMP $48, R9
+	BNE l50
+l51:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $48, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVQ 0(R1), F8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 16(R1), F8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 32(R1), F8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 48(R1), F8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 64(R1), F8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 80(R1), F8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 96(R1), F8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 112(R1), F8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 128(R1), F8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 144(R1), F8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 160(R1), F8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 176(R1), F8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 192(R1), F8
+	FMOVQ 192(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 208(R1), F8
+	FMOVQ 208(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 224(R1), F8
+	FMOVQ 224(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 240(R1), F8
+	FMOVQ 240(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 256(R1), F8
+	FMOVQ 256(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 272(R1), F8
+	FMOVQ 272(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 288(R1), F8
+	FMOVQ 288(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 304(R1), F8
+	FMOVQ 304(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 320(R1), F8
+	FMOVQ 320(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 336(R1), F8
+	FMOVQ 336(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 352(R1), F8
+	FMOVQ 352(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 368(R1), F8
+	FMOVQ 368(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l53
+	CMP R10, R9
+	BLT l52
+l53:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l52:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l51
+	B l1
+l50:
+	MOVD padded+104(FP), R9
+	CMP $56, R9
+	BNE l54
+l55:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $56, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVQ 0(R1), F8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 16(R1), F8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 32(R1), F8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 48(R1), F8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 64(R1), F8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 80(R1), F8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 96(R1), F8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 112(R1), F8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 128(R1), F8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 144(R1), F8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 160(R1), F8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 176(R1), F8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 192(R1), F8
+	FMOVQ 192(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 208(R1), F8
+	FMOVQ 208(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 224(R1), F8
+	FMOVQ 224(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 240(R1), F8
+	FMOVQ 240(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 256(R1), F8
+	FMOVQ 256(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 272(R1), F8
+	FMOVQ 272(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 288(R1), F8
+	FMOVQ 288(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 304(R1), F8
+	FMOVQ 304(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 320(R1), F8
+	FMOVQ 320(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 336(R1), F8
+	FMOVQ 336(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 352(R1), F8
+	FMOVQ 352(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 368(R1), F8
+	FMOVQ 368(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 384(R1), F8
+	FMOVQ 384(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 400(R1), F8
+	FMOVQ 400(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 416(R1), F8
+	FMOVQ 416(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 432(R1), F8
+	FMOVQ 432(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l57
+	CMP R10, R9
+	BLT l56
+l57:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l56:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l55
+	B l1
+l54:
+	MOVD padded+104(FP), R9
+	CMP $64, R9
+	BNE l58
+l59:
+	MOVW 0(R2), R9
+	AND R7, R9
+	ADD R9<<2, R4, R25
+	MOVW 0(R25), R9
+	MOVD R9, 0(R0)
+	MOVD $64, R25
+	MUL R25, R9
+	ADD R9<<3, R5, R25
+	MOVD $0(R25), R9
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	FMOVQ 0(R1), F8
+	FMOVQ 0(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 16(R1), F8
+	FMOVQ 16(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 32(R1), F8
+	FMOVQ 32(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 48(R1), F8
+	FMOVQ 48(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 64(R1), F8
+	FMOVQ 64(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 80(R1), F8
+	FMOVQ 80(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 96(R1), F8
+	FMOVQ 96(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 112(R1), F8
+	FMOVQ 112(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 128(R1), F8
+	FMOVQ 128(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 144(R1), F8
+	FMOVQ 144(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 160(R1), F8
+	FMOVQ 160(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 176(R1), F8
+	FMOVQ 176(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 192(R1), F8
+	FMOVQ 192(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 208(R1), F8
+	FMOVQ 208(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 224(R1), F8
+	FMOVQ 224(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 240(R1), F8
+	FMOVQ 240(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 256(R1), F8
+	FMOVQ 256(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 272(R1), F8
+	FMOVQ 272(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 288(R1), F8
+	FMOVQ 288(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 304(R1), F8
+	FMOVQ 304(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 320(R1), F8
+	FMOVQ 320(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 336(R1), F8
+	FMOVQ 336(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 352(R1), F8
+	FMOVQ 352(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 368(R1), F8
+	FMOVQ 368(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 384(R1), F8
+	FMOVQ 384(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	FMOVQ 400(R1), F8
+	FMOVQ 400(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 416(R1), F8
+	FMOVQ 416(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 432(R1), F8
+	FMOVQ 432(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 448(R1), F8
+	FMOVQ 448(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V0.B16, V8.B16, V8.B16
+	WORD $0x4e68cd07 // fmla v7 v8 v8
+	FMOVQ 464(R1), F8
+	FMOVQ 464(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V1.B16, V8.B16, V8.B16
+	WORD $0x4e68cd06 // fmla v6 v8 v8
+	FMOVQ 480(R1), F8
+	FMOVQ 480(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V2.B16, V8.B16, V8.B16
+	WORD $0x4e68cd05 // fmla v5 v8 v8
+	FMOVQ 496(R1), F8
+	FMOVQ 496(R9), F31
+	WORD $0x4effd508 // fsub v8 v8 v31
+	VAND V3.B16, V8.B16, V8.B16
+	WORD $0x4e68cd04 // fmla v4 v8 v8
+	WORD $0x4e66d484 // fadd v4 v4 v6
+	WORD $0x4e67d4a5 // fadd v5 v5 v7
+	WORD $0x4e65d484 // fadd v4 v4 v5
+	VEXT $8, V4.B16, V4.B16, V8.B16
+	WORD $0x4e68d484 // fadd v4 v4 v8
+	FMOVD F4, 8(R0)
+	MOVD 8(R0), R9
+	LSR $29, R9
+	ADD R8, R9
+	ORR R7, R9
+	MOVW 1024(R2), R10
+	CMP $0, R10
+	BLE l61
+	CMP R10, R9
+	BLT l60
+l61:
+	MOVD R2, R10
+	MOVD keys_base+16(FP), R25
+	SUB R25, R10
+	LSR $2, R10
+	MOVW R10, 0(R3)
+	ADD $4, R3
+l60:
+	ADD $4, R2
+	MOVD k+8(FP), R25
+	ADD R25, R0
+	MOVD stride+64(FP), R25
+	ADD R25, R1
+	CMP R6, R2
+	BLT l59
+	B l1
+l58:
+l62:
 	MOVW 0(R2), R9
 	AND R7, R9
 	ADD R9<<2, R4, R25
@@ -3338,8 +5482,8 @@ l30:
 	MOVD R10, R12
 	SUB $8, R12
 	CMP R12, R11
-	BGT l31
-l32:
+	BGT l63
+l64:
 	ADD R11<<3, R1, R25
 	FMOVQ 0(R25), F8
 	ADD R11<<3, R9, R25
@@ -3366,13 +5510,13 @@ l32:
 	WORD $0x4e68cd07 // fmla v7 v8 v8
 	ADD $8, R11
 	CMP R12, R11
-	BLE l32
-l31:
+	BLE l64
+l63:
 	MOVD R10, R12
 	SUB $2, R12
 	CMP R12, R11
-	BGT l33
-l34:
+	BGT l65
+l66:
 	ADD R11<<3, R1, R25
 	FMOVQ 0(R25), F8
 	ADD R11<<3, R9, R25
@@ -3381,8 +5525,8 @@ l34:
 	WORD $0x4e68cd04 // fmla v4 v8 v8
 	ADD $2, R11
 	CMP R12, R11
-	BLE l34
-l33:
+	BLE l66
+l65:
 	ADD R10<<3, R1, R25
 	FMOVQ 0(R25), F8
 	ADD R10<<3, R9, R25
@@ -3423,24 +5567,24 @@ l33:
 	ORR R7, R9
 	MOVW 1024(R2), R10
 	CMP $0, R10
-	BLE l36
+	BLE l68
 	CMP R10, R9
-	BLT l35
-l36:
+	BLT l67
+l68:
 	MOVD R2, R10
 	MOVD keys_base+16(FP), R25
 	SUB R25, R10
 	LSR $2, R10
 	MOVW R10, 0(R3)
 	ADD $4, R3
-l35:
+l67:
 	ADD $4, R2
 	MOVD k+8(FP), R25
 	ADD R25, R0
 	MOVD stride+64(FP), R25
 	ADD R25, R1
 	CMP R6, R2
-	BLT l30
+	BLT l62
 	B l1
 l1:
 	MOVD doubts_base+160(FP), R25

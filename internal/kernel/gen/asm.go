@@ -140,12 +140,19 @@ func (a *asm) Times(n any, body func()) {
 	})
 }
 
-// Sweep visits n elements, a whole number of vectors, where n is a reg or a
-// frame. It calls body with a register that holds an index, and a constant to
+// Sweep visits n elements, a whole number of vectors, where n is a reg, a frame
+// or an int, which needs no loop. It calls body with a register that holds an index, and a constant to
 // add to it. The first loop takes unroll vectors at a time, and body is told
 // which of them it has, so that it can keep several sums.
 func (a *asm) Sweep(e elem, n any, unroll int, body func(i reg, ahead, which int)) {
 	a.Scope(func() {
+		if n, fixed := n.(int); fixed {
+			unrolled := n / a.Lanes(e) / unroll * unroll
+			for v := range n / a.Lanes(e) {
+				a.Scope(func() { body("", v*a.Lanes(e), map[bool]int{true: v % unroll}[v < unrolled]) })
+			}
+			return
+		}
 		i, end := a.Reg(0), a.Reg(nil)
 		for _, vectors := range slices.Compact([]int{unroll, 1}) {
 			a.Set(end, n)

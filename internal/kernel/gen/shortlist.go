@@ -328,7 +328,7 @@ func tailMasks(a *asm) (tail []vec) {
 	return tail
 }
 
-// measure has a loop for each number of columns below 8, and one for all the others.
+// measure has a loop for each length of a padded row up to 64, and one for all the others.
 func measure(a *asm, e elem) {
 	dst, x, key, doubt := a.Reg(a.Arg("dst")), a.Reg(a.Base("x")), a.Reg(a.Base("keys")), a.Reg(a.Base("doubts"))
 	members, units, end := a.Reg(a.Base("members")), a.Reg(a.Base("units")), a.Reg(a.Len("keys"))
@@ -372,6 +372,12 @@ func measure(a *asm, e elem) {
 		other := a.Label()
 		a.Scope(func() { a.JumpIf(a.Reg(a.Arg("cols")), "!=", cols, other) })
 		loop(cols, func(w reg) vec { return reference(a, e, x, w, cols) })
+		a.Mark(other)
+	}
+	for padded := 8; padded <= 64; padded += 8 {
+		other := a.Label()
+		a.Scope(func() { a.JumpIf(a.Reg(a.Arg("padded")), "!=", padded, other) })
+		loop(padded, func(w reg) vec { return sqDist(a, e, x, w, padded, tail) })
 		a.Mark(other)
 	}
 	loop(a.Arg("padded"), func(w reg) vec { return sqDist(a, e, x, w, a.Arg("padded"), tail) })

@@ -85,16 +85,24 @@ func eachDifference(a *asm, e elem, x, w reg, n any, tail []vec, use func(d vec,
 		return d
 	}
 	a.Scope(func() {
-		last := a.Reg(n)
-		a.Int(sub, last, 8)
-		a.Sweep(f64, last, 4, func(i reg, ahead, which int) { use(load(i, ahead), i, ahead, which) })
+		var before any // the elements before the last 8, which are at last+offset
+		last, offset := reg(""), 0
+		if n, fixed := n.(int); fixed {
+			before, offset = n-8, n-8
+		}
+		if before == nil {
+			last = a.Reg(n)
+			a.Int(sub, last, 8)
+			before = last
+		}
+		a.Sweep(f64, before, 4, func(i reg, ahead, which int) { use(load(i, ahead), i, ahead, which) })
 		for v := range 8 / a.Lanes(f64) {
 			a.Scope(func() {
-				d := load(last, v*a.Lanes(f64))
+				d := load(last, offset+v*a.Lanes(f64))
 				if tail != nil {
 					a.Do(and, d, d, tail[v])
 				}
-				use(d, last, v*a.Lanes(f64), 3-v)
+				use(d, last, offset+v*a.Lanes(f64), 3-v)
 			})
 		}
 	})
