@@ -29,7 +29,8 @@ func (r *refit) features(ctx context.Context, noise float64) (found []Feature, h
 	}
 	found, hidden = r.components(edges), start/2
 	slices.SortStableFunc(classes, func(a, b homology.Class) int { return cmp.Compare(a.Birth, b.Birth) })
-	loops, pinched, hollow := newLoops(r, classes, edges), false, false
+	loops, pinched := newLoops(r, classes, edges), false
+	solid, pocket := len(found), 0.0 // the components less their cavities, and the widest cavity in doubt
 	for _, c := range classes {
 		if err := ctx.Err(); err != nil {
 			return nil, 0, err
@@ -54,10 +55,15 @@ func (r *refit) features(ctx context.Context, noise float64) (found []Feature, h
 			if counts && c.Dim == 1 {
 				f = loops.trace(c, f, start)
 			}
-			// A further cavity that is narrow, and closes late, may be a part of an earlier one beyond a neck.
-			divided := c.Dim == 2 && hollow && f.Radius < start && r.strain(c.First) > 0.8
-			counts = counts && !divided && r.standsOut(c, f, usual)
-			hollow = hollow || counts && c.Dim == 2
+			counts = counts && r.standsOut(c, f, usual)
+			if strain := r.strain(c.First); c.Dim == 2 && c.Birth <= start {
+				// A narrow cavity that closes late may be a nook, or a part of an earlier one beyond a neck.
+				if counts = counts && (f.Radius > usual || strain < 0.9) && (f.Radius > start || strain < 0.8 || solid > 0); counts {
+					solid--
+				} else {
+					pocket = max(pocket, f.Radius)
+				}
+			}
 		case c.Dim == 1 && c.Death > 4*c.Birth && !pinched:
 			// A tube can be plain where the rows are dense, and yet be pinched shut where they are sparse.
 			// Unlike the rim of a sparse patch, its loop is no larger than the triangle that fills it.
@@ -73,7 +79,8 @@ func (r *refit) features(ctx context.Context, noise float64) (found []Feature, h
 			hidden = max(hidden, 1.2*f.Radius)
 		}
 	}
-	return found, hidden, nil
+	// Where some narrow cavities are in doubt, so are the others of their size.
+	return slices.DeleteFunc(found, func(f Feature) bool { return f.Dim == 2 && f.Radius < min(usual, 1.2*pocket) }), hidden, nil
 }
 
 // strain returns an edge's length, as a share of what its units reach.

@@ -46,7 +46,9 @@ func (s *sample) background(ctx context.Context) (background, error) {
 	}
 	// around reports whether dense rows have a sparse one within its gap, or a share of the way back.
 	around := func(share float64) bool { return out[len(out)/2] <= max(1.5*gap, share*in[len(in)/2]) }
-	if cut := max(thin, 1.4*usual, gap/2); around(0.5) && gap > 1.15*cut {
+	// Rows that are not much sparser, and fill fewer dimensions than the noise, are a fading part of the shape.
+	fading := gap < 3*usual && dimension < 0.9*s.dimension(core)
+	if cut := max(thin, 1.4*usual, gap/2); around(0.5) && gap > 1.15*cut && !fading {
 		own, err := s.dimensionAt(ctx, s.where(func(row int) bool { return s.gaps[row] <= thin }), gap)
 		if doubt := 2 * own / math.Sqrt(float64(len(sparse))); err != nil || dimension > own+0.5+doubt {
 			return background{cut: cut}, err
