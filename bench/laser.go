@@ -41,6 +41,7 @@ const (
 	laserMargin     = 0.1 // by which free points stop short of a hit
 	laserDensity    = 100 // free points to the square metre
 	laserCell       = 0.05
+	laserCaution    = 100 // patterns, for Graph.Cautious
 	laserSeeds      = 5
 	laserPaths      = 200 // for each seed
 )
@@ -74,7 +75,7 @@ func raceLaser(ctx context.Context, a *arena) (err error) {
 
 // raceLaserOn prints the counts for each seed, and the best times.
 func raceLaserOn(ctx context.Context, name string, scans []scan, walls walls, recent int) error {
-	var crossing, lost [laserSeeds]int
+	var shortest, cautious tally
 	learning, clearing := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
 	for seed := range uint64(laserSeeds) {
 		rng := rand.New(rand.NewPCG(seed, 0))
@@ -83,11 +84,22 @@ func raceLaserOn(ctx context.Context, name string, scans []scan, walls walls, re
 			return err
 		}
 		learning, clearing = min(learning, learned), min(clearing, cleared)
-		if crossing[seed], lost[seed], err = walls.tryPaths(g, scans, rng); err != nil {
+		view, err := g.Cautious(laserCaution)
+		if err != nil {
 			return err
 		}
+		units := g.Codebook().Units()
+		for range laserPaths {
+			ends, err := drawEnds(g, scans, rng)
+			if err != nil {
+				return err
+			}
+			shortest.add(seed, walls, plan(g, units, ends))
+			cautious.add(seed, walls, plan(view, units, ends))
+		}
 	}
-	fmt.Printf("%-16s of %d paths, %v cross a wall and %v are lost; a scan's Learn %s, Clear %s\n", name, laserPaths, crossing, lost,
+	fmt.Printf("%-16s of %d paths, %v are lost; %v shortest and %v cautious ones cross a wall, and those are %.0f%% longer; a scan's Learn %s, Clear %s\n",
+		name, laserPaths, shortest.lost, shortest.crossing, cautious.crossing, 100*(cautious.length/shortest.length-1),
 		duration(learning.Seconds()/float64(len(scans))), duration(clearing.Seconds()/float64(len(scans))))
 	return nil
 }
@@ -218,32 +230,45 @@ func wallsOf(scans []scan) walls {
 	return w
 }
 
-// tryPaths plans between the units that are nearest to random pairs of poses.
-func (w walls) tryPaths(g *topomap.Graph, scans []scan, rng *rand.Rand) (crossing, lost int, err error) {
-	units := g.Codebook().Units()
-	place := func(n graph.Node) r2.Vec { return r2.Vec{X: units.At(int(n.ID()), 0), Y: units.At(int(n.ID()), 1)} }
-	straight := func(a, b graph.Node) float64 { return r2.Norm(r2.Sub(place(a), place(b))) }
-	for range laserPaths {
-		var ends [2]graph.Node
-		for i := range ends {
-			pose := scans[rng.IntN(len(scans))].at
-			nearest, err := g.Codebook().Nearest(mat.NewVecDense(2, []float64{pose.X, pose.Y}))
-			if err != nil {
-				return 0, 0, err
-			}
-			ends[i] = g.Node(int64(nearest.Unit))
+// drawEnds returns the units that are nearest to a random pair of poses.
+func drawEnds(g *topomap.Graph, scans []scan, rng *rand.Rand) (ends [2]graph.Node, err error) {
+	for i := range ends {
+		pose := scans[rng.IntN(len(scans))].at
+		nearest, err := g.Codebook().Nearest(mat.NewVecDense(2, []float64{pose.X, pose.Y}))
+		if err != nil {
+			return ends, err
 		}
-		tree, _ := path.AStar(ends[0], ends[1], g, straight)
-		route, _ := tree.To(ends[1].ID())
-		crosses := false
-		for i := 1; i < len(route); i++ {
-			cellsAlong(place(route[i-1]), place(route[i]), func(c cell) { crosses = crosses || w[c] })
-		}
-		if route == nil {
-			lost++
-		} else if crosses {
-			crossing++
-		}
+		ends[i] = g.Node(int64(nearest.Unit))
 	}
-	return crossing, lost, nil
+	return ends, nil
+}
+
+// plan returns the places along the cheapest path, or nil if there is none.
+func plan(g graph.Graph, units mat.Matrix, ends [2]graph.Node) (places []r2.Vec) {
+	place := func(n graph.Node) r2.Vec { return r2.Vec{X: units.At(int(n.ID()), 0), Y: units.At(int(n.ID()), 1)} }
+	tree, _ := path.AStar(ends[0], ends[1], g, func(a, b graph.Node) float64 { return r2.Norm(r2.Sub(place(a), place(b))) })
+	route, _ := tree.To(ends[1].ID())
+	for _, n := range route {
+		places = append(places, place(n))
+	}
+	return places
+}
+
+// A tally counts the bad paths on the map of each seed, and adds up the lengths of all.
+type tally struct {
+	crossing, lost [laserSeeds]int
+	length         float64
+}
+
+func (t *tally) add(seed uint64, w walls, route []r2.Vec) {
+	crosses := false
+	for i := 1; i < len(route); i++ {
+		cellsAlong(route[i-1], route[i], func(c cell) { crosses = crosses || w[c] })
+		t.length += r2.Norm(r2.Sub(route[i], route[i-1]))
+	}
+	if route == nil {
+		t.lost[seed]++
+	} else if crosses {
+		t.crossing[seed]++
+	}
 }
