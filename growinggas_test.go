@@ -340,3 +340,10 @@ func BenchmarkStream(b *testing.B) {
 		}
 	}
 }
+
+func TestCarriedIsRefusedWithCosine(t *testing.T) {
+	space := topomap.Space{Scale: []float64{1, 1, topomap.Carried}, Cosine: true}
+	if _, err := topomap.NewGrowingGas(3, &topomap.GrowingOptions{Space: space}); !errors.Is(err, topomap.ErrSetting) {
+		t.Errorf("got %v, want a bad setting", err)
+	}
+}
