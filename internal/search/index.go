@@ -4,9 +4,7 @@
 // (shortlist.go) or of those around a row (anchors.go), a k-d tree for narrow rows
 // (packets.go for many, widetree.go for one), a screen in low precision for wide rows
 // (screen.go), and a plain loop where there are few units to rule out. A cost model
-// chooses between them (costmodel.go).
-//
-// One ranking then orders the candidates as
+// chooses between them (costmodel.go). One ranking then orders the candidates as
 // kernel.Reference does (ranking.go), so the choice never shows in a result.
 package search
 
