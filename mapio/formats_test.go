@@ -80,6 +80,7 @@ func TestDamagedAndForeignFilesAreNamed(t *testing.T) {
 		{"a", plySamples()[3].content + "more", "more data follows"},
 		{"a", pcdHeader + "binary_compressed\n" + pack(le, uint32(2), uint32(48), "\x20\x00"), "the compressed points are damaged"},
 		{"a", pcdHeader + "binary_compressed\n" + pack(le, uint32(2), uint32(4e9), "ab"), "3 points do not take the 4000000000 bytes"},
+		{"a", pcdHeader + "binary\n" + strings.Repeat("a", 4*16), "more data follows the 3 points"},
 		{"a", las + las[227:], "more data follows the 1 points"},
 		{"a", las[:104] + "\x82" + las[105:], "LAZ file; convert it"},
 		{"a", fcsFile("3.0", floatChannels+"SPILL|2,FITC-A,PE-A,1,1,1,1|", floatEvents, ""), "SPILL has no inverse; Options.Uncompensated"},

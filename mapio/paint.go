@@ -68,7 +68,7 @@ func paint(ctx context.Context, s *topomap.Surface, opts *Options, paths []strin
 			}
 			if first := batch.X.At(r, cols); packed {
 				bits := uint32(int64(first))
-				if float64(bits) != first && float64(int32(bits)) != first { // PCD text may show the bits as a float.
+				if float64(bits) != first && float64(int32(bits)) != first { // A PLY file or a table may hold the bits as a float.
 					bits = math.Float32bits(float32(first))
 				}
 				colors = append(colors, float32(bits>>16&255), float32(bits>>8&255), float32(bits&255))

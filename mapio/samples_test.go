@@ -107,8 +107,10 @@ func pcdSamples() []sample {
 	return []sample{
 		{"text.pcd", pcdHeader + "ascii\n1 1 1 -1 2\nnan nan nan 0 0\n4 4 4 3 4\n", Options{}, "float64" + want, false},
 		{"old.pcd", "COLUMNS x y z\rPOINTS 1\rDATA ascii\r1 2 3\r", Options{}, "float64 [x y z] [[1 2 3]] []", false},
+		{"colors.pcd", "FIELDS x rgb\nTYPE F F\nPOINTS 4\nDATA ascii\n1 4.2108e+06\n2 2.3418052e-38\n3 -1.7014118e+38\n4 4278190335\n", columns("rgb"),
+			fmt.Sprint("float64 [rgb] ", [][]float64{{0x4a8080e0}, {0x00ff0000}, {0xff000000}, {0xff0000ff}}, " []"), false},
 		{"plain.pcd", plain, Options{}, "float32" + want, true},
-		{"padded.pcd", plain + strings.Repeat("\x00", 3900), columns("n"), "float32 [n_0 n_1] [[-1 2] [0 0] [3 4]] []", false},
+		{"padded.pcd", plain + strings.Repeat("\x00", 16200), columns("n"), "float32 [n_0 n_1] [[-1 2] [0 0] [3 4]] []", false},
 		{"packed.pcd", packed, Options{}, "float32" + want, true},
 		{"packed.pcd", packed, columns("n_1", "y"), "float32 [n_1 y] [[2 1] [4 4]] [1]", true},
 	}

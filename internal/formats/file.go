@@ -139,6 +139,19 @@ func (f *File) Skip(n int64) (err error) {
 	return err
 }
 
+// CheckPadding reads the rest of the file, which may be only the zeros and line ends
+// that some programs write after binary data. What names that data.
+func (f *File) CheckPadding(what string) error {
+	for buf := make([]byte, 4096); ; {
+		n, err := ReadUpTo(f, buf)
+		if len(bytes.Trim(buf[:n], " \r\n\x00")) > 0 {
+			return errors.New("more data follows " + what + " that the header promises")
+		} else if err != nil || n < len(buf) {
+			return err
+		}
+	}
+}
+
 // LineEnd returns the byte that ends the next line: a line feed, or a carriage
 // return that stands alone.
 func (f *File) LineEnd() byte {

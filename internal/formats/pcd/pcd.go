@@ -2,6 +2,7 @@
 package pcd
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -55,9 +56,13 @@ func Open(f *formats.File, req *formats.Request) (*formats.Source, error) {
 	switch encoding {
 	case "ascii":
 		count := &table.Count{Rows: points, What: records.What}
-		return table.NewReader(f, lines).Open(table.Layout{Columns: records.Columns, IsRow: count.IsRow, End: count.End}, req)
+		layout := table.Layout{Columns: records.Columns, IsRow: count.IsRow, End: count.End}
+		if c := slices.IndexFunc(records.Names, isColor); c >= 0 && records.Field(c).Size == 4 {
+			layout.Split = splitWithColor(c)
+		}
+		return table.NewReader(f, lines).Open(layout, req)
 	case "binary":
-		records.Padding = 4096 // PCL sizes the file as if its header filled a page
+		records.Tail = func() error { return f.CheckPadding("the " + records.What) } // PCL adds zeros, up to a page of memory
 	case "binary_compressed":
 		if records.Stream, err = openCompressed(f, &records, starts); err != nil {
 			return nil, err
@@ -66,6 +71,22 @@ func Open(f *formats.File, req *formats.Request) (*formats.Source, error) {
 		return nil, h.damaged("DATA")
 	}
 	return records.Open(f, req)
+}
+
+func isColor(name string) bool { return name == "rgb" || name == "rgba" }
+
+// splitWithColor makes cell c an integer. Text has a colour either as that or as
+// the float with the same bits, such as 4.2108e+06, and some versions of PCL
+// declare the float for both.
+func splitWithColor(c int) func([][]byte, []byte) ([][]byte, error) {
+	return func(cells [][]byte, line []byte) ([][]byte, error) {
+		if cells = table.Fields(cells, line); c < len(cells) && bytes.ContainsAny(cells[c], ".eE") {
+			if value, err := strconv.ParseFloat(string(cells[c]), 32); err == nil {
+				cells[c] = strconv.AppendUint(nil, uint64(math.Float32bits(float32(value))), 10)
+			}
+		}
+		return cells, nil
+	}
 }
 
 func (h header) damaged(key string) error {
@@ -93,7 +114,7 @@ func (h header) fields() ([]field, error) {
 		if err != nil || count < 0 || count > formats.MaxColumns-values {
 			return nil, h.damaged("COUNT")
 		}
-		if values += count; (name == "rgb" || name == "rgba") && size == 4 {
+		if values += count; isColor(name) && size == 4 {
 			fields[i].Class = 'u' // the bits of a colour, which as a float may be NaN
 		}
 	}

@@ -55,7 +55,7 @@ func Open(f *formats.File, req *formats.Request) (*formats.Source, error) {
 	}
 	records := formats.Records{
 		Columns: columns, Field: func(c int) formats.Field { return fields[c] }, Rows: vertex.count, Size: size, What: what,
-		Tail: func() error { return cmp.Or(skip(f, after), checkEnd(f)) },
+		Tail: func() error { return cmp.Or(skip(f, after), f.CheckPadding("the elements")) },
 	}
 	if !hasLists {
 		return records.Open(f, req)
@@ -128,15 +128,6 @@ func (e *element) read(f *formats.File, i int, numbers []byte) ([]byte, error) {
 		}
 	}
 	return numbers, nil
-}
-
-// checkEnd allows the line ends that some programs write after binary data.
-func checkEnd(f *formats.File) error {
-	rest, err := f.Head()
-	if err == nil && len(bytes.Trim(rest, " \r\n\x00")) > 0 {
-		return errors.New("more data follows the elements that the header promises")
-	}
-	return err
 }
 
 // withoutLists gives a binary element as records of one size.
