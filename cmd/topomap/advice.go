@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -42,20 +43,23 @@ func (s *summary) addAdvice(data *mapio.Data, space topomap.Space) {
 		}
 		variances[c] = stat.Variance(values, nil)
 	}
+	if strings.EqualFold(strings.Join(data.Columns, " "), "x y z") {
+		return // A long scan is not to be squeezed.
+	}
 	c := floats.MaxIdx(variances)
 	if share := variances[c] / floats.Sum(variances); share >= 0.9 && space.Scale == nil && cols > 1 {
 		s.add("note", "column %s holds over %.0f%% of the variance, so the others hardly count; --standardize evens them out", name(c), min(math.Floor(100*share), 99))
 	}
 }
 
-// sampleRows returns all the rows, or n at random if there are more.
+// sampleRows returns all the rows, or if there are more than n, one at random from
+// each of n stretches. None comes twice, so a value repeats only if the data's does.
 func sampleRows(rows, n int) []int {
 	sample := make([]int, min(rows, n))
 	random := rand.New(rand.NewPCG(0, 0))
 	for i := range sample {
-		if sample[i] = i; n < rows {
-			sample[i] = random.IntN(rows)
-		}
+		start := func(i int) int { return int(int64(i) * int64(rows) / int64(len(sample))) }
+		sample[i] = start(i) + random.IntN(start(i+1)-start(i))
 	}
 	return sample
 }

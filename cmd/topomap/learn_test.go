@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -108,6 +109,23 @@ func TestAdviceNamesACodeForMissingValues(t *testing.T) {
 		t.Error(out)
 	}
 	f.contains(f.ok("learn a.csv --units 2 -o a.map --missing=-999"), "rows:       5\n")
+}
+
+func TestAdviceSamplesNoRowTwice(t *testing.T) {
+	for _, rows := range []int{50, 100, 101, 193} {
+		sample := slices.Compact(slices.Sorted(slices.Values(sampleRows(rows, 100))))
+		if len(sample) != min(rows, 100) || sample[0] < 0 || sample[len(sample)-1] >= rows {
+			t.Errorf("of %d rows: %v", rows, sample)
+		}
+	}
+}
+
+func TestAdviceDoesNotSqueezeAScan(t *testing.T) {
+	f := newFolder(t)
+	f.write("road.obj", "v 0 1 0\nv 100 2 1\nv 200 1 1\nv 300 3 0\n")
+	if out := f.ok("learn road.obj --units 2 -o a.map"); strings.Contains(out, "--standardize") {
+		t.Error(out)
+	}
 }
 
 func TestEveryCommandTakesAMesh(t *testing.T) {
