@@ -15,6 +15,8 @@ import (
 	"testing/iotest"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	pqformat "github.com/parquet-go/parquet-go/format"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -175,6 +177,26 @@ func TestRandomParquetLists(t *testing.T) {
 		if err != nil || !reflect.DeepEqual(rowsOf(d.X), want) || !slices.Equal(d.Missing, missing) {
 			t.Fatalf("seed %d: misread (%v)", seed, err)
 		}
+	}
+}
+
+// Arrow's Go library marks the root of a schema as repeated, which means nothing.
+// The releases of parquet-go that build with Go 1.24.0 read no such file.
+func TestParquetWithARepeatedRoot(t *testing.T) {
+	content := parquetFile([]embedding{{Vector: []float32{1, 2}}, {Vector: []float32{3, 4}}})
+	file, err := parquet.OpenFile(strings.NewReader(content), int64(len(content)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	root := &file.Metadata().Schema[0].RepetitionType
+	root.V, root.Valid = pqformat.Repeated, true
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), file.Metadata())
+	if err != nil {
+		t.Fatal(err)
+	}
+	content += string(footer) + pack(le, uint32(len(footer)), "PAR1") // only the last footer counts
+	if got := describe(Read(t.Context(), nil, "", strings.NewReader(content))); got != "float32 [v_0 v_1] [[1 2] [3 4]] []" {
+		t.Error(got)
 	}
 }
 

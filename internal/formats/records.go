@@ -169,7 +169,11 @@ func (r *records) openStreams() error {
 	for _, size := range sizes {
 		r.Size += size
 	}
-	r.step, r.size = min(max(r.f.Chunk/r.Size, 1), r.Rows), r.Size
+	chunk := r.f.Chunk
+	if r.slab != nil { // The workers wait for each other after a block, so kept rows come in fewer.
+		chunk *= 4
+	}
+	r.step, r.size = min(max(chunk/r.Size, 1), r.Rows), r.Size
 	offsets, offset := map[int]int{}, 0
 	for _, id := range slices.Sorted(maps.Keys(sizes)) {
 		values, err := r.Stream(id)
