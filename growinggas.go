@@ -3,7 +3,6 @@ package topomap
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/topomap/topomap/internal/container"
 	"github.com/topomap/topomap/internal/fault"
@@ -183,9 +182,6 @@ type GrowingOptions struct {
 func NewGrowingGas(dim int, opts *GrowingOptions) (*GrowingGas, error) {
 	o := cmp.Or(opts, &GrowingOptions{}).withDefaults()
 	in := online.Input{Cols: dim, Space: rows.Space(o.Space).Clone(), Skip: skipOf(o.SkipNaN, o.SkipInf)}
-	if o.Space.Cosine && slices.Contains(o.Space.Scale, Carried) {
-		return nil, fault.Setting("Space.Cosine", true, "false with a Carried column")
-	}
 	o.Space = Space{} // The caller's slice is not kept.
 	if err := cmp.Or(in.Check(), o.check()); err != nil {
 		return nil, err

@@ -52,7 +52,7 @@ type Space struct {
 // units learn but that does not count as distance. It is a power of two, so no
 // digit is lost, and so large that a difference below 1e18 squares to zero.
 // It does not suit Cosine, which would rescale the column with its row.
-const Carried = 0x1p600
+const Carried = rows.Carried
 
 // StandardScale returns the standard deviation of each column of x, for
 // [Space.Scale]. As in scikit-learn's StandardScaler, its divisor is the number

@@ -154,7 +154,9 @@ func (ft *fitter) bendAt(v int32) (b bend) {
 func (ft *fitter) move(ctx context.Context) {
 	const damping, ridge = 0.008, 0.06 // which keep a vertex from sliding far along a flat
 	bends := make([]bend, len(ft.at))
-	inParallel(ctx, len(bends), func(v int) { bends[v] = ft.bendAt(int32(v)) })
+	if inParallel(ctx, len(bends), func(v int) { bends[v] = ft.bendAt(int32(v)) }); ctx.Err() != nil {
+		return
+	}
 	for v := range int32(len(ft.at)) {
 		var a sym
 		var b vec

@@ -20,6 +20,9 @@ type Space struct {
 // The range of a cofactor, within which no quotient's square overflows.
 const minCofactor, maxCofactor = 1e-30, 1e30
 
+// Carried is a scale so large that its column adds nothing to a distance.
+const Carried = 0x1p600
+
 // Plain reports whether the space leaves rows as they are.
 func (s Space) Plain() bool { return s.Asinh == nil && s.Scale == nil && !s.Cosine }
 
@@ -74,6 +77,9 @@ func (s Space) Check(cols int) error {
 		if !(v > 0) || math.IsInf(v, 0) {
 			return fault.Setting(fmt.Sprintf("Space.Scale[%d]", c), v, "a finite number above 0")
 		}
+	}
+	if s.Cosine && slices.Contains(s.Scale, Carried) {
+		return fault.Setting("Space.Cosine", true, "false with a Carried column")
 	}
 	return nil
 }
