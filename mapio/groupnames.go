@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -12,13 +13,15 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/topomap/topomap/internal/export"
 	"github.com/topomap/topomap/internal/formats"
 	"github.com/topomap/topomap/internal/label"
 )
 
 // NameGroups reads a table with the columns group and name, and applies it to
 // groups, which holds one for each unit. Other columns are passed over, so the
-// table may be that of [GroupTable.WriteCSV] with names added. A table of only
+// table may be that of [GroupTable.WriteCSV] with names added. That must keep a
+// line for each group, which shows that it was made for as many. A table of only
 // those two columns needs no header. The path "-" is standard input.
 //
 // Groups with the same name, in any letter case, are merged into the one with the
@@ -65,15 +68,19 @@ func readNames(path string, k int) ([]string, error) {
 	} else if len(text) > maxBytes {
 		return nil, errors.New("a table of names may have at most 64 MiB")
 	}
-	lines, groupAt, nameAt, width := findNames(lineEnds.Replace(label.Decode(string(text))))
+	lines, groupAt, nameAt, width, whole := findNames(lineEnds.Replace(label.Decode(string(text))))
 	if len(lines) == 0 {
 		return nil, errors.New("no names; give a table with the columns group and name")
 	}
-	names := make([]string, k)
+	names, listed := make([]string, k), make([]bool, k)
 	for _, line := range lines {
 		cells := append(line.cells, make([]string, width)...)
 		number, err := strconv.ParseFloat(cells[groupAt], 64)
-		switch group, name := int(number), cells[nameAt]; {
+		group, name := int(number), cells[nameAt]
+		if name != "" && export.Inert(name[1:]) == name { // as WriteCSV guards it
+			name = name[1:]
+		}
+		switch {
 		case len(line.cells) > width:
 			return nil, formats.AtLine(line.number, "%d fields, but the table has %d; put quotes round a name with a separator in it", len(line.cells), width)
 		case err != nil || float64(group) != number || group < 0 || group >= k:
@@ -83,8 +90,11 @@ func readNames(path string, k int) ([]string, error) {
 		case names[group] != "" && !strings.EqualFold(names[group], name):
 			return nil, formats.AtLine(line.number, "group %d is already called %s", group, label.Display(names[group]))
 		default:
-			names[group] = name
+			names[group], listed[group] = name, true
 		}
+	}
+	if group := slices.Index(listed, false); whole && group >= 0 {
+		return nil, fmt.Errorf("no line for group %d of the %d; was this table of groups made for another number of them, or after merging?", group, k)
 	}
 	return names, nil
 }
@@ -93,8 +103,9 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // findNames returns the lines under the header, the places of the group and the
 // name in them, and the table's width. Without a header, they start at the first
-// line of a number and one more cell.
-func findNames(text string) (lines []nameLine, groupAt, nameAt, width int) {
+// line of a number and one more cell. whole says that it is a table of groups,
+// with their rows.
+func findNames(text string) (lines []nameLine, groupAt, nameAt, width int, whole bool) {
 	for _, separator := range "\t;,|" {
 		all := splitLines(text, separator)
 		for i, line := range all {
@@ -102,7 +113,7 @@ func findNames(text string) (lines []nameLine, groupAt, nameAt, width int) {
 				return slices.IndexFunc(line.cells, func(cell string) bool { return strings.EqualFold(cell, word) })
 			}
 			if groupAt, nameAt = find("group"), find("name"); groupAt >= 0 && nameAt >= 0 {
-				return all[i+1:], groupAt, nameAt, len(line.cells)
+				return all[i+1:], groupAt, nameAt, len(line.cells), find("rows") >= 0
 			} else if groupAt >= 0 && find("rows") >= 0 { // a table of groups that has no names yet
 				break
 			}
@@ -114,7 +125,7 @@ func findNames(text string) (lines []nameLine, groupAt, nameAt, width int) {
 			}
 		}
 	}
-	return lines, 0, 1, 2
+	return lines, 0, 1, 2, false
 }
 
 // splitLines trims the cells, and drops those at the end of a line that are empty.

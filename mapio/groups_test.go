@@ -84,18 +84,26 @@ func TestNameGroups(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"":                           "no names",
-		"group,rows,x\n0,5,1\n":      "no names",
-		"group,rows\n0,5\n":          "no names",
-		"group,name\n#N/A,B\n":       `line 2: "#N/A" is not one`,
-		"group,name\n4,B\n":          `line 2: "4" is not one of the groups, 0 to 3`,
-		"group,name\n0,B, naive\n":   "line 2: 3 fields",
-		"group,name\n0,B\n\n0,T\n":   "line 4: group 0 is already called B",
-		"group,name\n0,\"B\n1,T\n2,": "quote left open",
+		"":                               "no names",
+		"group,rows,x\n0,5,1\n":          "no names",
+		"group,rows,name\n0,5,B\n1,5,\n": "no line for group 2 of the 4",
+		"group,rows\n0,5\n":              "no names",
+		"group,name\n#N/A,B\n":           `line 2: "#N/A" is not one`,
+		"group,name\n4,B\n":              `line 2: "4" is not one of the groups, 0 to 3`,
+		"group,name\n0,B, naive\n":       "line 2: 3 fields",
+		"group,name\n0,B\n\n0,T\n":       "line 4: group 0 is already called B",
+		"group,name\n0,\"B\n1,T\n2,":     "quote left open",
 	} {
 		if _, _, err := mapio.NameGroups(inFiles(t, text)[0], groups); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestNameGroupsUndoesTheGuardAgainstFormulas(t *testing.T) {
+	_, names, err := mapio.NameGroups(inFiles(t, "0,'-ve\n1,'t Hart\n2,=x\n")[0], []int{0, 1, 2})
+	if err != nil || !slices.Equal(names, []string{"-ve", "'t Hart", "=x"}) {
+		t.Errorf("got %q and %v", names, err)
 	}
 }
 

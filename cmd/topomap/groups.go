@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/csv"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,7 +37,8 @@ median of each column, also of those that the map was not learned on.
 
 With -o it writes that table to a .csv file, or draws the medians as a heat map
 in .png, .svg or .pdf. To name and merge groups, add a column "name" to a copy of
-the table, and give that to --names here, or in assign, export or plot.`,
+the table, and give that to --names here, or in assign, export or plot, with the
+same --clusters.`,
 		Example: `  topomap groups cells.map samples/*.fcs --clusters 12 > groups.csv
   topomap groups cells.map samples/*.fcs --clusters 12 --names names.csv -o heat.png`,
 		Args: arguments("MAP", "FILE..."),
@@ -43,6 +46,9 @@ the table, and give that to --names here, or in assign, export or plot.`,
 			drawn := cmd.Flags().Changed("output") && !strings.EqualFold(filepath.Ext(output), ".csv")
 			if err := by.check(cmd, args); err != nil {
 				return err
+			}
+			if !drawn && (heat.Title != "" || heat.DPI != 0) {
+				return usagef("--title and --dpi are for a heat map; give -o and a .png, .svg or .pdf")
 			}
 			if cmd.Flags().Changed("output") {
 				if err := checkGroupsOutput(output, drawn, append(args, by.namesFile)); err != nil {
@@ -83,13 +89,37 @@ func checkGroupsOutput(path string, drawn bool, inputs []string) error {
 	if err := checkOutput(path, inputs...); err != nil {
 		return err
 	}
-	if !drawn { // A table that has been given names is the user's own work.
-		return checkKind(path, "an earlier table of groups without names", "group,rows,rows_")
+	if !drawn {
+		if column := addedColumn(path); column != "" {
+			return usagef("-o %s would overwrite a table with your column %.40q; give another name, or remove the file", path, column)
+		}
+		return checkKind(path, "an earlier table of groups", "group,rows,rows_")
 	}
 	if checkPicture(path) != nil {
 		return usagef("%s does not end in .csv, .png, .svg or .pdf", path)
 	}
 	return nil
+}
+
+// addedColumn returns the first column, if any, that a user has added to a table of groups.
+func addedColumn(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	r := csv.NewReader(io.LimitReader(file, 1<<24))
+	r.LazyQuotes = true
+	header, _ := r.Read() // What is no such table is left to checkKind.
+	for c := 1; c < len(header) && header[0] == "group"; c++ {
+		if name := header[c]; name != "rows" && !strings.HasPrefix(name, "rows_") && !strings.HasPrefix(name, "median_") {
+			return cmp.Or(name, strconv.Itoa(c+1))
+		}
+	}
+	return ""
 }
 
 func tabulate(ctx context.Context, by *grouping, opts *mapio.Options, path string, files []string) (*topomap.Graph, *mapio.GroupTable, error) {
@@ -164,7 +194,7 @@ func (g *grouping) addFlags(cmd *cobra.Command, clusters string) {
 func (g *grouping) check(cmd *cobra.Command, inputs []string) error {
 	k, err := strconv.ParseInt(g.clusters, 0, 32)
 	switch g.k = int(k); {
-	case g.clusters == "" && g.namesFile != "":
+	case !cmd.Flags().Changed("clusters") && g.namesFile != "":
 		return usagef("--names needs --clusters, as it was when the groups were named")
 	case g.clusters == "" && !cmd.Flags().Changed("clusters"), strings.EqualFold(g.clusters, "auto"):
 	case err != nil || k < 1:

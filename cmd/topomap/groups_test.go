@@ -94,12 +94,32 @@ func TestNamesReachEveryCommand(t *testing.T) {
 	for line, want := range map[string]string{
 		"assign cells.map cells.csv --names names.csv":              "needs --clusters",
 		"assign cells.map cells.csv --names names.csv --clusters 2": `names.csv, line 4: "2" is not one of the groups, 0 to 1`,
+		"groups cells.map cells.csv --names names.csv":              "needs --clusters",
+		"groups cells.map cells.csv --title Blood":                  "for a heat map",
 		"groups cells.map cells.csv -o names.csv":                   "would overwrite",
 		"groups cells.map cells.csv -o out.txt":                     "does not end in .csv",
 		"groups cells.map cells.csv --clusters many":                "must be auto or a number",
 	} {
 		if _, stderr, status := f.run(line); status == 0 || !strings.Contains(stderr, want) {
 			t.Errorf("%s: status %d: %s", line, status, stderr)
+		}
+	}
+}
+
+func TestGroupsKeepsATableThatWasAddedTo(t *testing.T) {
+	f := withMap(t)
+	const line = "groups cells.map cells.csv -o groups.csv"
+	f.ok(line)
+	f.ok(line) // an untouched table is replaced
+	table := f.read("groups.csv")
+	for _, edited := range []string{
+		strings.ReplaceAll(table, "\n", ",name\n"),
+		strings.Replace(table, ",median_x", ",notes,median_x", 1),
+		strings.Replace(table, "group,", "group,name,", 1),
+	} {
+		f.write("groups.csv", edited)
+		if _, stderr, status := f.run(line); status == 0 || !strings.Contains(stderr, "your column") || f.read("groups.csv") != edited {
+			t.Errorf("%s\nstatus %d: %s", edited, status, stderr)
 		}
 	}
 }
