@@ -234,6 +234,15 @@ func TestOneFarUnitWithManyRowsIsAGroup(t *testing.T) {
 	wantGroups(t, unitsOnLine(t, []float64{0, 1, 2, 3, 9}, links...), 2, 0, 0, 1, 1, 1)
 }
 
+// Groups so far apart score only for having few rows. Where products are fused
+// with sums, as on arm64, rounding must not keep the merging from ending.
+func TestFarGroupsMergeInTheEnd(t *testing.T) {
+	for count := 3.0; count < 30; count++ {
+		g := unitsOnLine(t, []float64{0, 1, 1e7, 1e7 + 1}, topomap.Link{I: 0, J: 1, Count: count}, topomap.Link{I: 2, J: 3, Count: 31})
+		wantGroups(t, g, 2, 0, 0, 1, 1)
+	}
+}
+
 func TestClustersRefuse(t *testing.T) {
 	g := unitsOnLine(t, []float64{0, 1, 2})
 	_, err := g.Clusters(0)

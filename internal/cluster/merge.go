@@ -100,7 +100,9 @@ func (m *merger) pair(i, j int32) pair {
 // strayScore is the least score of two groups, which is high if either has only a few rows.
 func (m *merger) strayScore(i, j int32) float64 {
 	share := m.oneRow / min(m.groups[i].volume, m.groups[j].volume)
-	return share * share * share
+	// The conversion rounds the product. Fused with a caller's sum, it could exceed
+	// a score that holds it, and mergeBest would never end.
+	return float64(share * share * share)
 }
 
 // mergeBest merges the best pair, and returns it.
