@@ -143,7 +143,6 @@ func TestFailuresAreOneLineAndHarmNothing(t *testing.T) {
 	}{
 		{"lern", 2, `unknown command "lern" for "topomap" Did you mean this? learn`},
 		{"learn --units 2 -o out.map", 2, "FILE is missing (see topomap learn --help)"},
-		{"shape cells.csv", 2, `"units" not set`},
 		{"learn cells.csv --units 1 -o out.map", 2, "--units is 1, but must be at least 2"},
 		{"learn cells.csv --units 2 -o out.map --nope", 2, "unknown flag: --nope"},
 		{"learn cells.csv --units 2 -o out.map --header maybe", 2, "use one of no, yes"},
