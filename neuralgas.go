@@ -27,7 +27,7 @@ import (
 // act only in its first steps, and only for few rows or a few dozen units. Schedule
 // runs Neural Gas as published, with every rank at every step. The default is much
 // faster and has the lower error as a rule. Choose Schedule to reproduce the paper,
-// or for cells of more even size, such as the lists of a vector index.
+// or for cells of more even size.
 //
 // The zero value works. The defaults need no tuning, from 50 rows to billions.
 type NeuralGas struct {
@@ -47,6 +47,7 @@ type NeuralGas struct {
 	// sample grows with it. Zero means 1, and the most is 1,000. At 0.1 a large fit
 	// is a few times as fast, with a few per cent more error. Above 1, each doubling
 	// doubles the time or more, and lowers the error by well under 1%.
+	// For the lists of a vector index, 4 is worth its time.
 	Effort float64
 	// Schedule, unless empty, selects the published method: one step for each
 	// range λ in it, over all rows and all ranks, with no relocation. A range of

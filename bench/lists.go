@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -55,10 +56,10 @@ func raceLists(ctx context.Context, a *arena) error {
 				return err
 			}
 		}
-		place := func(who string, schedule []float64) error {
+		place := func(who string, effort float64, schedule []float64) error {
 			var codebook *topomap.Codebook
 			seconds, err := fastest(func() (err error) {
-				codebook, err = topomap.NeuralGas{Units: units, Space: cosine, Schedule: schedule}.Fit(ctx, x.float32(), nil)
+				codebook, err = topomap.NeuralGas{Units: units, Space: cosine, Effort: effort, Schedule: schedule}.Fit(ctx, x.float32(), nil)
 				return err
 			})
 			if err != nil {
@@ -66,10 +67,10 @@ func raceLists(ctx context.Context, a *arena) error {
 			}
 			return report(who, seconds, codebook.Units())
 		}
-		if err := place("default", nil); err != nil || !*withSchedule {
+		if err := cmp.Or(place("default", 1, nil), place("Effort 4", 4, nil)); err != nil || !*withSchedule {
 			return err
 		}
-		return place("Schedule", annealing())
+		return place("Schedule", 1, annealing())
 	})
 }
 

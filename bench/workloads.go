@@ -30,7 +30,7 @@ var mainWorkloads = []string{"torus", "cells", "patches", "fashion"}
 var workloads = map[string]func() (*table, error){
 	"torus":   func() (*table, error) { return tableOf(manifold.Torus(1_000_000, 1)), nil },
 	"cells":   cells,
-	"patches": patches,
+	"patches": func() (*table, error) { return patches(500_000) },
 	"noise":   noise,
 	"fashion": fashion,
 	"words":   words,
@@ -148,14 +148,14 @@ func fashion() (*table, error) {
 }
 
 // patches is random 8×8 squares of the fashion images.
-func patches() (*table, error) {
+func patches(n int) (*table, error) {
 	const side = 8
 	images, err := cached("fashion", fashion)
 	if err != nil {
 		return nil, err
 	}
 	rng := rand.New(rand.NewPCG(1, 0))
-	return newTable(500_000, side*side, func(_ int, row []float32) {
+	return newTable(n, side*side, func(_ int, row []float32) {
 		image := images.row(rng.IntN(images.rows))
 		top, left := rng.IntN(imageSide-side+1), rng.IntN(imageSide-side+1)
 		for y := range side {

@@ -50,6 +50,9 @@ func (f *Fit) repair(ctx context.Context, step int) error {
 	if f.local == nil || f.local.sound || step%3 != 2 || worth > 0.5 {
 		return nil
 	}
+	if step > 2 { // Such data goes on gaining from it.
+		worth /= 8
+	}
 	excess, err := f.missedByNeighbours(ctx)
 	if f.local.sound = !(excess > worth); err != nil || f.local.sound {
 		return err
