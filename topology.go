@@ -16,14 +16,16 @@ type Topology struct {
 	// Betti holds the numbers of components, loops and cavities, over Z/2.
 	// A circle has 1, 1, 0, a sphere 1, 0, 1 and a torus 1, 2, 1.
 	Betti [3]int
-	// Conclusive reports that Betti holds at the scale of Resolution: no feature is
-	// invented, and none with a greater radius is missed. If not, Betti is only what
+	// Conclusive reports that Betti holds at the scale of Resolution: each feature is
+	// one of the shape, thickened by at most that much, and none with a greater radius is
+	// missed. So a bowl with a narrower opening may have a cavity. If not, Betti is only what
 	// holds longest in Bars and may well be wrong, and there are no Features or Resolution.
 	Conclusive bool
 	// Reason says why the answer is not conclusive and what to change, or is empty.
 	Reason string
 	// Resolution is the radius, in the codebook's Space, under which a feature could be
-	// missed. It is taken where the rows are sparsest or their noise is widest.
+	// missed, and an opening, neck or gap may count as closed. It is taken where the rows
+	// are sparsest or their noise is widest.
 	Resolution float64
 	// Features lists what Betti counts, by dimension, largest first. Where the rows
 	// are dense, some may be smaller than Resolution.

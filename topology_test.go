@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/cmplx"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -121,6 +122,80 @@ func TestTopologyNeitherInventsNorMisses(t *testing.T) {
 		}
 		if slices.Contains([]string{"fading torus", "half-sparse torus", "ring among strays"}, trial.Name) && (!o.Complete || o.Astray != nil) {
 			t.Errorf("%v: %v: %q", trial, o.Betti, o.Astray)
+		}
+	}
+}
+
+func TestResolutionCoversHolesThatStraysOrNoiseFill(t *testing.T) {
+	trials := []known.Trial{known.NewTrial(known.HeldOut, 4_000_059)} // a thin pipe among strays
+	for seed := range uint64(8) {
+		pipe := known.HeldOut[0]
+		trials = append(trials, known.Trial{Name: pipe.Name, Shape: pipe.Draw(rand.New(rand.NewPCG(seed, 0))), Seed: seed, Rows: 1000, Cols: 3, Strays: 0.3})
+	}
+	if testing.Short() {
+		trials = trials[:1]
+	} else {
+		trials = append(trials, known.NewTrial(known.HeldOut, 4_000_515)) // a small ring in heavy noise
+	}
+	for _, trial := range trials {
+		if o := orFail(trial.Run(t.Context()))(t); !o.Conclusive || o.Wrong != nil {
+			t.Errorf("%v: %v at %g (%s): %q", trial, o.Betti, o.Resolution, o.Reason, o.Wrong)
+		}
+	}
+}
+
+func TestOnlyAnOpeningUnderTheResolutionCountsAsClosed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs many refits")
+	}
+	closed := 0
+	for opening := 0.1; opening < 0.6; opening += 0.025 {
+		bowl := known.Shape{Point: func(rng *rand.Rand) []float64 {
+			for {
+				if p := known.Sphere(3, 1).Point(rng); p[2] < math.Sqrt(1-opening*opening) {
+					return p
+				}
+			}
+		}}
+		o := orFail(known.Trial{Shape: bowl, Rows: 1000, Cols: 3}.Run(t.Context()))(t)
+		if closed += o.Betti[2]; o.Betti[2] > 0 && o.Resolution < opening {
+			t.Errorf("an opening of %.3f is closed at a resolution of %.3f", opening, o.Resolution)
+		}
+	}
+	if closed == 0 {
+		t.Error("no opening was narrow enough")
+	}
+}
+
+func TestNecksAndNarrowGapsAddNoFeaturesUnderTheResolution(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs many refits")
+	}
+	// A tube whose waist and ends are narrower than the gaps between its rows.
+	waisted := known.Shape{Point: func(rng *rand.Rand) []float64 {
+		for {
+			along := 2*rng.Float64() - 1
+			if radius := 0.03 + 0.15*math.Abs(math.Sin(math.Pi*along)); 0.18*rng.Float64() < radius {
+				return append(known.Sphere(2, radius).Point(rng), along)
+			}
+		}
+	}}
+	// A sheet that is rolled up until its edges nearly meet.
+	rolled := known.Shape{Point: func(rng *rand.Rand) []float64 {
+		for {
+			if p := known.Sphere(2, 0.15).Point(rng); p[0] < 0 || math.Abs(p[1]) > 0.05 {
+				return append(p, 2*rng.Float64())
+			}
+		}
+	}}
+	for seed := range uint64(4) {
+		// Bulbs that are wider than the resolution are two cavities at that scale.
+		o := orFail(known.Trial{Shape: waisted, Seed: seed, Rows: 1000, Cols: 3}.Run(t.Context()))(t)
+		if o.Betti[2] == 0 || o.Betti[2] > 1 && o.Features[len(o.Features)-1].Radius < o.Resolution {
+			t.Errorf("seed %d: the waisted tube has %v at %g", seed, o.Betti, o.Resolution)
+		}
+		if o = orFail(known.Trial{Shape: rolled, Seed: seed, Rows: 1000, Cols: 3}.Run(t.Context()))(t); o.Betti != [3]int{1, 0, 0} {
+			t.Errorf("seed %d: the rolled sheet has %v at %g", seed, o.Betti, o.Resolution)
 		}
 	}
 }

@@ -34,8 +34,9 @@ func shapeCommand() *cobra.Command {
 		Short: "Find the components, loops and cavities of the data",
 		Long: `Shape finds the components, loops and cavities of what the rows of the files lie
 on, each with its centre and radius. It also states its resolution: the radius
-under which one could be missed. If the rows allow no such statement, the answer
-is called not conclusive, with the reason; the exit status is still 0.
+under which one could be missed, and an opening, neck or gap may count as closed.
+If the rows allow no such statement, the answer is called not conclusive, with the
+reason; the exit status is still 0.
 
 The units are those of the pictures. The features come from a finer map, of up to
 8,192 units or four times --units.`,
@@ -164,6 +165,7 @@ func (s *summary) addTopology(t *topomap.Topology) {
 	}
 	s.add("shape", "%s%s", inWords(t.Betti), familiar[t.Betti])
 	s.add("evidence", "conclusive at a resolution of %s: a feature with a smaller radius could be missed", rounded(t.Resolution, t.Resolution))
+	s.add("limit", "an opening, neck or gap with a smaller radius may count as closed")
 	const listed = 5
 	features := t.Features
 	for dim, n := range t.Betti {

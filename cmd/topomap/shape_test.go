@@ -22,7 +22,7 @@ func withRing(t *testing.T, rows int) *folder {
 func TestShapeAnswersInWords(t *testing.T) {
 	f := withRing(t, 3000)
 	f.contains(f.ok("shape ring.csv --units 30 --standardize -o bars.svg"),
-		"1 component, 1 loop and 0 cavities, like a ring", "evidence:   conclusive", "bars.svg")
+		"1 component, 1 loop and 0 cavities, like a ring", "evidence:   conclusive", "may count as closed", "bars.svg")
 	f.contains(f.read("bars.svg"), "Betti numbers 1, 1, 0<", "Loops")
 	f.contains(f.ok("shape ring.csv --units 3 --standardize"), "like a ring", "at a resolution of 0.0", "loop 1:     radius 1.4, at (")
 	f.ok("shape ring.csv --standardize --loops -o loops.svg")

@@ -19,6 +19,9 @@ type Feature struct {
 	Cycle  [][]float64
 }
 
+// margin is the factor by which a hole in doubt, or the depth of noise, may exceed its measure.
+const margin = 1.2
+
 // features returns what the refit's links leave open, and the radius of the largest
 // feature that its cells could hide or its links could fill.
 func (r *refit) features(ctx context.Context, noise float64) (found []Feature, hidden float64, err error) {
@@ -50,8 +53,7 @@ func (r *refit) features(ctx context.Context, noise float64) (found []Feature, h
 				}
 				f.Radius = max(f.Radius, length/5)
 			}
-			// A true loop has many ways around, and so closes early. A late one bridges parts that are near.
-			counts = c.Birth <= start && (c.Dim == 2 || r.strain(c.First) <= 0.7)
+			counts = c.Birth <= start && (c.Dim == 2 || !r.bridges(c.First, f.Radius))
 			if counts && c.Dim == 1 {
 				f = loops.trace(c, f, start)
 			}
@@ -60,6 +62,7 @@ func (r *refit) features(ctx context.Context, noise float64) (found []Feature, h
 				// A narrow cavity that closes late may be a nook, or a part of an earlier one beyond a neck.
 				if counts = counts && (f.Radius > usual || strain < 0.9) && (f.Radius > start || strain < 0.8 || solid > 0); counts {
 					solid--
+					hidden = max(hidden, margin*c.Birth/math.Sqrt(3)) // Its last link may have closed a true opening.
 				} else {
 					pocket = max(pocket, f.Radius)
 				}
@@ -76,16 +79,22 @@ func (r *refit) features(ctx context.Context, noise float64) (found []Feature, h
 		if counts {
 			found = append(found, f)
 		} else {
-			hidden = max(hidden, 1.2*f.Radius)
+			hidden = max(hidden, margin*f.Radius)
 		}
 	}
 	// Where some narrow cavities are in doubt, so are the others of their size.
-	return slices.DeleteFunc(found, func(f Feature) bool { return f.Dim == 2 && f.Radius < min(usual, 1.2*pocket) }), hidden, nil
+	return slices.DeleteFunc(found, func(f Feature) bool { return f.Dim == 2 && f.Radius < min(usual, margin*pocket) }), hidden, nil
 }
 
 // strain returns an edge's length, as a share of what its units reach.
 func (r *refit) strain(e homology.Edge) float64 {
 	return r.distance(e.A, e.B) / max(r.reach[e.A], r.reach[e.B])
+}
+
+// bridges reports whether the link that closes a loop may join parts that are only near. A true loop
+// has many ways around, and so closes early. One that is narrower than the link's reach must close earlier still.
+func (r *refit) bridges(e homology.Edge, radius float64) bool {
+	return r.strain(e) > 0.7 || r.strain(e) > 0.5 && radius < max(r.reach[e.A], r.reach[e.B])
 }
 
 // standsOut reports whether a hole is the shape's, rather than made by the link that closes it.

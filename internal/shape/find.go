@@ -100,18 +100,34 @@ func state(ctx context.Context, s *sample, r *refit, back background) (*Statemen
 		case f.Dim == 0:
 			found.Features = append(found.Features, f)
 		case back.near && f.Radius < back.depth: // The background may have made it.
-		case f.Radius < 0.7*noise: // The fringe of a steep slope has such holes.
-			hidden = max(hidden, f.Radius)
-		case f.Dim == 2 && strays && f.Radius < 2.4*gap: // Strays in so narrow a cavity pass for rows, and divide it.
-			hidden = max(hidden, 1.2*f.Radius)
+		case f.Radius < 0.7*noise, // The fringe of a steep slope has such holes.
+			f.Dim == 2 && strays && f.Radius < 2.4*gap: // Strays in so narrow a cavity pass for rows, and divide it.
+			hidden = max(hidden, margin*f.Radius)
 		default:
 			f.Radius = s.widened(f, core, noise)
 			found.Features = append(found.Features, f)
 		}
 	}
 	slices.SortStableFunc(found.Features, func(a, b Feature) int { return cmp.Or(a.Dim-b.Dim, cmp.Compare(b.Radius, a.Radius)) })
-	found.Resolution = hidden + max(back.depth, noise)
+	// The noise is measured to the edge of the core, and the shape lies in its middle.
+	found.Resolution = hidden + max(back.depth, margin*noise)
+	found.dropDividedCavities()
+	if back.cut == 0 {
+		found.Resolution = max(found.Resolution, s.unseenDepth())
+	}
 	return found, err
+}
+
+// dropDividedCavities keeps no more cavities under the resolution than leave one for each
+// component. The others may be parts of one cavity, beyond necks that the links closed.
+func (s *Statement) dropDividedCavities() {
+	var betti [3]int
+	for i, f := range s.Features {
+		if betti[f.Dim]++; f.Dim == 2 && betti[2] > betti[0] && f.Radius < s.Resolution {
+			s.Features, s.Resolution = s.Features[:i], max(s.Resolution, margin*f.Radius)
+			return
+		}
+	}
 }
 
 // shuffled copies some rows, in a seeded order.

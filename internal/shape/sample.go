@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/topomap/topomap/internal/rows"
 	"github.com/topomap/topomap/internal/search"
 )
@@ -80,6 +83,26 @@ func (s *sample) dimension(picks []int) float64 {
 		}
 	}
 	return float64(len(picks)*(neighbours-1)) / sum
+}
+
+// thickness returns how far the neighbours of some rows usually spread along their third principal
+// axis, as a share of the first. It is near 0 on a sheet, however regular its rows are, and about 0.5 in a solid.
+func (s *sample) thickness(picks []int) float64 {
+	if s.Cols < 3 {
+		return 0
+	}
+	var axes stat.PC
+	near := mat.NewDense(1+neighbours, s.Cols, nil)
+	return quantile(picks[:min(len(picks), 256)], 0.5, func(row int) float64 {
+		for i, m := range s.nearest[row*(1+neighbours):][:1+neighbours] {
+			near.SetRow(i, s.Row(m.Unit)[:s.Cols])
+		}
+		if !axes.PrincipalComponents(near, nil) {
+			return 1
+		}
+		spread := axes.VarsTo(nil)
+		return math.Sqrt(spread[2] / (spread[0] + tiny))
+	})
 }
 
 // head returns enough of some rows to estimate a mean or a quantile.

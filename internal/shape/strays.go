@@ -60,6 +60,17 @@ func (s *sample) background(ctx context.Context) (background, error) {
 	return background{}, nil
 }
 
+// unseenDepth returns the radius of the largest hole that strays could fill and yet pass for rows. In a narrow
+// hole their neighbours are its walls, so their gaps do not stand out. It is 0 if the sparser rows lie on sheets or curves.
+func (s *sample) unseenDepth() float64 {
+	all := upTo(s.Len)
+	wide := s.gap(all, 0.75)
+	if s.thickness(s.where(func(row int) bool { return s.gaps[row] >= wide })) < 0.3 {
+		return 0
+	}
+	return 3.3 * s.gap(all, 0.5)
+}
+
 // distances returns, in rising order, how far some rows are from the nearest of some others.
 func (s *sample) distances(ctx context.Context, from, to []int) ([]float64, error) {
 	found, err := search.New(pick(s.Block, to)).Search(ctx, "", s.Source().Pick(head(from)), 1)
