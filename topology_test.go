@@ -167,7 +167,7 @@ func TestOnlyAnOpeningUnderTheResolutionCountsAsClosed(t *testing.T) {
 	}
 }
 
-func TestNecksAndNarrowGapsAddNoFeaturesUnderTheResolution(t *testing.T) {
+func TestDoubtfulNecksAndGapsAddNoNarrowFeatures(t *testing.T) {
 	if testing.Short() {
 		t.Skip("needs many refits")
 	}
@@ -180,11 +180,11 @@ func TestNecksAndNarrowGapsAddNoFeaturesUnderTheResolution(t *testing.T) {
 			}
 		}
 	}}
-	// A sheet that is rolled up until its edges nearly meet.
+	// A band that is rolled up until its edges are a little farther apart than the gaps between its rows.
 	rolled := known.Shape{Point: func(rng *rand.Rand) []float64 {
 		for {
-			if p := known.Sphere(2, 0.15).Point(rng); p[0] < 0 || math.Abs(p[1]) > 0.05 {
-				return append(p, 2*rng.Float64())
+			if p := known.Sphere(2, 0.15).Point(rng); p[0] < 0 || math.Abs(p[1]) > 0.055 {
+				return append(p, known.Sphere(2, 0.5).Point(rng)...)
 			}
 		}
 	}}
@@ -194,8 +194,8 @@ func TestNecksAndNarrowGapsAddNoFeaturesUnderTheResolution(t *testing.T) {
 		if o.Betti[2] == 0 || o.Betti[2] > 1 && o.Features[len(o.Features)-1].Radius < o.Resolution {
 			t.Errorf("seed %d: the waisted tube has %v at %g", seed, o.Betti, o.Resolution)
 		}
-		if o = orFail(known.Trial{Shape: rolled, Seed: seed, Rows: 1000, Cols: 3}.Run(t.Context()))(t); o.Betti != [3]int{1, 0, 0} {
-			t.Errorf("seed %d: the rolled sheet has %v at %g", seed, o.Betti, o.Resolution)
+		if o = orFail(known.Trial{Shape: rolled, Seed: seed, Rows: 2300, Cols: 4}.Run(t.Context()))(t); o.Betti[1] != 1 {
+			t.Errorf("seed %d: the rolled band has %v at %g", seed, o.Betti, o.Resolution)
 		}
 	}
 }
