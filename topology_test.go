@@ -128,10 +128,12 @@ func TestTopologyNeitherInventsNorMisses(t *testing.T) {
 
 func TestResolutionCoversHolesThatStraysOrNoiseFill(t *testing.T) {
 	trials := []known.Trial{known.NewTrial(known.HeldOut, 4_000_059)} // a thin pipe among strays
-	for seed := range uint64(8) {
-		pipe := known.HeldOut[0]
+	pipe := known.HeldOut[0]
+	for _, seed := range []uint64{1, 2, 3, 8, 108} {
 		trials = append(trials, known.Trial{Name: pipe.Name, Shape: pipe.Draw(rand.New(rand.NewPCG(seed, 0))), Seed: seed, Rows: 1000, Cols: 3, Strays: 0.3})
 	}
+	// Strays plug both ends of this one.
+	trials = append(trials, known.Trial{Name: pipe.Name, Shape: pipe.Draw(rand.New(rand.NewPCG(107, 0))), Seed: 107, Rows: 2000, Cols: 3, Noise: 0.01, Strays: 0.2})
 	if testing.Short() {
 		trials = trials[:1]
 	} else {

@@ -93,7 +93,11 @@ func state(ctx context.Context, s *sample, r *refit, back background) (*Statemen
 	}
 	features, hidden, err := r.features(ctx, noise)
 	core, gap := s.core()
-	strays := noise > 0 || back.cut > 0 || r.rows < s.Len
+	unseen := 0.0
+	if back.cut == 0 {
+		unseen = s.unseenDepth()
+	}
+	strays := noise > 0 || unseen > 0 || back.cut > 0 || r.rows < s.Len
 	found := &Statement{Units: r.units.Len}
 	for _, f := range features {
 		switch {
@@ -112,9 +116,7 @@ func state(ctx context.Context, s *sample, r *refit, back background) (*Statemen
 	// The noise is measured to the edge of the core, and the shape lies in its middle.
 	found.Resolution = hidden + max(back.depth, margin*noise)
 	found.dropDividedCavities()
-	if back.cut == 0 {
-		found.Resolution = max(found.Resolution, s.unseenDepth())
-	}
+	found.Resolution = max(found.Resolution, unseen)
 	return found, err
 }
 

@@ -68,7 +68,7 @@ func (s *sample) unseenDepth() float64 {
 	if s.thickness(s.where(func(row int) bool { return s.gaps[row] >= wide })) < 0.3 {
 		return 0
 	}
-	return 3.3 * s.gap(all, 0.5)
+	return 3.6 * s.gap(all, 0.5)
 }
 
 // distances returns, in rising order, how far some rows are from the nearest of some others.
