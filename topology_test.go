@@ -137,7 +137,9 @@ func TestResolutionCoversHolesThatStraysOrNoiseFill(t *testing.T) {
 	if testing.Short() {
 		trials = trials[:1]
 	} else {
-		trials = append(trials, known.NewTrial(known.HeldOut, 4_000_515)) // a small ring in heavy noise
+		trials = append(trials, known.NewTrial(known.HeldOut, 4_000_515), // a small ring in heavy noise
+			known.NewTrial(known.HeldOut, 7_000_035), // a pipe that two strays plug
+			known.NewTrial(known.HeldOut, 7_000_064)) // noisy rings in a dense background
 	}
 	for _, trial := range trials {
 		if o := orFail(trial.Run(t.Context()))(t); !o.Conclusive || o.Wrong != nil {

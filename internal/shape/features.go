@@ -19,7 +19,7 @@ type Feature struct {
 	Cycle  [][]float64
 }
 
-// margin is the factor by which a hole in doubt, or the depth of noise, may exceed its measure.
+// margin is the factor by which a hole in doubt, or the depth of noise or strays, may exceed its measure.
 const margin = 1.2
 
 // features returns what the refit's links leave open, and the radius of the largest

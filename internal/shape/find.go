@@ -105,7 +105,7 @@ func state(ctx context.Context, s *sample, r *refit, back background) (*Statemen
 			found.Features = append(found.Features, f)
 		case back.near && f.Radius < back.depth: // The background may have made it.
 		case f.Radius < 0.7*noise, // The fringe of a steep slope has such holes.
-			f.Dim == 2 && strays && f.Radius < 2.4*gap: // Strays in so narrow a cavity pass for rows, and divide it.
+			f.Dim == 2 && strays && f.Radius < narrow*gap: // Strays in so narrow a cavity pass for rows, and divide it.
 			hidden = max(hidden, margin*f.Radius)
 		default:
 			f.Radius = s.widened(f, core, noise)
@@ -113,8 +113,8 @@ func state(ctx context.Context, s *sample, r *refit, back background) (*Statemen
 		}
 	}
 	slices.SortStableFunc(found.Features, func(a, b Feature) int { return cmp.Or(a.Dim-b.Dim, cmp.Compare(b.Radius, a.Radius)) })
-	// The noise is measured to the edge of the core, and the shape lies in its middle.
-	found.Resolution = hidden + max(back.depth, margin*noise)
+	// Both depths are measured to the edge of the core, and the shape lies in its middle.
+	found.Resolution = hidden + margin*max(back.depth, noise)
 	found.dropDividedCavities()
 	found.Resolution = max(found.Resolution, unseen)
 	return found, err

@@ -9,6 +9,10 @@ import (
 	"github.com/topomap/topomap/internal/search"
 )
 
+// narrow is the radius, in gaps, of the widest hole in which strays may pass for rows.
+// Their neighbours there are its walls, so their own gaps do not stand out.
+const narrow = 3.6
+
 // A background is sparse rows that lie all around the dense ones. A sparse
 // part of the shape is none, as it meets the dense part only along a rim.
 type background struct {
@@ -60,15 +64,15 @@ func (s *sample) background(ctx context.Context) (background, error) {
 	return background{}, nil
 }
 
-// unseenDepth returns the radius of the largest hole that strays could fill and yet pass for rows. In a narrow
-// hole their neighbours are its walls, so their gaps do not stand out. It is 0 if the sparser rows lie on sheets or curves.
+// unseenDepth returns the radius of the largest hole that strays could fill and yet pass for rows.
+// It is 0 if the sparser rows lie on sheets or curves.
 func (s *sample) unseenDepth() float64 {
 	all := upTo(s.Len)
 	wide := s.gap(all, 0.75)
 	if s.thickness(s.where(func(row int) bool { return s.gaps[row] >= wide })) < 0.3 {
 		return 0
 	}
-	return 3.6 * s.gap(all, 0.5)
+	return narrow * s.gap(all, 0.5)
 }
 
 // distances returns, in rising order, how far some rows are from the nearest of some others.
