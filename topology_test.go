@@ -138,6 +138,7 @@ func TestResolutionCoversHolesThatStraysOrNoiseFill(t *testing.T) {
 		trials = trials[:1]
 	} else {
 		trials = append(trials, known.NewTrial(known.HeldOut, 4_000_515), // a small ring in heavy noise
+			known.NewTrial(known.HeldOut, 8_000_529), // noisy spheres that nearly touch
 			known.NewTrial(known.HeldOut, 7_000_035), // a pipe that two strays plug
 			known.NewTrial(known.HeldOut, 7_000_064)) // noisy rings in a dense background
 	}

@@ -114,19 +114,21 @@ func state(ctx context.Context, s *sample, r *refit, back background) (*Statemen
 	}
 	slices.SortStableFunc(found.Features, func(a, b Feature) int { return cmp.Or(a.Dim-b.Dim, cmp.Compare(b.Radius, a.Radius)) })
 	// Both depths are measured to the edge of the core, and the shape lies in its middle.
-	found.Resolution = hidden + margin*max(back.depth, noise)
-	found.dropDividedCavities()
+	depth := margin * max(back.depth, noise)
+	found.Resolution = hidden + depth
+	found.dropDividedCavities(depth)
 	found.Resolution = max(found.Resolution, unseen)
 	return found, err
 }
 
 // dropDividedCavities keeps no more cavities under the resolution than leave one for each
 // component. The others may be parts of one cavity, beyond necks that the links closed.
-func (s *Statement) dropDividedCavities() {
+// Noise or strays may have narrowed them by depth.
+func (s *Statement) dropDividedCavities(depth float64) {
 	var betti [3]int
 	for i, f := range s.Features {
 		if betti[f.Dim]++; f.Dim == 2 && betti[2] > betti[0] && f.Radius < s.Resolution {
-			s.Features, s.Resolution = s.Features[:i], max(s.Resolution, margin*f.Radius)
+			s.Features, s.Resolution = s.Features[:i], max(s.Resolution, margin*f.Radius+depth)
 			return
 		}
 	}
