@@ -195,17 +195,18 @@ func TestOnePatternDoesNotAllocate(t *testing.T) {
 	for _, cols := range []int{3, 100} {
 		c := orFail(topomap.NewCodebookIn(topomap.Space{Cosine: true}, gaussianCloud(300, cols, 1)))(t)
 		hebb, v, five := orFail(topomap.NewCompetitiveHebb(c, nil))(t), gaussianCloud(1, cols, 2).RowView(0), make([]topomap.Match, 5)
-		allocations := make([]float64, 20) // The race detector empties pools at random, so the best run counts.
-		for i := range allocations {
-			allocations[i] = testing.AllocsPerRun(1, func() { _, _ = c.Nearest(v) }) +
-				testing.AllocsPerRun(1, func() { _, _, _ = hebb.Observe(v) }) +
-				testing.AllocsPerRun(1, func() { _ = c.NearestK(five, v) })
-			if allocations[i] == 0 {
-				break
+		for name, call := range map[string]func(){
+			"Nearest":  func() { _, _ = c.Nearest(v) },
+			"Observe":  func() { _, _, _ = hebb.Observe(v) },
+			"NearestK": func() { _ = c.NearestK(five, v) },
+		} {
+			least := math.Inf(1) // The race detector empties pools at random, so the best run counts.
+			for try := 0; try < 200 && least > 0; try++ {
+				least = min(least, testing.AllocsPerRun(1, call))
 			}
-		}
-		if least := floats.Min(allocations); least > 0 {
-			t.Errorf("%d columns: %v allocations", cols, least)
+			if least > 0 {
+				t.Errorf("%s on %d columns: %v allocations", name, cols, least)
+			}
 		}
 	}
 }

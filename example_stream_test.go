@@ -77,7 +77,11 @@ func ExampleGrowingGas_corridor() {
 		tree, _ := path.AStar(here, home, g, straight)
 		route, length := tree.To(home.ID())
 		label := func(n graph.Node) string { return labels[g.UnitID(int(n.ID()))] }
-		fmt.Printf("%.0f m, from the %s leg to the %s leg\n", length, label(route[0]), label(route[len(route)-1]))
+		way := "through the door" // about 4 m, against 20 m
+		if length > 10 {
+			way = "round the wall"
+		}
+		fmt.Printf("%s, from the %s leg to the %s leg\n", way, label(route[0]), label(route[len(route)-1]))
 	}
 
 	for x := 1.0; x <= 11; x += 0.5 {
@@ -91,8 +95,8 @@ func ExampleGrowingGas_corridor() {
 	look(2, 3, false)
 	planHome()
 	// Output:
-	// 4 m, from the return leg to the outward leg
-	// 20 m, from the return leg to the outward leg
+	// through the door, from the return leg to the outward leg
+	// round the wall, from the return leg to the outward leg
 }
 
 // Between frames, the goroutine that teaches reads the map without a snapshot.

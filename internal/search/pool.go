@@ -2,6 +2,7 @@ package search
 
 import (
 	"math"
+	"slices"
 
 	"github.com/topomap/topomap/internal/kernel"
 )
@@ -72,7 +73,7 @@ const farKey = 0x7fe << 52
 // measurePooled measures the candidates that are surely within their bounds, or all that may be, but not twice.
 func (b *batch) measurePooled(onlySure bool) {
 	had, n := len(b.pairs), len(b.pairs)
-	pairs := append(b.pairs, make([]kernel.Pair, len(b.pool))...)
+	pairs := slices.Grow(b.pairs, len(b.pool))[:had+len(b.pool)]
 	for _, c := range b.pool {
 		limit := c.lower
 		if onlySure {
@@ -81,7 +82,7 @@ func (b *batch) measurePooled(onlySure bool) {
 		pairs[n] = kernel.Pair{Row: c.row, Unit: c.unit}
 		n += oneIf(limit <= b.limits[c.row].Bound) & oneIf(c.upper > b.sure[c.row])
 	}
-	b.pairs, b.dists = pairs[:n], append(b.dists, make([]float64, n-had)...)
+	b.pairs, b.dists = pairs[:n], slices.Grow(b.dists, n-had)[:n]
 	b.measured += n - had
 	kernel.PairDists(b.dists[had:], b.block.Stored(), b.rows, b.units.Data, b.pairs[had:])
 	for j := had; j < n; j++ {
