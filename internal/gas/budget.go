@@ -52,7 +52,7 @@ const (
 func newBudget(n, cols, units int, effort float64) budget {
 	k, fewer := float64(units), min(1, math.Sqrt(manyCols/float64(cols)))
 	sample := max(sampleRowsPerUnit*k, leastSample) * fewer * max(effort, math.Sqrt(effort))
-	// The last limit keeps memory within 32 bytes a row.
+	// The last limit bounds the memory, which is some 70 bytes for each row of the sample.
 	sample = min(max(sample, 8*k), float64(n), float64(max(1<<21, n/2, units)))
 	first := max(8, firstRowsPerUnit*fewer) * k
 	b := budget{units: units, sample: int(sample), firstBatch: first, lastBatch: 8 * first, ranked: true, relocateEvery: 2, effort: effort}

@@ -117,16 +117,8 @@ type islandBuilder struct {
 	dists             []float64
 }
 
-func (ib *islandBuilder) pick(units []int32) *rows.Source {
-	picks := make([]int, len(units))
-	for i, u := range units {
-		picks[i] = int(u)
-	}
-	return ib.units.Source().Pick(picks)
-}
-
 func (ib *islandBuilder) index() *Index {
-	leaders, _ := ib.pick(ib.leaders).All() // A block has no bad values.
+	leaders, _ := ib.units.Pick32(ib.leaders).All() // A block has no bad values.
 	return newDistinct(leaders)
 }
 
@@ -150,7 +142,7 @@ func (ib *islandBuilder) assign(ctx context.Context, units []int32) (outside []i
 	if ib.indexed = len(ib.leaders); ib.indexed == 0 {
 		return units, true
 	}
-	found, err := ib.index().Search(ctx, "", ib.pick(units), 2)
+	found, err := ib.index().Search(ctx, "", ib.units.Pick32(units), 2)
 	if err != nil {
 		return nil, false
 	}

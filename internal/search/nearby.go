@@ -149,10 +149,8 @@ func (n *Nearby) search(s *scratch, dst []Match, b *rows.Block, first, group, k 
 	centre, members := n.anchors.Row(group), n.of(group)
 	spread := kernel.SqDist(centre, n.units.Row(int(members[n.size/2])))
 	s.local.Pack(&kernel.Frame{Centre: centre, Scale: scaleFor(spread), Cols: b.Cols}, n.units.Data, members)
-	if !s.local.TakesUnchecked() {
-		if err := b.Load(); err != nil {
-			return err
-		}
+	if err := loadFor(&s.local, b); err != nil {
+		return err
 	}
 	s.doubts = s.local.Nearest(dst, b.Stored().Slice(first, first+len(dst)/k), k, &s.kernel, s.doubts[:0])
 	for _, r := range s.doubts {
