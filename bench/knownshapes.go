@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"github.com/topomap/topomap/internal/shape/known"
 	"github.com/topomap/topomap/mapio"
 )
 
@@ -98,18 +98,18 @@ func drawnShapes() []knownShape {
 		{"tight torus", [3]int{1, 2, 1}, 1000, drawn(n, 3, 0, torusOf(func(*rand.Rand) float64 { return 0.8 }))},
 		{"solid torus", [3]int{1, 1, 0}, 300, drawn(n, 3, 0, torusOf(func(rng *rand.Rand) float64 { return 0.5 * math.Sqrt(rng.Float64()) }))},
 		{"nested spheres", [3]int{2, 0, 2}, 500, drawn(n, 3, 0, func(rng *rand.Rand) []float64 {
-			return onSphere(rng, 3, []float64{0.6, 1, 1, 1}[rng.IntN(4)])
+			return known.OnSphere(rng, 3, []float64{0.6, 1, 1, 1}[rng.IntN(4)])
 		})},
 		{"ball in a sphere", [3]int{2, 0, 1}, 300, drawn(n, 3, 0, func(rng *rand.Rand) []float64 {
-			return onSphere(rng, 3, []float64{0.4 * math.Cbrt(rng.Float64()), 1, 1}[rng.IntN(3)])
+			return known.OnSphere(rng, 3, []float64{0.4 * math.Cbrt(rng.Float64()), 1, 1}[rng.IntN(3)])
 		})},
 		{"Klein bottle", [3]int{1, 2, 1}, 400, drawn(n, 4, 0, func(rng *rand.Rand) []float64 {
-			half, tube := onSphere(rng, 2, 1), onSphere(rng, 2, 1)
+			half, tube := known.OnSphere(rng, 2, 1), known.OnSphere(rng, 2, 1)
 			ring := 2 + tube[0]
 			return []float64{ring * (half[0]*half[0] - half[1]*half[1]), ring * 2 * half[0] * half[1], tube[1] * half[0], tube[1] * half[1]}
 		})},
 		{"projective plane", [3]int{1, 1, 1}, 300, drawn(n, 6, 0, func(rng *rand.Rand) []float64 {
-			p := onSphere(rng, 3, 1)
+			p := known.OnSphere(rng, 3, 1)
 			return []float64{p[0] * p[0], p[1] * p[1], p[2] * p[2], p[0] * p[1], p[1] * p[2], p[2] * p[0]}
 		})},
 		{"3-sphere", [3]int{1, 0, 0}, 300, drawn(n, 4, 0, sphereOf(4))},
@@ -118,23 +118,14 @@ func drawnShapes() []knownShape {
 	}
 }
 
-func onSphere(rng *rand.Rand, cols int, radius float64) []float64 {
-	p := make([]float64, cols)
-	for c := range p {
-		p[c] = rng.NormFloat64()
-	}
-	floats.Scale(radius/floats.Norm(p, 2), p)
-	return p
-}
-
 func sphereOf(cols int) func(*rand.Rand) []float64 {
-	return func(rng *rand.Rand) []float64 { return onSphere(rng, cols, 1) }
+	return func(rng *rand.Rand) []float64 { return known.OnSphere(rng, cols, 1) }
 }
 
 // torusOf winds a tube around a ring of radius 1.
 func torusOf(radius func(*rand.Rand) float64) func(*rand.Rand) []float64 {
 	return func(rng *rand.Rand) []float64 {
-		tube := onSphere(rng, 2, radius(rng))
-		return append(onSphere(rng, 2, 1+tube[0]), tube[1])
+		tube := known.OnSphere(rng, 2, radius(rng))
+		return append(known.OnSphere(rng, 2, 1+tube[0]), tube[1])
 	}
 }

@@ -43,7 +43,8 @@ func between(rng *rand.Rand, low, high float64) float64 {
 	return low * math.Pow(high/low, rng.Float64())
 }
 
-func onSphere(rng *rand.Rand, cols int, radius float64) []float64 {
+// OnSphere draws a point evenly from a sphere around the origin.
+func OnSphere(rng *rand.Rand, cols int, radius float64) []float64 {
 	p := make([]float64, cols)
 	for c := range p {
 		p[c] = rng.NormFloat64()
@@ -62,11 +63,11 @@ var whole = Feature{Radius: math.Inf(1)}
 
 // Sphere is a circle for 2 columns, and a sphere for 3.
 func Sphere(cols int, radius float64) Shape {
-	return Shape{cols - 1, radius, []Feature{whole, at(cols-1, radius, 0)}, func(rng *rand.Rand) []float64 { return onSphere(rng, cols, radius) }}
+	return Shape{cols - 1, radius, []Feature{whole, at(cols-1, radius, 0)}, func(rng *rand.Rand) []float64 { return OnSphere(rng, cols, radius) }}
 }
 
 func disc(radius float64) Shape {
-	return Shape{2, radius, []Feature{whole}, func(rng *rand.Rand) []float64 { return onSphere(rng, 2, radius*math.Sqrt(rng.Float64())) }}
+	return Shape{2, radius, []Feature{whole}, func(rng *rand.Rand) []float64 { return OnSphere(rng, 2, radius*math.Sqrt(rng.Float64())) }}
 }
 
 // Torus is a tube around a ring of radius 1.
@@ -85,8 +86,8 @@ func solidTorus(tube float64) Shape {
 
 func aroundRing(rng *rand.Rand, tube float64, off func() float64) []float64 {
 	for {
-		if p := onSphere(rng, 2, off()); (1+tube)*rng.Float64() < 1+p[0] {
-			return append(onSphere(rng, 2, 1+p[0]), p[1])
+		if p := OnSphere(rng, 2, off()); (1+tube)*rng.Float64() < 1+p[0] {
+			return append(OnSphere(rng, 2, 1+p[0]), p[1])
 		}
 	}
 }
@@ -96,7 +97,7 @@ func flatTorus(second float64) Shape {
 	offSecond := func(p []float64) float64 { return math.Hypot(math.Hypot(p[0], p[1])-1, math.Hypot(p[2], p[3])) }
 	offFirst := func(p []float64) float64 { return math.Hypot(math.Hypot(p[2], p[3])-second, math.Hypot(p[0], p[1])) }
 	return Shape{2, 1, []Feature{whole, {1, 1, offFirst}, {1, second, offSecond}, {2, second, offSecond}}, func(rng *rand.Rand) []float64 {
-		return append(onSphere(rng, 2, 1), onSphere(rng, 2, second)...)
+		return append(OnSphere(rng, 2, 1), OnSphere(rng, 2, second)...)
 	}}
 }
 
@@ -104,7 +105,7 @@ func flatTorus(second float64) Shape {
 func pipe(radius float64) Shape {
 	offAxis := func(p []float64) float64 { return math.Hypot(p[1], p[2]) }
 	return Shape{2, 1, []Feature{whole, {1, radius, offAxis}}, func(rng *rand.Rand) []float64 {
-		return append([]float64{2*rng.Float64() - 1}, onSphere(rng, 2, radius)...)
+		return append([]float64{2*rng.Float64() - 1}, OnSphere(rng, 2, radius)...)
 	}}
 }
 
@@ -115,7 +116,7 @@ func eight(second float64) Shape {
 		if (1+second)*rng.Float64() > 1 {
 			x = second
 		}
-		p := onSphere(rng, 2, math.Abs(x))
+		p := OnSphere(rng, 2, math.Abs(x))
 		return []float64{p[0] + x, p[1]}
 	}}
 }

@@ -60,7 +60,7 @@ func NewTrial(families []Family, seed uint64) Trial {
 	}
 	switch kind := rng.IntN(5); {
 	case kind < 2:
-		t.Contrast, t.Along = min(between(rng, 10, 2000), 1000), onSphere(rng, own, 1)
+		t.Contrast, t.Along = min(between(rng, 10, 2000), 1000), OnSphere(rng, own, 1)
 		if t.Profile = []string{"slope", "step", "wave"}[rng.IntN(3)]; t.Profile != "slope" {
 			t.Contrast = min(t.Contrast, float64(t.Rows)/50)
 		}
@@ -89,7 +89,7 @@ func (t Trial) draw() (x *mat.Dense, axes mat.Matrix) {
 	if t.Cols > own {
 		var svd mat.SVD
 		var turn mat.Dense
-		svd.Factorize(mat.NewDense(t.Cols, own, onSphere(rng, t.Cols*own, 1)), mat.SVDThinU)
+		svd.Factorize(mat.NewDense(t.Cols, own, OnSphere(rng, t.Cols*own, 1)), mat.SVDThinU)
 		svd.UTo(&turn)
 		axes, x = turn.T(), new(mat.Dense)
 		x.Mul(points, axes)
