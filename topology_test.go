@@ -126,25 +126,51 @@ func TestTopologyNeitherInventsNorMisses(t *testing.T) {
 	}
 }
 
-func TestResolutionCoversHolesThatStraysOrNoiseFill(t *testing.T) {
-	trials := []known.Trial{known.NewTrial(known.HeldOut, 4_000_059)} // a thin pipe among strays
-	pipe := known.HeldOut[0]
-	for _, seed := range []uint64{1, 2, 3, 8, 108} {
-		trials = append(trials, known.Trial{Name: pipe.Name, Shape: pipe.Draw(rand.New(rand.NewPCG(seed, 0))), Seed: seed, Rows: 1000, Cols: 3, Strays: 0.3})
+// trialOf draws a trial from one of the tuned families.
+func trialOf(family string, seed uint64) known.Trial {
+	at := slices.IndexFunc(known.Tuned, func(f known.Family) bool { return f.Name == family })
+	return known.NewTrial(known.Tuned[at:at+1], seed)
+}
+
+func TestTopologyIsSoundNearItsLimits(t *testing.T) {
+	trials := map[string]known.Trial{
+		"strays in a thin pipe":                     trialOf("pipe", 4_000_059),
+		"two strays that plug a pipe":               trialOf("pipe", 7_000_035),
+		"strays hardly sparser than a pipe":         trialOf("pipe", 61276),
+		"strays that plug a cup":                    trialOf("cup", 1136),
+		"strays that bridge two rings":              trialOf("nested rings", 4373),
+		"a few strays in a ring":                    trialOf("ring", 462),
+		"strays that span a noisy band":             trialOf("Möbius band", 93102),
+		"a small ring in heavy noise":               trialOf("eight", 4_000_515),
+		"noisy spheres that nearly touch":           trialOf("spheres", 8_000_529),
+		"a sparse half of 50 rows":                  trialOf("flat torus", 9_000_365),
+		"a cup with a sparse bottom":                trialOf("cup", 50372),
+		"a cup with a sparse mouth":                 trialOf("cup", 982),
+		"a capsule with a sparse waist":             trialOf("capsule", 55695),
+		"a sparse stretch of a curve":               trialOf("arc", 2221),
+		"sparse rings in noise, beside a dense one": trialOf("bouquet", 11_001_565),
+		"a ring that fades out":                     trialOf("eight", 3747),
+		"a ring that fades out in noise":            trialOf("bouquet", 11_000_347),
+		"a sparse ring beside dense ones":           trialOf("bouquet", 11_000_725),
 	}
-	// Strays plug both ends of this one.
-	trials = append(trials, known.Trial{Name: pipe.Name, Shape: pipe.Draw(rand.New(rand.NewPCG(107, 0))), Seed: 107, Rows: 2000, Cols: 3, Noise: 0.01, Strays: 0.2})
-	if testing.Short() {
-		trials = trials[:1]
-	} else {
-		trials = append(trials, known.NewTrial(known.HeldOut, 4_000_515), // a small ring in heavy noise
-			known.NewTrial(known.HeldOut, 8_000_529), // noisy spheres that nearly touch
-			known.NewTrial(known.HeldOut, 7_000_035), // a pipe that two strays plug
-			known.NewTrial(known.HeldOut, 7_000_064)) // noisy rings in a dense background
-	}
-	for _, trial := range trials {
+	for name, trial := range trials {
+		if testing.Short() && trial.Rows*trial.Cols > 4000 {
+			continue
+		}
 		if o := orFail(trial.Run(t.Context()))(t); !o.Conclusive || o.Wrong != nil {
-			t.Errorf("%v: %v at %g (%s): %q", trial, o.Betti, o.Resolution, o.Reason, o.Wrong)
+			t.Errorf("%s (%v): %v at %g (%s): %q", name, trial, o.Betti, o.Resolution, o.Reason, o.Wrong)
+		}
+	}
+}
+
+func TestStraysAndNoiseDoNotHideAWideHole(t *testing.T) {
+	for _, trial := range []known.Trial{
+		{Shape: known.Sphere(2, 1), Rows: 2000, Cols: 2, Strays: 0.003},
+		{Shape: known.Sphere(2, 1), Rows: 3000, Cols: 2, Strays: 0.05, Noise: 0.02},
+		{Shape: known.Sphere(3, 1), Rows: 1500, Cols: 12, Strays: 0.3},
+	} {
+		if o := orFail(trial.Run(t.Context()))(t); !o.Complete || o.Astray != nil || o.Resolution > 0.5 {
+			t.Errorf("%v: %v at %g: %q", trial, o.Betti, o.Resolution, o.Astray)
 		}
 	}
 }
@@ -207,8 +233,8 @@ func TestDoubtfulNecksAndGapsAddNoNarrowFeatures(t *testing.T) {
 
 func TestResolutionIsAFewGaps(t *testing.T) {
 	const rows = 2000
-	gap := math.Sqrt(4 * math.Pi / rows) // the side of each row's share of the sphere
-	if got := shapeOf(t, manifold.Sphere(rows, 1), topomap.NeuralGas{Units: 20}); got.Resolution < 2*gap || got.Resolution > 4*gap {
+	gap := math.Sqrt(4*math.Pi/rows) / 2 // the mean distance from a row to the nearest
+	if got := shapeOf(t, manifold.Sphere(rows, 1), topomap.NeuralGas{Units: 20}); got.Resolution < 4*gap || got.Resolution > 6*gap {
 		t.Errorf("the resolution is %.2f gaps", got.Resolution/gap)
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/topomap/topomap/internal/disjoint"
-	"github.com/topomap/topomap/internal/median"
 	"github.com/topomap/topomap/internal/shape/homology"
 )
 
@@ -19,132 +17,129 @@ type Feature struct {
 	Cycle  [][]float64
 }
 
-// margin is the factor by which a hole in doubt, or the depth of noise or strays, may exceed its measure.
-const margin = 1.2
+// lax is the greatest strain of a link across a void. The strain is its length over the reaches of its two units.
+const lax = 1.6
 
-// features returns what the refit's links leave open, and the radius of the largest
-// feature that its cells could hide or its links could fill.
-func (r *refit) features(ctx context.Context, noise float64) (found []Feature, hidden float64, err error) {
-	start, usual := slices.Max(r.reach), median.Of(slices.Clone(r.reach))
-	classes, edges, err := homology.Classes(ctx, r.units.Len, r.thicken(ctx, start))
+// fillingLength is, by dimension, how many times its radius the links must be that fill a hole (Jung's theorem).
+var fillingLength = [3]float64{2, math.Sqrt(3), math.Sqrt(8.0 / 3)}
+
+// A reading sorts the classes of a thickened refit into features, holes in doubt, and what thickening itself makes.
+type reading struct {
+	*refit
+	blur
+	usual, widest float64 // reaches
+	longest       float64 // of the refit's links
+	start         float64 // the most that one could be, and the time at which thickening starts
+	loops         *loops
+}
+
+// read returns the statement that a refit supports. Whatever it does not list, it covers by the resolution.
+func read(ctx context.Context, fit *refit, b blur) (*Statement, error) {
+	least, usual, widest := fit.reaches()
+	r := reading{refit: fit, blur: b, usual: usual, widest: widest, start: 2 * widest}
+	classes, edges, err := homology.Classes(ctx, r.units.Len, r.thicken(ctx, r.start, 4*least))
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	found, hidden = r.components(edges), start/2
-	slices.SortStableFunc(classes, func(a, b homology.Class) int { return cmp.Compare(a.Birth, b.Birth) })
-	loops, pinched := newLoops(r, classes, edges), false
-	solid, pocket := len(found), 0.0 // the components less their cavities, and the widest cavity in doubt
+	r.loops = newLoops(fit, classes, edges)
+	for _, l := range r.links {
+		r.longest = max(r.longest, l.At)
+	}
+	hidden := 0.75 * r.coarsest // A narrower hole can lie within a cell.
+	var joins [][]int32
+	var holes []hole
 	for _, c := range classes {
-		if err := ctx.Err(); err != nil {
-			return nil, 0, err
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case c.Death <= r.start:
+			hidden = max(hidden, c.Death/fillingLength[c.Dim])
+		case c.Dim == 0 && c.Filling != nil:
+			joins = append(joins, c.Filling)
+		// A hole that closes across more than any void is not the shape's.
+		case c.Dim > 0 && r.distance(c.First.A, c.First.B) <= max(lax*r.start, 2*margin*r.void)+2*r.noise:
+			holes = append(holes, r.locate(c))
 		}
-		// A hole that only thickening makes is none, unless the gap that it has to close could itself be false.
-		if c.Dim == 0 && c.Death > start || c.Birth > start && r.distance(c.First.A, c.First.B) > 1.3*start+2*noise {
+	}
+	// A narrower gap may be a void, or be bridged by rows that pass for strays.
+	features, joined := r.components(joins, max(0.85*widest, 0.6*max(r.void, r.depth), r.unseen), r.depth)
+	spare := len(features) // the components, less the cavities
+	slices.SortStableFunc(holes, func(a, b hole) int { return cmp.Compare(b.radius, a.radius) })
+	for _, h := range holes {
+		if !r.isFeature(h, spare > 0) {
+			hidden = max(hidden, r.doubt(h))
 			continue
 		}
-		// Cliques fill a round hole when their links are this many times its radius.
-		f, counts := Feature{Dim: c.Dim, Radius: c.Death / []float64{2, math.Sqrt(3), math.Sqrt(8.0 / 3)}[c.Dim]}, false
-		switch {
-		case c.Death > start:
-			f.Centre, f.Radius = r.hole(c.Filling)
-			if length := lengthAt(c.Death, start); f.Radius < length/4 { // The filling is a sliver at the hole's edge.
-				if c.Dim == 2 {
-					f.Centre, f.Radius = r.cavityNear(f.Centre, length)
-				}
-				f.Radius = max(f.Radius, length/5)
-			}
-			counts = c.Birth <= start && (c.Dim == 2 || !r.bridges(c.First, f.Radius))
-			if counts && c.Dim == 1 {
-				f = loops.trace(c, f, start)
-			}
-			counts = counts && r.standsOut(c, f, usual)
-			if strain := r.strain(c.First); c.Dim == 2 && c.Birth <= start {
-				// A narrow cavity that closes late may be a nook, or a part of an earlier one beyond a neck.
-				if counts = counts && (f.Radius > usual || strain < 0.9) && (f.Radius > start || strain < 0.8 || solid > 0); counts {
-					solid--
-					hidden = max(hidden, margin*c.Birth/math.Sqrt(3)) // Its last link may have closed a true opening.
-				} else {
-					pocket = max(pocket, f.Radius)
-				}
-			}
-		case c.Dim == 1 && c.Death > 4*c.Birth && !pinched:
-			// A tube can be plain where the rows are dense, and yet be pinched shut where they are sparse.
-			// Unlike the rim of a sparse patch, its loop is no larger than the triangle that fills it.
-			// Only one counts, since a second may be the same tube, beyond the pinch.
-			cycle := loops.around(c, c.First.A, c.Death/4)
-			if centre, radius := r.enclose(cycle); radius < 1.2*f.Radius && radius > 2*c.Birth {
-				f, counts, pinched = Feature{1, centre, radius, r.positions(cycle)}, true, true
-			}
-		}
-		if counts {
-			found = append(found, f)
-		} else {
-			hidden = max(hidden, margin*f.Radius)
-		}
+		features, spare = append(features, r.feature(h)), spare-h.Dim/2
+		hidden = max(hidden, h.link/fillingLength[h.Dim-1]) // Its last link may have closed a true opening.
 	}
-	// Where some narrow cavities are in doubt, so are the others of their size.
-	return slices.DeleteFunc(found, func(f Feature) bool { return f.Dim == 2 && f.Radius < min(usual, margin*pocket) }), hidden, nil
+	slices.SortStableFunc(features, func(a, b Feature) int { return cmp.Or(a.Dim-b.Dim, cmp.Compare(b.Radius, a.Radius)) })
+	return &Statement{Features: features, Resolution: r.resolution(max(hidden, joined)), Units: r.units.Len}, nil
 }
 
-// strain returns an edge's length, as a share of what its units reach.
-func (r *refit) strain(e homology.Edge) float64 {
-	return r.distance(e.A, e.B) / max(r.reach[e.A], r.reach[e.B])
+// isFeature reports whether a hole is surely the shape's. If it is a cavity, first says that a component may yet have none.
+func (r *reading) isFeature(h hole, first bool) bool {
+	// A hole that is much narrower than the widest cells could be closed off among them, the more so if they are few.
+	least := max(r.widest*min(max(0.65, 0.42*r.trend), 1.2), r.depth)
+	if h.Birth > r.start { // Longer links than its last may have closed it elsewhere.
+		least = max(least, r.longest/1.7)
+	}
+	if h.Dim == 2 && !first { // It could be part of another, beyond a neck that the links have closed.
+		least = max(least, r.start)
+	}
+	return h.lasts() && h.radius > least && r.closesSurely(h) && r.lined(h)
 }
 
-// bridges reports whether the link that closes a loop may join parts that are only near. A true loop
-// has many ways around, and so closes early. One that is narrower than the link's reach must close earlier still.
-func (r *refit) bridges(e homology.Edge, radius float64) bool {
-	return r.strain(e) > 0.7 || r.strain(e) > 0.5 && radius < max(r.reach[e.A], r.reach[e.B])
+// closesSurely reports whether the link that closes a hole crosses a void of the sampling, and no gap or neck of the shape.
+func (r *reading) closesSurely(h hole) bool {
+	a, b := r.cells[h.First.A], r.cells[h.First.B]
+	strain := h.link / (a.reach + b.reach)
+	if strain > lax || h.link > r.start {
+		return false
+	}
+	if h.Dim == 1 {
+		// A loop on a curve must cross every void. On a sheet it has many ways around, and closes early.
+		return h.radius > 1.5*h.link && (strain <= 0.8 || r.sample.dimension(r.sample.near(a.seed, b.seed)) <= 1.6)
+	}
+	// Links plug a tube at √3 times its radius, or less where its walls are sparse. The later a
+	// cavity closes, the more it must clear that by. In a tube of a few gaps, a row inside halves the length.
+	rim, _ := r.nearest(h.centre)
+	return h.radius > max(h.link/1.7+r.cells[rim].reach/10, h.link*(0.3+0.35*strain), min(0.88*h.link+0.6*(r.widest-r.usual), 3*r.usual), r.plug)
 }
 
-// standsOut reports whether a hole is the shape's, rather than made by the link that closes it.
-func (r *refit) standsOut(c homology.Class, f Feature, usualReach float64) bool {
-	// Links that span a narrow gap here and there leave pockets of half their length, and a little more between units.
-	rim, _ := r.nearest(f.Centre)
-	pocket := f.Radius < 0.6*c.Birth+0.12*r.reach[rim]
-	// A stray in a tube or between sheets reaches farther than is usual, and divides the space that it reaches across.
-	reach := max(r.reach[c.First.A], r.reach[c.First.B])
-	plug := f.Radius < min(1.5*usualReach, 0.8*reach-usualReach/4) || c.Dim == 1 && f.Radius < reach/2
-	return !pocket && !plug
+// lined reports whether so many rows line a hole that it is no void of the sampling. Out to √2 times its
+// radius, a sheet has as many as the hole would have held. Rows count as if all were as sparse as the sparsest.
+func (r *reading) lined(h hole) bool {
+	rim, widest := r.rowsWithin(h.centre, math.Sqrt2*h.radius), 0.0
+	for _, row := range rim {
+		widest = max(widest, r.sample.gaps[row])
+	}
+	count, dimension := 0.0, min(3, r.sample.dimension(rim))
+	for _, row := range rim {
+		count += math.Pow(r.sample.gaps[row]/widest, dimension)
+	}
+	return count > 1.5*neighbours
 }
 
-// components returns the parts that the refit's links leave apart. edges are those of thicken, in order of time.
-func (r *refit) components(edges []homology.Edge) []Feature {
-	sets := disjoint.New(r.units.Len)
-	for _, l := range r.links {
-		sets.Join(int(l.A), int(l.B))
+// doubt returns how wide a feature a hole could be, if it is not listed. Strays that pass for rows may have narrowed it.
+func (r *reading) doubt(h hole) float64 {
+	switch {
+	case h.span > 1.5*h.link || h.radius > h.link/1.5:
+		return max(h.radius, h.span/2) + r.plug/4
+	case h.link < r.start:
+		return h.radius + r.plug/4
 	}
-	labels, count := sets.Labels()
-	members, found := make([][]int32, count), make([]Feature, count)
-	for u, label := range labels {
-		members[label] = append(members[label], int32(u))
-	}
-	for i, units := range members {
-		centre, radius := r.enclose(units)
-		found[i] = Feature{Centre: centre, Radius: radius}
-	}
-	met := make([]bool, count)
-	for _, e := range edges {
-		for _, u := range [2]int32{e.A, e.B} {
-			if part := labels[u]; labels[e.A] != labels[e.B] && !met[part] {
-				met[part], found[part].Radius = true, r.gapNear(u, labels)/2
-			}
+	return 0 // Thickening has cut it off from a larger space, across its whole width.
+}
+
+// feature measures a hole past the fringe of any noise, and gives a loop its cycle.
+func (r *reading) feature(h hole) Feature {
+	f := Feature{Dim: h.Dim, Centre: h.centre, Radius: r.pastFringe(h.centre, h.radius, r.depth)}
+	if h.Dim == 1 {
+		rim, _ := r.nearest(h.centre)
+		for _, u := range r.cycle(h, rim) {
+			f.Cycle = append(f.Cycle, r.unit(u))
 		}
 	}
-	return found
-}
-
-// gapNear returns the narrowest gap, near a unit, from its component to another.
-func (r *refit) gapNear(unit int32, labels []int) (gap float64) {
-	part := labels[unit]
-	for step := range 7 { // Each step crosses the gap, to the nearest unit on the other side.
-		from := unit
-		gap = math.Inf(1)
-		for u, label := range labels {
-			if (label == part) == (step%2 == 1) && r.distance(from, int32(u)) < gap {
-				unit, gap = int32(u), r.distance(from, int32(u))
-			}
-		}
-	}
-	return gap
+	return f
 }

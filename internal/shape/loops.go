@@ -24,19 +24,6 @@ func newLoops(r *refit, classes []homology.Class, edges []homology.Edge) *loops 
 	return l
 }
 
-// trace gives a loop its cycle. That lies flatter across the hole than the filling does, and
-// so gives the better centre, unless the hole is far from round.
-func (l *loops) trace(loop homology.Class, f Feature, time float64) Feature {
-	rim, _ := l.nearest(f.Centre)
-	cycle := l.around(loop, rim, time)
-	n := len(cycle)
-	if centre, radius := l.hole([]int32{cycle[0], cycle[n/3], cycle[2*n/3]}); radius > 0.7*f.Radius {
-		f.Centre, f.Radius = centre, radius
-	}
-	f.Cycle = l.positions(cycle)
-	return f
-}
-
 // around returns the units of a cycle that winds around a loop, near the unit root,
 // of edges that have entered by some time. It is the shortest of those that one edge
 // closes in a tree of shortest paths, and if it can, winds around no loop that lasts longer.

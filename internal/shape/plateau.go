@@ -4,10 +4,13 @@
 // [Bars] links a codebook's units by the relaxed Hebb rule and takes the persistent
 // homology of the links. [Plateaus] finds where the bars' sums hold still.
 //
-// [Find] makes the statement at a scale. It measures the gaps between rows (sample.go),
-// leaves out strays (strays.go), covers the rest evenly with units (refit.go), thickens
-// those until every hole is filled (thicken.go), and reads off the features (features.go,
-// hole.go, loops.go). Its constants were chosen on known.Tuned and the trials in docs/topology.md.
+// [Find] makes the statement at a scale. It measures the gaps between rows (sample.go), leaves out
+// strays (strays.go, layer.go), and bounds how far the other rows can differ from their shape (blur.go).
+// It covers them evenly with units (refit.go), thickens those until every hole is filled (thicken.go),
+// and locates the holes (hole.go, loops.go). It lists those that stand out of the blur, and
+// covers all others by the resolution (features.go, components.go).
+//
+// The bounds are statistical. Their factors were set on known.Tuned and the trials in docs/topology.md.
 package shape
 
 import (

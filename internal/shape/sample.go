@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -22,8 +23,9 @@ const tiny = 0x1p-1000
 // A sample is distinct rows in random order, so that its first rows are a sample too.
 type sample struct {
 	*rows.Block
-	nearest []search.Match // each row's neighbours, after the row itself
-	gaps    []float64      // the distance from each row to its last neighbour
+	nearest  []search.Match // each row's neighbours, after the row itself
+	gaps     []float64      // the distance from each row to its last neighbour
+	sparsest []int          // the rows, by falling gap
 }
 
 // newSample needs more rows than neighbours.
@@ -32,15 +34,27 @@ func newSample(ctx context.Context, points *rows.Block) (*sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sample{points, nearest, make([]float64, points.Len)}
+	s := &sample{points, nearest, make([]float64, points.Len), upTo(points.Len)}
 	for row := range s.gaps {
-		s.gaps[row] = math.Sqrt(s.around(row)[neighbours-1].SqDist)
+		s.gaps[row] = math.Sqrt(s.around(row)[neighbours-1].SqDist + tiny)
 	}
+	slices.SortFunc(s.sparsest, func(a, b int) int { return cmp.Or(cmp.Compare(s.gaps[b], s.gaps[a]), a-b) })
 	return s, nil
 }
 
 // around returns a row's neighbours, nearest first.
 func (s *sample) around(row int) []search.Match { return s.nearest[row*(1+neighbours)+1:][:neighbours] }
+
+// near returns some rows and their neighbours.
+func (s *sample) near(picks ...int) (near []int) {
+	for _, row := range picks {
+		near = append(near, row)
+		for _, m := range s.around(row) {
+			near = append(near, m.Unit)
+		}
+	}
+	return near
+}
 
 // gapsAround returns the gaps at a row's neighbours, in rising order.
 func (s *sample) gapsAround(row int) (gaps [neighbours]float64) {
@@ -51,6 +65,14 @@ func (s *sample) gapsAround(row int) (gaps [neighbours]float64) {
 	return gaps
 }
 
+func (s *sample) gap(row int) float64 { return s.gaps[row] }
+
+// widest returns the gap that only so many rows exceed.
+func (s *sample) widest(rank int) float64 { return s.gaps[s.sparsest[min(rank, s.Len-1)]] }
+
+// usual returns the median gap.
+func (s *sample) usual() float64 { return s.widest(s.Len / 2) }
+
 // where returns the rows that pass a test.
 func (s *sample) where(test func(row int) bool) (picks []int) {
 	for row := range s.Len {
@@ -59,17 +81,6 @@ func (s *sample) where(test func(row int) bool) (picks []int) {
 		}
 	}
 	return picks
-}
-
-// gap returns a quantile of the gaps at some rows.
-func (s *sample) gap(picks []int, share float64) float64 {
-	return quantile(picks, share, func(row int) float64 { return s.gaps[row] })
-}
-
-// core returns the denser half of the rows, and the gap that bounds it.
-func (s *sample) core() (picks []int, gap float64) {
-	gap = s.gap(upTo(s.Len), 0.5)
-	return s.where(func(row int) bool { return s.gaps[row] <= gap }), gap
 }
 
 // dimension estimates how many dimensions the data fills around some rows, from
@@ -85,24 +96,55 @@ func (s *sample) dimension(picks []int) float64 {
 	return float64(len(picks)*(neighbours-1)) / sum
 }
 
-// thickness returns how far the neighbours of some rows usually spread along their third principal
-// axis, as a share of the first. It is near 0 on a sheet, however regular its rows are, and about 0.5 in a solid.
-func (s *sample) thickness(picks []int) float64 {
-	if s.Cols < 3 {
-		return 0
+// A form is what rows lie on.
+type form int
+
+const (
+	curve form = iota
+	sheet
+	plate // a sheet that fills the plane of all the rows
+	solid
+)
+
+// form returns what the sparsest rows lie on. Unlike dimension, it is not misled by rows in a regular pattern.
+func (s *sample) form() form {
+	spreads := make([][3]float64, min(8*neighbours, max(s.Len/4, neighbours)))
+	for i := range spreads {
+		_, spreads[i] = principalAxes(s.Block, s.near(s.sparsest[i]))
 	}
-	var axes stat.PC
-	near := mat.NewDense(1+neighbours, s.Cols, nil)
-	return quantile(picks[:min(len(picks), 256)], 0.5, func(row int) float64 {
-		for i, m := range s.nearest[row*(1+neighbours):][:1+neighbours] {
-			near.SetRow(i, s.Row(m.Unit)[:s.Cols])
-		}
-		if !axes.PrincipalComponents(near, nil) {
-			return 1
-		}
-		spread := axes.VarsTo(nil)
-		return math.Sqrt(spread[2] / (spread[0] + tiny))
-	})
+	spread := func(axis int) float64 {
+		return quantile(upTo(len(spreads)), 0.75, func(i int) float64 { return spreads[i][axis] })
+	}
+	_, whole := principalAxes(s.Block, upTo(s.Len))
+	switch {
+	case spread(1) < 0.28:
+		return curve
+	case spread(2) > 0.28:
+		return solid
+	case whole[2] < 1e-4:
+		return plate
+	}
+	return sheet
+}
+
+// principalAxes returns up to three principal axes of some rows, and the spread along each as a share of the first.
+func principalAxes[T int | int32](b *rows.Block, picks []T) (axes [][]float64, spread [3]float64) {
+	points := mat.NewDense(min(len(picks), 128), b.Stride, nil)
+	n, _ := points.Dims()
+	for i := range n {
+		points.SetRow(i, b.Row(int(picks[i*len(picks)/n])))
+	}
+	var pc stat.PC
+	if !pc.PrincipalComponents(points, nil) {
+		return nil, spread
+	}
+	var vectors mat.Dense
+	pc.VectorsTo(&vectors)
+	variances := pc.VarsTo(nil)
+	for i := range min(len(variances), 3) {
+		axes, spread[i] = append(axes, mat.Col(nil, i, &vectors)), math.Sqrt(variances[i]/(variances[0]+tiny))
+	}
+	return axes, spread
 }
 
 // head returns enough of some rows to estimate a mean or a quantile.
@@ -116,6 +158,13 @@ func quantile(picks []int, share float64, value func(row int) float64) float64 {
 	}
 	slices.Sort(values)
 	return values[int(share*float64(len(values)-1))]
+}
+
+// nearest returns the nearest of an index's points, and its distance.
+func nearest(index *search.Index, x []float64) (point int, distance float64) {
+	var found [1]search.Match
+	index.Nearest(found[:], x)
+	return found[0].Unit, math.Sqrt(found[0].SqDist)
 }
 
 // pick copies some rows of a block.

@@ -9,20 +9,20 @@ import (
 )
 
 // thicken returns the refit's links, and then ever longer ones until every hole is
-// filled. Those enter after the time start, step by step and by length.
+// filled. Those enter at the time start plus their length.
 //
-// To keep them few, the length doubles in steps, and before each the units merge into
-// a coarser net. A unit merges by handing its links to another, which leaves the
-// homology as if it were gone (Dey, Shi and Wang, "SimBa", 2016).
-func (r *refit) thicken(ctx context.Context, start float64) []homology.Edge {
+// To keep them few, their greatest length doubles in steps from the given one, and before each the
+// units merge into a coarser net. A unit merges by handing its links to another, which
+// leaves the homology as if it were gone (Dey, Shi and Wang, "SimBa", 2016).
+func (r *refit) thicken(ctx context.Context, start, length float64) []homology.Edge {
 	all, linked := slices.Clone(r.links), make(pairs, 2*len(r.links))
 	for _, l := range all {
 		linked.add(l.A, l.B)
 	}
 	units, index, live := upTo(r.units.Len), r.index, r.links // what has not merged yet
 	into := make([]int32, r.units.Len)
-	for length := 2 * slices.Min(r.reach); len(units) > 1 && ctx.Err() == nil; length *= 2 {
-		seeds, cells := net(ctx, index, func(int) float64 { return length / 3 })
+	for ; len(units) > 1 && ctx.Err() == nil; length *= 2 {
+		seeds, cells := merge(ctx, index, length)
 		for i, seed := range seeds {
 			seeds[i] = units[seed]
 		}
@@ -31,7 +31,7 @@ func (r *refit) thicken(ctx context.Context, start float64) []homology.Edge {
 		}
 		link := func(a, b int32) {
 			if linked.add(a, b) {
-				all = append(all, homology.Edge{A: a, B: b, At: start + 4*length + r.distance(a, b)})
+				all = append(all, homology.Edge{A: a, B: b, At: start + r.distance(a, b)})
 			}
 		}
 		before, kept := live, make(pairs)
@@ -57,6 +57,25 @@ func (r *refit) thicken(ctx context.Context, start float64) []homology.Edge {
 	return all
 }
 
+// merge returns a net of some units for links of some length. A finer one places holes better, so it is used if it is small.
+func merge(ctx context.Context, index *search.Index, length float64) (seeds, cells []int) {
+	const few = 250 // units, which may all be linked at little cost
+	var near []search.Match
+	for _, radius := range []float64{length / 3, length / 4.5, length / 7} {
+		finer, finerCells := net(ctx, index.Units.Len, func(seed int) []search.Match {
+			near = index.Within(near[:0], index.Units.Row(seed), radius*radius)
+			return near
+		})
+		if seeds == nil || len(finer) <= few {
+			seeds, cells = finer, finerCells
+		}
+		if len(finer) > few {
+			break
+		}
+	}
+	return seeds, cells
+}
+
 // pairs is a set of links.
 type pairs map[uint64]struct{}
 
@@ -68,6 +87,3 @@ func (p pairs) add(a, b int32) bool {
 	}
 	return len(p) > n
 }
-
-// lengthAt returns about how long the links are that thicken adds in the step at some time.
-func lengthAt(time, start float64) float64 { return (time - start) / 5 }

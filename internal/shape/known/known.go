@@ -45,7 +45,7 @@ type Trial struct {
 }
 
 // NewTrial draws a trial of 1,000 to a million rows, few of them near the top, in 2 to 64 columns.
-// A step or a wave leaves about 50 rows or more in the sparse half: nothing can find a part with none.
+// A step or a wave leaves about 50 rows or more on its sparse side: nothing can tell a part with one or two from strays.
 func NewTrial(families []Family, seed uint64) Trial {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	family := families[seed%uint64(len(families))]
@@ -62,7 +62,7 @@ func NewTrial(families []Family, seed uint64) Trial {
 	case kind < 2:
 		t.Contrast, t.Along = min(between(rng, 10, 2000), 1000), OnSphere(rng, own, 1)
 		if t.Profile = []string{"slope", "step", "wave"}[rng.IntN(3)]; t.Profile != "slope" {
-			t.Contrast = min(t.Contrast, float64(t.Rows)/50)
+			t.Contrast = max(1, min(t.Contrast, float64(t.Rows)/50*min(1, 2*t.sparseShare())))
 		}
 	case kind < 4 && t.Cols > t.Dim:
 		t.Strays = min(between(rng, 0.003, 0.6), 0.3)
@@ -70,12 +70,24 @@ func NewTrial(families []Family, seed uint64) Trial {
 	return t
 }
 
+// sparseShare returns the share of the shape that is on the sparse side of its profile.
+func (t Trial) sparseShare() (share float64) {
+	rng := rand.New(rand.NewPCG(t.Seed, 2))
+	density := t.density(rng)
+	for range 1000 {
+		if density(t.Point(rng)) < 1/math.Sqrt(t.Contrast) {
+			share += 0.001
+		}
+	}
+	return share
+}
+
 func (t Trial) String() string {
 	return fmt.Sprintf("%s, seed %d: %d × %d, %s %.0f, noise %.2g, strays %.2g", t.Name, t.Seed, t.Rows, t.Cols, t.Profile, t.Contrast, t.Noise, t.Strays)
 }
 
-// draw returns the rows, and the directions among their columns of the shape's own.
-func (t Trial) draw() (x *mat.Dense, axes mat.Matrix) {
+// Draw returns the rows, and the directions among their columns of the shape's own.
+func (t Trial) Draw() (x *mat.Dense, axes mat.Matrix) {
 	rng := rand.New(rand.NewPCG(t.Seed, 1))
 	own, density := len(t.Point(rng)), t.density(rng)
 	points := mat.NewDense(t.Rows, own, nil)
@@ -145,7 +157,7 @@ type Outcome struct {
 
 // Run checks the topology of the rows. A small codebook will do, as the refit is the same.
 func (t Trial) Run(ctx context.Context) (Outcome, error) {
-	x, axes := t.draw()
+	x, axes := t.Draw()
 	codebook, err := topomap.NeuralGas{Units: 16, Seed: t.Seed}.Fit(ctx, x, nil)
 	if err != nil {
 		return Outcome{}, err
