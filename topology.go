@@ -27,8 +27,8 @@ type Topology struct {
 	// missed, and an opening, neck or gap may count as closed. It is taken where the rows
 	// are sparsest or their noise is widest.
 	Resolution float64
-	// Features lists what Betti counts, by dimension, largest first. Where the rows
-	// are dense, some may be smaller than Resolution.
+	// Features lists what Betti counts, by dimension, largest first.
+	// Some may be smaller than Resolution, if they are plain.
 	Features []Feature
 
 	// Bars is the persistent homology of the codebook, by dimension, longest first.
@@ -36,8 +36,8 @@ type Topology struct {
 	// Plateau is the longest range of slack over which the bars add up to Betti.
 	// It is empty if they never do, as when the codebook is too coarse for a feature.
 	Plateau Plateau
-	// Refits holds the size and the numbers of the refit that gave a conclusive answer.
-	// They do not depend on slack, so its range is 0 to 1.
+	// Refits has one entry for a conclusive answer: the size and the numbers of
+	// the refit. Those do not depend on slack, so its range is 0 to 1.
 	Refits []Plateau
 }
 
@@ -49,6 +49,7 @@ type Feature struct {
 	// Radius is how far the shape must be thickened to fill the feature, in the
 	// codebook's Space: a round hole's radius, or half the gap from a component to
 	// the next. A shape's only component has no gap, and gives its own radius.
+	// It is measured past the fringe of any noise.
 	Radius float64
 	// Cycle holds, for a loop, positions along a short way around it. The last leads back to the first.
 	Cycle [][]float64
@@ -84,7 +85,7 @@ type TopologyOptions struct {
 // these Features are there, and one with a radius under Resolution could be missed.
 //
 // The features come from a refit, whatever the codebook's size. It leaves out
-// strays, and covers the other rows evenly with up to about 8,192 units, or four times
+// strays, and covers the other rows evenly with up to 10,240 units, or five times
 // the codebook's. Units are linked across the gaps that sampling explains, and
 // then thickened until each hole is filled, which gives its place and radius. Large
 // data is sampled, but every row is read, and sparse parts keep their rows.

@@ -149,6 +149,10 @@ func TestTopologyIsSoundNearItsLimits(t *testing.T) {
 		"a capsule with a sparse waist":             trialOf("capsule", 55695),
 		"a sparse stretch of a curve":               trialOf("arc", 2221),
 		"sparse rings in noise, beside a dense one": trialOf("bouquet", 11_001_565),
+		"a flat background around a thin torus":     trialOf("torus", 301_515),
+		"spheres with dense bands":                  trialOf("spheres", 309_876),
+		"a stray in a cavity that is not listed":    trialOf("spheres", 309_180),
+		"strays that fill a box":                    trialOf("box", 505_243),
 		"a ring that fades out":                     trialOf("eight", 3747),
 		"a ring that fades out in noise":            trialOf("bouquet", 11_000_347),
 		"a sparse ring beside dense ones":           trialOf("bouquet", 11_000_725),
@@ -288,6 +292,47 @@ func TestTopologyFindsAComponentThatItsSampleMisses(t *testing.T) {
 	got := shapeOf(t, stacked(ring, affine(0.01, 2, gaussianCloud(40, 2, 1))), topomap.NeuralGas{Units: 20})
 	if got.Betti != [3]int{2, 1, 0} || got.Resolution > 0.2 {
 		t.Errorf("got %v at %g", got.Betti, got.Resolution)
+	}
+}
+
+// ringOf draws n rows on a unit circle, with noise.
+func ringOf(n int, noise float64, angle func(row int) float64) *mat.Dense {
+	x := affine(noise, 0, gaussianCloud(n, 2, 3))
+	for r := range n {
+		sin, cos := math.Sincos(angle(r))
+		floats.Add(x.RawRowView(r), []float64{cos, sin})
+	}
+	return x
+}
+
+func TestASmallClusterAmongStraysIsAComponent(t *testing.T) {
+	sizes := map[int]float64{5000: 0.02, 600_000: 1e-4} // The sample of the second has under a dozen of its rows.
+	if testing.Short() {
+		delete(sizes, 600_000)
+	}
+	for n, spread := range sizes {
+		rng := rand.New(rand.NewPCG(1, 0))
+		ring := ringOf(n, 0, func(int) float64 { return 2 * math.Pi * rng.Float64() })
+		strays := bent(n/50, 2, func(p []float64) { p[0], p[1] = 2.4*rng.Float64()-1.2, 2.4*rng.Float64()-1.2 })
+		x := stacked(stacked(ring, strays), affine(spread, 3, gaussianCloud(30, 2, 1)))
+		if got := shapeOf(t, x, topomap.NeuralGas{Units: 20}); got.Betti != [3]int{2, 1, 0} {
+			t.Errorf("%d rows: got %v at %g", n, got.Betti, got.Resolution)
+		}
+	}
+}
+
+func TestRepeatedMeasurementsCountOnce(t *testing.T) {
+	angles := gaussianCloud(600, 1, 1)
+	for _, copies := range []int{2, 5, 11} {
+		x := ringOf(600*copies, 1e-6, func(r int) float64 { return 100 * angles.At(r%600, 0) })
+		if got := shapeOf(t, x, topomap.NeuralGas{Units: 20}); got.Betti != [3]int{1, 1, 0} || got.Resolution > 0.15 {
+			t.Errorf("%d copies: got %v at %g", copies, got.Betti, got.Resolution)
+		}
+	}
+	// An orbit that is sampled at the same phases is a ring or a clump for each, but no disc.
+	orbit := ringOf(3000, 0.001, func(r int) float64 { return 2 * math.Pi * float64(r) / 100 })
+	if got := shapeOf(t, orbit, topomap.NeuralGas{Units: 20}); got.Betti == [3]int{1, 0, 0} && got.Resolution < 1 {
+		t.Errorf("the orbit has %v at %g", got.Betti, got.Resolution)
 	}
 }
 

@@ -39,7 +39,7 @@ If the rows allow no such statement, the answer is called not conclusive, with t
 reason; the exit status is still 0.
 
 The units are those of the pictures. The features come from a finer map, of up to
-8,192 units or four times --units.`,
+10,240 units or five times --units.`,
 		Example: `  topomap shape scan.xyz --loops -o loops.png
   topomap shape poses.npy --format json`,
 		Args: arguments("FILE..."),

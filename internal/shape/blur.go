@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -20,10 +21,12 @@ type blur struct {
 	depth  float64 // how far into a hole any row may lie, be it noise or a stray that is kept in doubt
 	plug   float64 // the radius of a hole in which strays may pass for rows
 	unseen float64 // that of a feature which could hide among the strays that are left out
+	fringe float64 // the most that noise can be, if that is known
 	strays bool    // whether a background is left out
 }
 
-// measure adds what the gaps of a sample show. kept is the rows that are not lone, the sparsest first.
+// measure sets the bounds that the gaps of a sample give, but lowers none of noise or strays.
+// kept is the rows that are not lone, the sparsest first.
 func (b *blur) measure(s *sample, kept []int) {
 	form := s.form()
 	b.trend = s.widest(neighbours) / s.widest(8*neighbours)
@@ -31,11 +34,11 @@ func (b *blur) measure(s *sample, kept []int) {
 		b.trend = min(b.trend, fading)
 	}
 	b.void = s.void(form, b.trend, s.gaps[kept[0]])
-	b.noise = max(b.noise, s.noise())
+	b.noise = max(b.noise, min(s.noise(), cmp.Or(b.fringe, math.Inf(1))))
 	b.depth = max(b.depth, b.noise)
 	// In a hole of a few gaps, a stray's neighbours are the walls, so its own gap does not stand out.
 	if form == solid && !b.strays || s.Len-len(kept) > neighbours/4 {
-		b.plug = 3.6 * s.usual()
+		b.plug = 4 * s.usual()
 	}
 }
 

@@ -2,7 +2,6 @@ package shape
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/topomap/topomap/internal/disjoint"
@@ -10,7 +9,7 @@ import (
 
 // components returns the parts of the shape whose radius is above least, and the largest radius of any other.
 // joins are the pairs of units by which thickening joins what the refit's links leave apart.
-func (r *refit) components(joins [][]int32, least, depth float64) (found []Feature, doubt float64) {
+func (r *refit) components(joins [][]int32, least, noise float64) (found []Feature, doubt float64) {
 	sets := disjoint.New(r.units.Len)
 	for _, l := range r.links {
 		sets.Join(int(l.A), int(l.B))
@@ -31,12 +30,12 @@ func (r *refit) components(joins [][]int32, least, depth float64) (found []Featu
 		labels, count = sets.Labels()
 		joined, gaps = false, make([]float64, count)
 		for _, ends := range joins {
-			for _, u := range ends {
+			for i, u := range ends {
 				if part := labels[u]; labels[ends[0]] != labels[ends[1]] {
-					a, b := r.narrowest(u, labels)
+					a, b := r.narrowest(u, ends[1-i], labels)
 					joined = join(a, b) || joined
 					middle, half := r.enclose([]int32{a, b})
-					gap := 2 * r.pastFringe(middle, half, depth)
+					gap := 2 * r.pastFringe(middle, half, noise)
 					gaps[part] = min(gap, cmp.Or(gaps[part], gap))
 				}
 			}
@@ -53,17 +52,16 @@ func (r *refit) components(joins [][]int32, least, depth float64) (found []Featu
 	return found, doubt
 }
 
-// narrowest returns the ends of the narrowest gap, near a unit, from its part to another.
-func (r *refit) narrowest(unit int32, labels []int) (from, to int32) {
-	to = unit
-	for step := range 7 { // Each step crosses the gap, to the nearest unit on the other side.
-		from = to
-		gap := math.Inf(1)
-		for u, part := range labels {
-			if (part == labels[unit]) == (step%2 == 1) && r.distance(from, int32(u)) < gap {
-				to, gap = int32(u), r.distance(from, int32(u))
+// narrowest returns the ends of the narrowest gap from a unit's part to another, near a link from it to a unit of another.
+func (r *refit) narrowest(inner, outer int32, labels []int) (_, _ int32) {
+	part, ends := labels[inner], [2]int32{inner, outer}
+	for step := range 7 { // Each step moves one end to the nearest unit on its side of the gap.
+		fixed, moved := ends[step%2], &ends[1-step%2]
+		for _, u := range r.within(r.unit(fixed), r.distance(fixed, *moved)) {
+			if (labels[u] == part) != (labels[fixed] == part) && r.distance(fixed, u) < r.distance(fixed, *moved) {
+				*moved = u
 			}
 		}
 	}
-	return from, to
+	return ends[0], ends[1]
 }

@@ -46,6 +46,8 @@ func read(ctx context.Context, fit *refit, b blur) (*Statement, error) {
 		r.longest = max(r.longest, l.At)
 	}
 	hidden := 0.75 * r.coarsest // A narrower hole can lie within a cell.
+	// A narrower gap may be a void, or be bridged by rows that pass for strays.
+	narrow := max(0.85*widest, 0.6*max(r.void, r.depth), r.unseen)
 	var joins [][]int32
 	var holes []hole
 	for _, c := range classes {
@@ -56,16 +58,18 @@ func read(ctx context.Context, fit *refit, b blur) (*Statement, error) {
 			hidden = max(hidden, c.Death/fillingLength[c.Dim])
 		case c.Dim == 0 && c.Filling != nil:
 			joins = append(joins, c.Filling)
-		// A hole that closes across more than any void is not the shape's.
-		case c.Dim > 0 && r.distance(c.First.A, c.First.B) <= max(lax*r.start, 2*margin*r.void)+2*r.noise:
+		// A hole that closes across more than such a gap is not the shape's.
+		case c.Dim > 0 && r.distance(c.First.A, c.First.B) <= max(lax*r.start, 2*margin*max(r.void, narrow))+2*r.noise:
 			holes = append(holes, r.locate(c))
 		}
 	}
-	// A narrower gap may be a void, or be bridged by rows that pass for strays.
-	features, joined := r.components(joins, max(0.85*widest, 0.6*max(r.void, r.depth), r.unseen), r.depth)
+	features, joined := r.components(joins, narrow, r.noise)
 	spare := len(features) // the components, less the cavities
 	slices.SortStableFunc(holes, func(a, b hole) int { return cmp.Compare(b.radius, a.radius) })
 	for _, h := range holes {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		if !r.isFeature(h, spare > 0) {
 			hidden = max(hidden, r.doubt(h))
 			continue
@@ -77,7 +81,7 @@ func read(ctx context.Context, fit *refit, b blur) (*Statement, error) {
 	return &Statement{Features: features, Resolution: r.resolution(max(hidden, joined)), Units: r.units.Len}, nil
 }
 
-// isFeature reports whether a hole is surely the shape's. If it is a cavity, first says that a component may yet have none.
+// isFeature reports whether a hole is surely the shape's. first says that fewer cavities than components are listed so far.
 func (r *reading) isFeature(h hole, first bool) bool {
 	// A hole that is much narrower than the widest cells could be closed off among them, the more so if they are few.
 	least := max(r.widest*min(max(0.65, 0.42*r.trend), 1.2), r.depth)
@@ -125,7 +129,7 @@ func (r *reading) lined(h hole) bool {
 func (r *reading) doubt(h hole) float64 {
 	switch {
 	case h.span > 1.5*h.link || h.radius > h.link/1.5:
-		return max(h.radius, h.span/2) + r.plug/4
+		return max(h.radius, h.span/2) + max(r.plug/4, min(r.widest-r.usual, r.usual))
 	case h.link < r.start:
 		return h.radius + r.plug/4
 	}

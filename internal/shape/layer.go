@@ -18,7 +18,8 @@ type layer struct {
 	sample *sample
 	rows   []int
 	core   *search.Index
-	coarse *sample // of a hundred of its rows, in which noise counts for little
+	alone  *sample // of its rows
+	coarse *sample // of a hundred of them, in which noise counts for little
 
 	cut    float64 // the gap that would best divide its rows from the shape's
 	clear  bool    // whether most of its gaps are well above that
@@ -43,19 +44,18 @@ func (s *sample) sparseLayer(ctx context.Context) (*layer, error) {
 	if err := l.takeDeepest(ctx, sparse); err != nil {
 		return nil, err
 	}
-	alone, err := newSample(ctx, pick(s.Block, l.rows))
-	if err != nil {
+	var err error
+	if l.alone, err = newSample(ctx, pick(s.Block, l.rows)); err != nil {
 		return nil, err
 	}
-	gap, index := quantile(l.rows, 0.5, s.gap), search.New(alone.Block)
-	denser := s.where(func(row int) bool { return s.gaps[row] <= max(usual, gap/2) })
-	l.cut = max(thin, 1.4*usual, min(gap/2, 2*quantile(denser, 0.95, s.gap)))
+	gap, index := quantile(l.rows, 0.5, s.gap), search.New(l.alone.Block)
+	l.cut = max(thin, 1.4*usual, gap/2)
 	l.clear = gap >= 1.15*l.cut
 	l.apart = quantile(core, 0.9, func(row int) float64 {
 		_, distance := nearest(index, s.Row(row))
 		return distance
 	})
-	l.around = l.apart < max(1.5*alone.usual(), 0.6*quantile(l.rows, 0.75, l.depth))
+	l.around = l.apart < max(1.5*l.alone.usual(), 0.6*quantile(l.rows, 0.75, l.depth))
 	l.coarse, err = newSample(ctx, pick(s.Block, l.rows[:min(len(l.rows), 100)]))
 	return l, err
 }
@@ -79,13 +79,26 @@ func (l *layer) takeDeepest(ctx context.Context, sparse []int) error {
 // dimension returns how many dimensions the layer fills.
 func (l *layer) dimension() float64 { return l.coarse.dimension(upTo(l.coarse.Len)) }
 
+func (l *layer) isCurve() bool { return l.dimension() < 1.4 }
+
+// hides returns the radius of a feature that could be lost with the layer, were it part of the shape after all.
+func (l *layer) hides() float64 {
+	switch {
+	case l.isCurve(): // It could be a handle.
+		return quantile(l.rows, 1, l.depth)
+	case l.dimension() < 3.5: // It could be a sheet that faces the core.
+		return l.apart / 2
+	}
+	return 0
+}
+
 // isBackground reports whether the layer is surely strays: they lie all around the core, and beside it and not beyond a rim.
-// The fewer they are, the plainer that must be, and plainer still if they lie on a sheet. On a curve they are none.
+// The fewer they are, the plainer that must be, and plainer still if they lie on a sheet or a curve themselves.
 func (l *layer) isBackground() bool {
-	if !l.around || !l.clear || l.dimension() < 1.4 {
+	if !l.around || !l.clear {
 		return false
 	}
-	if l.coarse.form() < plate {
+	if min(l.alone.form(), l.coarse.form()) < plate || l.isCurve() {
 		return l.lean() <= 0.15
 	}
 	return l.lean() <= 0.36-1.3/math.Sqrt(float64(len(l.rows)))
@@ -93,7 +106,7 @@ func (l *layer) isBackground() bool {
 
 // mayBeBackground is false for a part of a sheet or a curve, and for the few rows along a sharp edge.
 func (l *layer) mayBeBackground() bool {
-	return (l.clear || len(l.rows) > l.sample.Len/100) && (l.around || l.dimension() >= 1.4 && l.coarse.form() >= plate)
+	return (l.clear || len(l.rows) > l.sample.Len/100 || l.lean() < 0.4) && (l.around || !l.isCurve() && l.sample.form() >= plate)
 }
 
 // depth returns how far a row is from the core.
@@ -102,27 +115,30 @@ func (l *layer) depth(row int) float64 {
 	return depth
 }
 
-// lean returns how far the core leans away from the deeper half of the layer. Around the point that is nearest
-// to such a row, it compares how far the core's rows lie behind that point with how far they are from it. That
-// is near 0 beside a sheet or a curve, 2/π beyond the rim of a sheet, and 1 beyond the end of a curve.
+// lean returns how far the core leans away from the layer. A thick core leans away from shallow
+// rows, and a small one from deep rows, so this is the lesser for the two halves.
 func (l *layer) lean() float64 {
-	some := slices.Clone(l.rows[:min(len(l.rows), 400)])
-	shallow := quantile(some, 0.5, l.depth)
-	var near []search.Match
-	return quantile(slices.DeleteFunc(some, func(row int) bool { return l.depth(row) < shallow }), 0.5, func(row int) float64 {
-		x := l.sample.Row(row)
-		foot, depth := nearest(l.core, x)
-		near = l.core.Within(near[:0], l.core.Units.Row(foot), depth*depth/2)
-		if len(near) < 2 {
-			return 1
-		}
-		behind, away := 0.0, 0.0
-		for _, m := range near {
-			behind += (kernel.SqDist(x, l.core.Units.Row(m.Unit)) - depth*depth - m.SqDist) / (2 * depth)
-			away += math.Sqrt(m.SqDist)
-		}
-		return behind / away
-	})
+	some := l.rows[:min(len(l.rows), 400)]
+	middle := quantile(some, 0.5, l.depth)
+	shallow := slices.DeleteFunc(slices.Clone(some), func(row int) bool { return l.depth(row) > middle })
+	deep := slices.DeleteFunc(slices.Clone(some), func(row int) bool { return l.depth(row) < middle })
+	return min(quantile(shallow, 0.5, l.leanFrom), quantile(deep, 0.5, l.leanFrom))
+}
+
+// leanFrom compares, around the core's nearest point to a row, how far the core's rows lie behind that point with how
+// far they are from it. That is near 0 beside a sheet or a curve, 2/π beyond the rim of a sheet, and 1 beyond the end of a curve.
+func (l *layer) leanFrom(row int) float64 {
+	x := l.sample.Row(row)
+	foot, depth := nearest(l.core, x)
+	behind, away := 0.0, 0.0
+	for _, m := range l.core.Within(nil, l.core.Units.Row(foot), depth*depth/2) {
+		behind += (kernel.SqDist(x, l.core.Units.Row(m.Unit)) - depth*depth - m.SqDist) / (2 * depth)
+		away += math.Sqrt(m.SqDist)
+	}
+	if away == 0 {
+		return 1
+	}
+	return behind / away
 }
 
 // enclosedDepth returns the radius of the widest hole in the core that the layer could have filled.

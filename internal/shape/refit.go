@@ -60,9 +60,10 @@ func newRefit(ctx context.Context, s *sample, units int) (*refit, error) {
 func (r *refit) cover(ctx context.Context, share float64) {
 	points := r.rows.Units
 	spread := make([]float64, points.Len)
+	most := 1.2 * r.sample.widest(neighbours) // The widest few gaps are so by chance.
 	var near []search.Match
 	_, units := net(ctx, points.Len, func(seed int) []search.Match {
-		gap := max(spread[seed], r.sample.gaps[r.kept[seed]])
+		gap := max(spread[seed], min(r.sample.gaps[r.kept[seed]], most))
 		radius := max(r.floor, share*gap)
 		far := max(radius, 2*(gap-r.floor))
 		near = r.rows.Within(near[:0], points.Row(seed), far*far)

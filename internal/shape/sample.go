@@ -36,7 +36,7 @@ func newSample(ctx context.Context, points *rows.Block) (*sample, error) {
 	}
 	s := &sample{points, nearest, make([]float64, points.Len), upTo(points.Len)}
 	for row := range s.gaps {
-		s.gaps[row] = math.Sqrt(s.around(row)[neighbours-1].SqDist + tiny)
+		s.gaps[row] = math.Sqrt(max(s.around(row)[neighbours-1].SqDist, tiny))
 	}
 	slices.SortFunc(s.sparsest, func(a, b int) int { return cmp.Or(cmp.Compare(s.gaps[b], s.gaps[a]), a-b) })
 	return s, nil
@@ -94,6 +94,17 @@ func (s *sample) dimension(picks []int) float64 {
 		}
 	}
 	return float64(len(picks)*(neighbours-1)) / sum
+}
+
+// withoutTwins keeps one of each set of rows that are nearly equal, if such sets are the rule. They are
+// no more evidence than one row, and their gaps would be too small.
+func (s *sample) withoutTwins() *rows.Block {
+	if s.dimension(upTo(s.Len)) > 0.7 {
+		return s.Block
+	}
+	return pick(s.Block, s.where(func(row int) bool {
+		return !slices.ContainsFunc(s.around(row), func(m search.Match) bool { return m.Unit < row && math.Sqrt(m.SqDist) < s.gaps[row]/5 })
+	}))
 }
 
 // A form is what rows lie on.

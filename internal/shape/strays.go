@@ -5,10 +5,14 @@ import (
 	"slices"
 )
 
-// lone tells which rows lie apart. Such a row's gap is far wider than those of all but a dozen rows. Or it is far wider
-// than those of nearly all its neighbours, and no row that is about as sparse and has company counts it among its own.
-func (s *sample) lone() []bool {
-	const far = 1.5
+// far is how many times as wide as another a gap must be, not to be so by chance.
+const far = 1.5
+
+// accompanied returns the rows that are not lone, the sparsest first.
+//
+// A lone row's gap is far wider than those of all but a dozen rows. Or it is far wider than those of
+// nearly all its neighbours, and no row that is about as sparse and has company counts it among its own.
+func (s *sample) accompanied() []int {
 	apart := make([]bool, s.Len)
 	for row, gap := range s.gaps {
 		apart[row] = gap > far*s.gapsAround(row)[neighbours-3]
@@ -19,16 +23,7 @@ func (s *sample) lone() []bool {
 			lone[m.Unit] = lone[m.Unit] && (apart[row] || far*gap < s.gaps[m.Unit])
 		}
 	}
-	for _, row := range s.sparsest[:neighbours] {
-		lone[row] = lone[row] || s.gaps[row] > far*s.widest(neighbours)
-	}
-	return lone
-}
-
-// accompanied returns the rows that are not lone, the sparsest first.
-func (s *sample) accompanied() []int {
-	lone := s.lone()
-	return slices.DeleteFunc(slices.Clone(s.sparsest), func(row int) bool { return lone[row] })
+	return slices.DeleteFunc(slices.Clone(s.sparsest), func(row int) bool { return lone[row] || s.gaps[row] > far*s.widest(neighbours) })
 }
 
 // withoutStrays leaves out a background, and adds to b what that, or one that is kept in doubt, could hide.
@@ -45,15 +40,16 @@ func (s *sample) withoutStrays(ctx context.Context, b *blur) (*sample, error) {
 			if l.mayBeBackground() {
 				b.depth = max(b.depth, l.enclosedDepth())
 			}
+			if b.strays && l.around { // The last strays look like a fringe, but noise reaches no farther than they do.
+				b.fringe = quantile(l.rows, 1, l.depth)
+			}
 			return s, nil
 		}
-		b.strays = true
-		if l.dimension() < 3.5 { // They could yet be a sparse sheet that faces the shape.
-			b.unseen = max(b.unseen, margin*l.apart/2)
-		}
+		b.strays, b.unseen = true, max(b.unseen, margin*l.hides())
 		// The cut also takes the fringe of any noise. The core ends a third of the way out to it.
-		lone := s.lone()
-		edge := s.where(func(row int) bool { return !lone[row] && s.gaps[row] <= l.cut && s.gaps[row] > l.cut/1.3 })
+		edge := s.where(func(row int) bool {
+			return s.gaps[row] > l.cut/1.3 && s.gaps[row] <= min(l.cut, far*s.gapsAround(row)[neighbours/2])
+		})
 		if len(edge) > neighbours {
 			b.noise = max(b.noise, 1.5*quantile(edge, 0.5, l.depth))
 		}
