@@ -15,6 +15,7 @@ const fading = 1.5
 // A blur bounds how far the rows and their shape can differ. A feature that is
 // wider than that shows in both, which is all that a statement rests on.
 type blur struct {
+	form   form
 	void   float64 // how far the shape may lie from the nearest row
 	trend  float64 // how much sparser its sparsest dozen rows are than its sparsest hundred
 	noise  float64 // how far noise may carry a row from the shape
@@ -28,16 +29,16 @@ type blur struct {
 // measure sets the bounds that the gaps of a sample give, but lowers none of noise or strays.
 // kept is the rows that are not lone, the sparsest first.
 func (b *blur) measure(s *sample, kept []int) {
-	form := s.form()
+	b.form = s.form()
 	b.trend = s.widest(neighbours) / s.widest(8*neighbours)
 	if b.strays { // What thins out is their remains.
 		b.trend = min(b.trend, fading)
 	}
-	b.void = s.void(form, b.trend, s.gaps[kept[0]])
+	b.void = s.void(b.form, b.trend, s.gaps[kept[0]])
 	b.noise = max(b.noise, min(s.noise(), cmp.Or(b.fringe, math.Inf(1))))
 	b.depth = max(b.depth, b.noise)
 	// In a hole of a few gaps, a stray's neighbours are the walls, so its own gap does not stand out.
-	if form == solid && !b.strays || s.Len-len(kept) > neighbours/4 {
+	if b.form == solid && !b.strays || s.Len-len(kept) > neighbours/4 {
 		b.plug = 4 * s.usual()
 	}
 }

@@ -136,11 +136,14 @@ func (r *reading) doubt(h hole) float64 {
 	return 0 // Thickening has cut it off from a larger space, across its whole width.
 }
 
-// feature measures a hole past the fringe of any noise, and gives a loop its cycle.
+// feature measures a hole to the shape's own edge, and gives a loop its cycle.
 func (r *reading) feature(h hole) Feature {
 	f := Feature{Dim: h.Dim, Centre: h.centre, Radius: r.pastFringe(h.centre, h.radius, r.depth)}
+	rim, _ := r.nearest(h.centre)
+	if r.form >= plate && r.depth == 0 { // At a sharp edge, the ball reaches in between the rows.
+		f.Radius -= r.cells[rim].reach / 4
+	}
 	if h.Dim == 1 {
-		rim, _ := r.nearest(h.centre)
 		for _, u := range r.cycle(h, rim) {
 			f.Cycle = append(f.Cycle, r.unit(u))
 		}

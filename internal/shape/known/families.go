@@ -53,6 +53,29 @@ var Tuned = []Family{
 		return beads([2]float64{0.6, second}, [2]float64{between(rng, 0.06, 0.36), second * between(rng, 0.1, 0.6)}, between(rng, 0.06, 0.8))
 	}},
 	{"jack", func(rng *rand.Rand) Shape { return jack(between(rng, 0.05, 0.35)) }},
+	{"wheel", func(rng *rand.Rand) Shape {
+		return wheel(between(rng, 1, 3), between(rng, 1, 3), between(rng, 1, 3), between(rng, 1, 3))
+	}},
+	{"skew rods", func(rng *rand.Rand) Shape {
+		return skewRods(between(rng, 0.2, 1), between(rng, 0.2, math.Pi/2), between(rng, 0.06, 0.8))
+	}},
+	{"Klein bottle", func(rng *rand.Rand) Shape { return kleinBottle(between(rng, 0.1, 0.45)) }},
+	{"chambers", func(rng *rand.Rand) Shape { return chambers(between(rng, 0.06, 0.5)) }},
+	{"window", func(rng *rand.Rand) Shape {
+		var panes [4][2]float64
+		for i := range panes {
+			panes[i] = [2]float64{between(rng, 0.03, 0.35), between(rng, 0.1, 0.35)}
+		}
+		return windowFrame(panes)
+	}},
+	{"sphere by circle", func(rng *rand.Rand) Shape { return sphereByCircle(between(rng, 0.4, 1), between(rng, 0.1, 1)) }},
+	{"satellites", func(rng *rand.Rand) Shape {
+		var radii, gaps [3]float64
+		for i := range radii {
+			radii[i], gaps[i] = between(rng, 0.26, 0.45), between(rng, 0.06, 0.5)
+		}
+		return satellites(radii, gaps)
+	}},
 }
 
 // between draws a number whose logarithm is uniform.
