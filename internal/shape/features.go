@@ -138,6 +138,7 @@ func (r *reading) doubt(h hole) float64 {
 
 // feature measures a hole to the shape's own edge, and gives a loop its cycle.
 func (r *reading) feature(h hole) Feature {
+	h.centre, h.radius = r.slide(h.Dim, h.centre, h.radius, min(h.radius, h.span/2.4), max(h.radius, h.span/1.55))
 	f := Feature{Dim: h.Dim, Centre: h.centre, Radius: r.pastFringe(h.centre, h.radius, r.depth)}
 	rim, _ := r.nearest(h.centre)
 	if r.form >= plate && r.depth == 0 { // At a sharp edge, the ball reaches in between the rows.

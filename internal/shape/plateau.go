@@ -7,7 +7,7 @@
 // [Find] makes the statement at a scale. It measures the gaps between rows (sample.go), leaves out
 // strays (strays.go, layer.go), and bounds how far the other rows can differ from their shape (blur.go).
 // It covers them evenly with units (refit.go), thickens those until every hole is filled (thicken.go),
-// and locates the holes (hole.go, loops.go). It lists those that stand out of the blur, and
+// and locates the holes (hole.go, ball.go, loops.go). It lists those that stand out of the blur, and
 // covers all others by the resolution (features.go, components.go).
 //
 // The bounds are statistical. Their factors were set on known.Tuned and the trials in docs/topology.md.
