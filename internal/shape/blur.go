@@ -62,7 +62,7 @@ func (s *sample) void(f form, trend, widestKept float64) float64 {
 		void = max(void, last)
 	}
 	for _, row := range s.sparsest[:neighbours] {
-		if s.gaps[row] > max(1.5*gap, 3*math.Sqrt(s.around(row)[2].SqDist)) { // A clump of a few rows may be a component.
+		if s.gaps[row] > max(far*gap, 3*math.Sqrt(s.around(row)[2].SqDist)) { // A clump of a few rows may be a component.
 			void = max(void, margin*s.gaps[row]/2)
 		}
 	}

@@ -74,7 +74,10 @@ func read(ctx context.Context, fit *refit, b blur) (*Statement, error) {
 			hidden = max(hidden, r.doubt(h))
 			continue
 		}
-		features, spare = append(features, r.feature(h)), spare-h.Dim/2
+		features = append(features, r.feature(h))
+		if h.Dim == 2 {
+			spare--
+		}
 		hidden = max(hidden, h.link/fillingLength[h.Dim-1]) // Its last link may have closed a true opening.
 	}
 	slices.SortStableFunc(features, func(a, b Feature) int { return cmp.Or(a.Dim-b.Dim, cmp.Compare(b.Radius, a.Radius)) })
